@@ -1,0 +1,26 @@
+"""Measure a table, pick the feature selection method that suits it, and see what the result is worth.
+
+Names load on first use, so that importing featpick and asking the command for help stay quick.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "InputError": "errors",
+    "Profile": "measures.profile",
+    "profile": "measures.profile",
+    "read_table": "io.read",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"featpick.{_HOMES[name]}"), name)
+    if name[:1].isupper():
+        for selector in import_module("featpick.selectors.registry").registry().values():
+            if selector.__name__ == name:
+                return selector
+    raise AttributeError(f"module 'featpick' has no attribute {name!r}")

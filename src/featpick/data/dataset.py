@@ -1,0 +1,189 @@
+"""The table that every method works on."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import numpy as np
+
+from featpick.arrays import Array, Floats, Ints
+from featpick.data.cache import Cache
+from featpick.data.table import ColumnType, Table, as_table
+from featpick.data.target import Target, Task, as_target, as_vector
+from featpick.errors import InputError
+from featpick.execution import spans
+
+Options = ParamSpec("Options")
+Statistic = TypeVar("Statistic")
+
+_BLOCK_CELLS = 1 << 16
+_CACHE_LINE = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Some rows and columns of a table, with their target and the statistics that methods share.
+
+    Build one with `Dataset.of`. `take` gives a view, which copies no cells and has a cache of its own:
+    what is learned on a training fold never saw the other rows.
+
+    >>> data = Dataset.of([[1.5, "a"], [2.5, "b"], [None, "a"], [4.0, "b"]], ["x", "y", "x", "y"])
+    >>> data.task, data.types
+    ('classification', ('numeric', 'nominal'))
+    >>> data.take(rows=[1, 2]).block()
+    array([[2.5, nan],
+           [1. , 0. ]])
+    """
+
+    table: Table
+    rows: Ints
+    columns: Ints
+    target: Target
+    groups: Ints | None = None
+    time: Floats | None = None
+    weights: Floats | None = None
+    notes: tuple[str, ...] = ()
+    cache: Cache = field(default_factory=Cache, repr=False)
+
+    @classmethod
+    def of(
+        cls,
+        X: Any,
+        y: Any = None,
+        *,
+        task: str | None = None,
+        groups: Any = None,
+        time: Any = None,
+        weights: Any = None,
+    ) -> "Dataset":
+        """Convert the user's input. Rows without a target or without weight are left out."""
+        table = as_table(X)
+        n_rows, n_columns = shape = table.source.shape
+        if n_columns == 0:
+            raise InputError(
+                f"There is no column to choose from: 0 feature(s) (shape={shape}) while a minimum of 1 is required."
+            )
+        if n_rows < 2:
+            raise InputError("The table has only one row (1 sample)." if n_rows else "The table has no rows.")
+        target, known = as_target(y, n_rows, task)
+        rows = np.flatnonzero(known)
+        notes = []
+        if len(rows) < n_rows:
+            notes.append(f"Rows left out because their target is missing: {n_rows - len(rows):,}.")
+        if table.n_infinite:
+            notes.append(f"Infinite values treated as missing: {table.n_infinite:,}.")
+        if not table.complete:
+            notes.append("Rows with missing cells are used, for the cells that they have.")
+        data = cls(
+            table,
+            rows,
+            np.arange(n_columns),
+            target,
+            None if groups is None else _as_groups(groups, n_rows)[rows],
+            None if time is None else _as_time(time, n_rows)[rows],
+            None if weights is None else _as_weights(weights, n_rows)[rows],
+            tuple(notes),
+        )
+        return data if data.weights is None else data.take(rows=np.flatnonzero(data.weights))
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.rows)
+
+    @property
+    def n_columns(self) -> int:
+        return len(self.columns)
+
+    @property
+    def task(self) -> Task:
+        return self.target.task
+
+    @property
+    def y(self) -> Array:
+        """Class numbers (int32) or regression values (float64)."""
+        return self.target.values
+
+    @property
+    def n_classes(self) -> int:
+        """The classes of the whole table, which a view need not all hold; 0 unless classifying."""
+        return len(self.target.classes)
+
+    @property
+    def complete(self) -> bool:
+        """Whether it is certain that no cell is missing."""
+        return self.table.complete
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.table.names[j] for j in self.columns.tolist())
+
+    @cached_property
+    def types(self) -> tuple[ColumnType, ...]:
+        return tuple(self.table.types.get(j, "numeric") for j in self.columns.tolist())
+
+    @cached_property
+    def n_levels(self) -> Ints:
+        """The levels that each nominal or boolean column has in the whole table; 0 for the others."""
+        return self.table.n_levels[self.columns]
+
+    def take(self, rows: Any = None, columns: Any = None) -> "Dataset":
+        """Return a view of these rows and columns, given by their positions in this one."""
+        changes: dict[str, Any] = {"cache": Cache(self.cache.capacity)}
+        if columns is not None:
+            changes["columns"] = self.columns[columns]
+        if rows is not None:
+            changes["target"] = self.target.take(rows)
+            for name in ("rows", "groups", "time", "weights"):
+                if (values := getattr(self, name)) is not None:
+                    changes[name] = values[rows]
+        return replace(self, **changes)
+
+    def block(self, columns: slice | Ints = slice(None)) -> Floats:
+        """Return these columns as a new float64 array of shape (n_columns, n_rows)."""
+        return self.table.source.by_column(self.rows, np.ascontiguousarray(self.columns[columns]))
+
+    def row_block(self, rows: slice | Ints = slice(None)) -> Floats:
+        """Return these rows as a new float64 array of shape (n_rows, n_columns)."""
+        return self.table.source.by_row(np.ascontiguousarray(self.rows[rows]), self.columns)
+
+    def column_spans(self) -> list[slice]:
+        """Cut the columns into blocks that suit the processor's cache."""
+        return spans(self.n_columns, max(_CACHE_LINE, _BLOCK_CELLS // self.n_rows))
+
+
+def shared(
+    compute: Callable[Concatenate[Dataset, Options], Statistic],
+) -> Callable[Concatenate[Dataset, Options], Statistic]:
+    """Keep a function's result in the cache of its first argument. Callers must not change the result."""
+
+    @wraps(compute)
+    def cached(data: Dataset, /, *args: Options.args, **kwargs: Options.kwargs) -> Statistic:
+        key: Hashable = (compute, args, tuple(kwargs.items()))
+        return data.cache.get(key, lambda: compute(data, *args, **kwargs))
+
+    return cached
+
+
+def _as_groups(groups: Any, n_rows: int) -> Ints:
+    # Rows of unknown group may belong together, so they form one group.
+    return np.unique(as_vector(groups, "groups", n_rows).values, return_inverse=True)[1]
+
+
+def _as_time(time: Any, n_rows: int) -> Floats:
+    column = as_vector(time, "time", n_rows)
+    if column.type == "nominal":
+        raise InputError(f"time must hold dates or numbers, not text such as {column.levels[0]!r}.")
+    if n_missing := np.count_nonzero(~np.isfinite(column.values)):
+        raise InputError(f"time is missing in {n_missing:,} rows, so they cannot be put in order.")
+    return column.values
+
+
+def _as_weights(weights: Any, n_rows: int) -> Floats:
+    column = as_vector(weights, "sample_weight", n_rows)
+    values = column.values
+    if column.type == "nominal" or not np.isfinite(values).all() or (values < 0).any():
+        raise InputError("Row weights must be numbers, none of them negative or missing.")
+    if not values.any():
+        raise InputError("Row weights must not all be zero.")
+    return values / values[values > 0].mean()

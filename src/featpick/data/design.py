@@ -1,0 +1,62 @@
+"""A dataset as a complete matrix of standardised numbers, for methods that do linear algebra."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from featpick.arrays import Floats, Ints
+from featpick.data.bins import MANY_LEVELS, level_codes
+from featpick.data.dataset import Dataset, shared
+from featpick.execution import run
+from featpick.kernels.scaling import standardise
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Column ``j`` of the dataset is the terms ``starts[j] .. starts[j + 1] - 1``: always at least one.
+
+    A term has mean 0 and variance 1 (divisor n), or is all zero if it is constant. A numeric column is
+    one term, with its gaps at the mean. A nominal column has a term for each level, gaps being a level:
+    these add up to a constant, except that two levels need only one term.
+    """
+
+    terms: Floats  # (n_terms, n_rows)
+    starts: Ints  # (n_columns + 1,)
+
+    @property
+    def owners(self) -> Ints:
+        """The column that each term belongs to."""
+        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+
+    def terms_of(self, columns: Ints | list[int]) -> Ints:
+        """Return the positions of these columns' terms."""
+        chosen = np.asarray(columns, np.intp)
+        widths = self.starts[chosen + 1] - self.starts[chosen]
+        return np.repeat(self.starts[chosen] - np.cumsum(widths) + widths, widths) + np.arange(widths.sum())
+
+
+@shared
+def design(data: Dataset) -> Design:
+    """Standardise the numeric columns and expand the nominal ones. The target plays no part."""
+    indicators = {j: _indicators(data.block(np.array([j]))[0]) for j in np.flatnonzero(data.n_levels)}
+    widths = np.ones(data.n_columns, np.int64)
+    widths[list(indicators)] = [len(levels) for levels in indicators.values()]
+    starts = np.concatenate([[0], np.cumsum(widths)])
+    terms = np.empty((starts[-1], data.n_rows))
+
+    def fill(span: slice) -> None:
+        block, out = data.block(span), terms[starts[span.start] : starts[span.stop]]
+        if data.n_levels[span].any():
+            block = np.vstack(
+                [indicators.get(j, row) for j, row in enumerate(block, span.start)], dtype=float
+            )
+        standardise(block, out)
+
+    run(fill, data.column_spans())
+    return Design(terms, starts)
+
+
+def _indicators(values: Floats) -> Floats:
+    codes, _ = level_codes(values, most=MANY_LEVELS)
+    present = np.flatnonzero(np.bincount(codes))
+    return codes == (present[-1:] if len(present) <= 2 else present)[:, None]

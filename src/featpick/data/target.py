@@ -1,0 +1,94 @@
+"""What is to be predicted, and which kind of task that makes."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal, get_args
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from featpick.arrays import Array, Ints, Mask
+from featpick.data.table import Column, as_array, as_column
+from featpick.errors import InputError, unknown_name
+
+Task = Literal["classification", "regression", "unsupervised"]
+
+MOST_NUMBERED_CLASSES = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """Class numbers (int32, indexing the sorted ``classes``) or regression values (float64)."""
+
+    task: Task
+    values: Array
+    classes: tuple[Any, ...] = ()
+    reason: str = ""
+
+    def take(self, rows: Ints) -> "Target":
+        return replace(self, values=self.values[rows])
+
+
+def as_vector(cells: Any, name: str, n_rows: int) -> Column:
+    """Convert something that has one entry a row, such as the target or the groups."""
+    if nw.dependencies.is_into_dataframe(cells):
+        frame = nw.from_native(cells, eager_only=True)
+        cells = frame[:, 0].to_native() if frame.shape[1] == 1 else frame.to_numpy()
+    if not nw.dependencies.is_into_series(cells):
+        cells = as_array(cells)
+        if cells.ndim == 0:
+            raise InputError(f"{name} must hold one value for each row, not be {cells.item()!r}.")
+        if cells.shape[1:] not in ((), (1,)):
+            raise InputError(f"{name} must be a single column, but its shape is {cells.shape}.")
+        cells = cells.ravel()
+    if len(cells) != n_rows:
+        raise InputError(f"X has {n_rows:,} rows but {name} has {len(cells):,}.")
+    return as_column(cells)
+
+
+def as_target(y: Any, n_rows: int, task: str | None) -> tuple[Target, Mask]:
+    """Return the target of the rows that have one, and which rows those are."""
+    if task is not None and task not in get_args(Task):
+        raise unknown_name("task", task, get_args(Task))
+    if y is None or task == "unsupervised":
+        if task not in (None, "unsupervised"):
+            raise InputError(f"A {task} task needs a target.")
+        return Target("unsupervised", np.zeros(n_rows), reason="there is no target"), np.ones(n_rows, bool)
+    column = as_vector(y, "the target", n_rows)
+    known = np.isfinite(column.values)
+    values = column.values[known]
+    distinct = np.unique(values)
+    if len(distinct) == 0:
+        raise InputError("The target is missing in every row.")
+    labels = [column.levels[int(code)] for code in distinct] if column.levels else None
+    if len(distinct) == 1:
+        only = labels[0] if labels else _plain(distinct)[0]
+        raise InputError(f"The target is {only!r} in every row: with one class there is nothing to predict.")
+    inferred, reason = _infer(column, distinct, len(values))
+    if task is not None and task != inferred:
+        reason = "it was asked for"
+    if (task or inferred) == "regression":
+        if column.type == "nominal":
+            raise InputError(
+                f"Regression needs numbers, but the target holds text such as {labels and labels[0]!r}."
+            )
+        return Target("regression", values, reason=reason), known
+    if len(distinct) == len(values) > 2:
+        raise InputError("Every row has a class of its own, so the target looks like an identifier.")
+    labels = labels or _plain(distinct)
+    order = sorted(range(len(labels)), key=lambda c: (isinstance(labels[c], str), labels[c]))
+    codes = np.argsort(order).astype(np.int32)[np.searchsorted(distinct, values)]
+    return Target("classification", codes, tuple(labels[c] for c in order), reason), known
+
+
+def _plain(numbers: Array) -> list[Any]:
+    return [int(number) if number.is_integer() else number for number in numbers.tolist()]
+
+
+def _infer(column: Column, distinct: Array, n_rows: int) -> tuple[Task, str]:
+    if column.levels:
+        return "classification", f"the target has {len(distinct):,} labels"
+    if len(distinct) == 2:
+        return "classification", "the target has two values"
+    if len(distinct) <= min(MOST_NUMBERED_CLASSES, n_rows / 2) and (distinct == np.round(distinct)).all():
+        return "classification", f"the target has {len(distinct)} whole numbers that repeat"
+    return "regression", f"the target is a number with {len(distinct):,} different values"

@@ -1,0 +1,153 @@
+"""Contingency tables of byte codes, and their entropies in bits.
+
+``codes`` has shape (n_columns, n_rows). A column with ``size`` bins uses the code ``size`` for its gaps.
+"""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from featpick.arrays import Codes, Floats, Ints
+from featpick.kernels.compile import kernel
+
+
+@lru_cache(maxsize=4)
+def entropy_table(n_rows: int) -> tuple[Ints, float]:
+    """Return ``n * log2(n)`` for n up to ``n_rows`` in fixed point, and the value of its last place.
+
+    It replaces the logarithms in the counting loops. Integer sums do not depend on their order, so
+    equal tables tie exactly.
+    """
+    counts = np.arange(n_rows + 2.0)
+    table = counts * np.log2(np.maximum(counts, 1))
+    unit = 2.0 ** (math.ceil(math.log2(table[-1] + 2)) - 50)
+    return np.rint(table / unit).astype(np.int64), unit
+
+
+@kernel
+def count_by_label(codes: Codes, labels: Ints, starts: Ints, counts: Ints) -> None:
+    """Add each column's table of code against label to ``counts[starts[j]:]``."""
+    for j in range(len(codes)):
+        column, table = codes[j], counts[starts[j] :]
+        for i in range(len(column)):
+            table[column[i], np.uintp(labels[i])] += 1
+
+
+@kernel
+def _spread_gaps(table: Floats, second_has_gaps: bool) -> None:
+    """Share out the last row's counts, and the last column's, by the known frequencies, as Weka does."""
+    height, width = table.shape[0] - 1, table.shape[1] - second_has_gaps
+    first, second = np.zeros(height), np.zeros(table.shape[1])
+    first_known = second_known = complete = 0.0
+    for a in range(height + 1):
+        for b in range(table.shape[1]):
+            if a < height:
+                first[a] += table[a, b]
+                first_known += table[a, b]
+            if b < width:
+                second[b] += table[a, b]
+                second_known += table[a, b]
+            if a < height and b < width:
+                complete += table[a, b]
+    for a in range(height):
+        for b in range(width):
+            if complete == 0:
+                table[a, b] = 0
+                continue
+            extra = table[height, b] * first[a] / first_known
+            if second_has_gaps:
+                extra += table[a, width] * second[b] / second_known
+                extra += table[height, width] * table[a, b] / complete
+            table[a, b] += extra
+        if second_has_gaps:
+            table[a, width] = 0
+    for b in range(table.shape[1]):
+        table[height, b] = 0
+
+
+@kernel
+def _entropies(table: Floats) -> tuple[float, float, float]:
+    """Return the entropy of the rows, that of the columns, and their mutual information."""
+    total = rows = columns = cells = 0.0
+    for a in range(table.shape[0]):
+        count = 0.0
+        for b in range(table.shape[1]):
+            if table[a, b] > 0:
+                count += table[a, b]
+                cells += table[a, b] * math.log2(table[a, b])
+        rows += count * math.log2(count) if count > 0 else 0.0
+        total += count
+    for b in range(table.shape[1]):
+        count = 0.0
+        for a in range(table.shape[0]):
+            count += table[a, b]
+        columns += count * math.log2(count) if count > 0 else 0.0
+    if total == 0:
+        return 0.0, 0.0, 0.0
+    h_rows, h_columns = math.log2(total) - rows / total, math.log2(total) - columns / total
+    shared = h_rows + h_columns - (math.log2(total) - cells / total)
+    return h_rows, h_columns, min(shared, h_rows, h_columns) if shared > 1e-12 else 0.0
+
+
+@kernel
+def label_entropies(counts: Ints, starts: Ints, spread: bool) -> Floats:
+    """Return H(column), H(label) and their mutual information, shape (3, n_columns)."""
+    out = np.empty((3, len(starts) - 1))
+    tables = counts.astype(np.float64)
+    for j in range(len(starts) - 1):
+        table = tables[starts[j] : starts[j + 1]]
+        if spread:
+            _spread_gaps(table, np.bool_(False))
+        out[0, j], out[1, j], out[2, j] = _entropies(table)
+    return out
+
+
+@kernel
+def pair_uncertainty(codes: Codes, sizes: Ints, anchor: int, columns: Ints, spread: bool) -> Floats:
+    """Return the symmetrical uncertainty between the column ``anchor`` and each of ``columns``."""
+    out = np.empty(len(columns))
+    other, width = codes[anchor], np.uintp(sizes[anchor] + 1)
+    # Two copies of the table take alternate rows: with few cells, each count would wait for the last.
+    even, odd = np.zeros(256 * int(width), np.int32), np.zeros(256 * int(width), np.int32)
+    cells = np.empty(len(even))
+    for position, j in enumerate(columns):
+        column, n_cells = codes[j], (sizes[j] + 1) * np.intp(width)
+        for i in range(len(column) // 2):
+            even[column[2 * i] * width + other[2 * i]] += 1
+            odd[column[2 * i + 1] * width + other[2 * i + 1]] += 1
+        if len(column) % 2:
+            even[column[-1] * width + other[-1]] += 1
+        for cell in range(n_cells):
+            cells[cell] = even[cell] + odd[cell]
+            even[cell] = odd[cell] = 0
+        table = cells[:n_cells].reshape((sizes[j] + 1, np.intp(width)))
+        if spread:
+            _spread_gaps(table, np.bool_(True))
+        h_column, h_anchor, shared = _entropies(table)
+        out[position] = 2 * shared / (h_column + h_anchor) if shared > 0 else 0.0
+    return out
+
+
+@kernel
+def chance_information(level_counts: Ints, label_counts: Ints) -> Floats:
+    """Return what a level of each size adds to the mutual information when the labels are shuffled."""
+    n = 0
+    for count in label_counts:
+        n += count
+    out = np.zeros(len(level_counts))
+    for position, a in enumerate(level_counts):
+        for b in label_counts:
+            # The overlap is hypergeometric; nothing of weight lies beyond eight standard deviations.
+            mean = a * b / n
+            reach = 8 * math.sqrt(mean) + 8
+            low, high = max(1, a + b - n, int(mean - reach)), min(a, b, int(mean + reach))
+            if low > high:
+                continue
+            fixed = math.lgamma(a + 1) + math.lgamma(b + 1) + math.lgamma(n - a + 1) + math.lgamma(n - b + 1)
+            moving = math.lgamma(low + 1) + math.lgamma(a - low + 1) + math.lgamma(b - low + 1)
+            chance = math.exp(fixed - moving - math.lgamma(n + 1) - math.lgamma(n - a - b + low + 1))
+            for both in range(low, high + 1):
+                out[position] += chance * both / n * math.log2(both / mean)
+                chance *= (a - both) * (b - both) / ((both + 1) * (n - a - b + both + 1))
+    return out

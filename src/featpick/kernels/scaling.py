@@ -1,0 +1,40 @@
+"""Putting columns on one scale."""
+
+import math
+
+import numpy as np
+
+from featpick.arrays import Floats
+from featpick.kernels.compile import kernel, vector_kernel
+
+
+@vector_kernel
+def _power_sums(values: Floats) -> tuple[int, float, float]:
+    known, total, squares = 0, 0.0, 0.0
+    for i in range(len(values)):
+        value = 0.0 if np.isnan(values[i]) else values[i]
+        known += not np.isnan(values[i])
+        total += value
+        squares += value * value
+    return known, total, squares
+
+
+@kernel
+def standardise(block: Floats, out: Floats) -> None:
+    """Give each row of ``block`` mean 0 and variance 1 in ``out``. Gaps and constant rows become 0."""
+    for j in range(len(block)):
+        values, scaled = block[j], out[j]
+        first = 0
+        while first < len(values) - 1 and np.isnan(values[first]):
+            first += 1
+        # Measuring from one of the values keeps a large offset from cancelling, and a constant exact.
+        origin = values[first]
+        for i in range(len(values)):
+            scaled[i] = values[i] - origin
+        known, total, squares = _power_sums(scaled)
+        mean = total / known
+        variance = (squares - total * mean) / len(values)
+        factor = 1 / math.sqrt(variance) if variance > 0 else 0.0
+        for i in range(len(values)):
+            value = (scaled[i] - mean) * factor
+            scaled[i] = 0.0 if np.isnan(value) else value

@@ -1,0 +1,199 @@
+"""What every selector shares: its record in the registry, and the scikit-learn interface."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass, field, replace
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from featpick.arrays import Floats, Ints, Mask
+from featpick.data.dataset import Dataset
+from featpick.data.table import as_array, is_sparse
+from featpick.data.target import Task
+from featpick.errors import InputError, unknown_name
+from featpick.execution import workers
+
+SUPERVISED: tuple[Task, ...] = ("classification", "regression")
+ANY_TASK: tuple[Task, ...] = (*SUPERVISED, "unsupervised")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method:
+    """What a selector can do. The contract tests hold each claim to be true, and each denial too.
+
+    Every method takes nominal columns, missing cells and sparse input.
+    """
+
+    key: str
+    title: str
+    """The name as it stands inside a sentence."""
+    summary: str
+    cost: str
+    """How time grows with N rows, d columns and k picks."""
+    paper: str = ""
+    tasks: tuple[Task, ...] = SUPERVISED
+    uses_target: bool = True
+    sees_redundancy: bool = False
+    """It does not spend two picks on a column and its near copy."""
+    sees_interactions: bool = False
+    """It finds two columns that matter only together."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """A method's answer: every column, best first, of which the first ``size`` are kept."""
+
+    order: Ints
+    scores: Floats
+    size: int
+    details: dict[str, Any] = field(default_factory=dict)
+    """Further findings; ``fit`` sets each as an attribute with a trailing underscore."""
+
+    @property
+    def kept(self) -> Ints:
+        return self.order[: self.size]
+
+
+def best_first(*scores: Floats, picks: Ints | list[int] | None = None) -> Ints:
+    """Order all columns: ``picks`` first, the rest by falling scores and then by position.
+
+    Each further score breaks the ties of the one before it.
+
+    >>> best_first(np.array([1, 3, 3, 2]), np.array([0, 0, 5, 0]), picks=[0])
+    array([0, 2, 1, 3])
+    """
+    order = np.lexsort([-score for score in reversed(scores)])
+    if picks is None:
+        return order
+    first = np.asarray(picks, np.intp)
+    unpicked = np.ones(len(order), bool)
+    unpicked[first] = False
+    return np.concatenate([first, order[unpicked[order]]])
+
+
+def count_to_keep(k: Any, n_columns: int) -> int:
+    """Turn a count or a share into a count of at least 1 and at most ``n_columns``."""
+    if not isinstance(k, bool):
+        if isinstance(k, Integral) and int(k) >= 1:
+            return min(int(k), n_columns)
+        if isinstance(k, Real) and 0 < float(k) <= 1:
+            return max(1, math.ceil(float(k) * n_columns - 1e-6))
+    raise InputError(f"k must be a number of columns (1 or more) or a share of them (up to 1.0), not {k!r}.")
+
+
+def check_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise unknown_name(name, value, choices)
+
+
+def check_count(name: str, value: Any, least: int = 1, most: float = math.inf) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+        bounds = f"of at least {least}" if most == math.inf else f"from {least} to {most}"
+        raise InputError(f"{name} must be a whole number {bounds}, not {value!r}.")
+
+
+class ColumnSelector(SelectorMixin, BaseEstimator):
+    """A transformer that keeps the columns in ``support_``, with their names and types."""
+
+    support_: Mask
+
+    def transform(self, X: Any) -> Any:
+        """Return the kept columns in their original order, in the kind of table that came in."""
+        check_is_fitted(self)
+        kept = np.flatnonzero(self.support_)
+        is_frame = nw.dependencies.is_into_dataframe(X)
+        if not is_frame and not is_sparse(X):
+            X = as_array(X)
+        if len(X.shape) != 2:
+            raise InputError(f"X must be a table, but its shape is {X.shape}. Reshape your data.")
+        validate_data(self, X, reset=False, skip_check_array=True)
+        if is_frame:
+            return nw.from_native(X, eager_only=True)[:, kept.tolist()].to_native()
+        return (X.tocsr() if is_sparse(X) and X.format != "csc" else X)[:, kept]
+
+    def _record(self, X: Any, data: Dataset, kept: Ints) -> None:
+        """Remember the input's columns, and which of them (by position in it) are kept."""
+        validate_data(self, X if hasattr(X, "shape") else as_array(X), skip_check_array=True)
+        self.support_ = np.zeros(self.n_features_in_, bool)
+        self.support_[kept] = True
+        self.task_ = data.task
+        self.notes_ = data.notes
+
+    def _get_support_mask(self) -> Mask:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+class Selector(ColumnSelector):
+    """One method of selection. A subclass declares `method` and implements `_rank`.
+
+    Parameters
+    ----------
+    k : int, float or None
+        How many columns to keep, or what share of them. ``None`` leaves it to the method's own stop.
+        At least one column is always kept.
+    task : {"classification", "regression"} or None
+        Inferred from the target by default.
+    n_jobs : int or None
+        Threads to use; by default, the cores that the process may use.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_features_in_,)
+    order_ : ndarray of shape (n_features_in_,)
+        Every column's index, best first; the kept columns lead.
+    task_ : str
+    notes_ : tuple of str
+        How missing and infinite values were treated.
+    """
+
+    method: ClassVar[Method]
+
+    def __init__(self, k: float | None = None, *, task: str | None = None, n_jobs: int | None = None) -> None:
+        self.k = k
+        self.task = task
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Rank the columns of ``X``: an array, a sparse matrix, or a pandas, polars or Arrow table."""
+        with workers(self.n_jobs):
+            data = Dataset.of(X, y, task=self.task) if self.method.uses_target else Dataset.of(X)
+            ranking = self.rank(data)
+        self._record(X, data, ranking.kept)
+        self.order_ = ranking.order
+        self.scores_ = ranking.scores
+        for name, value in ranking.details.items():
+            setattr(self, f"{name}_", value)
+        return self
+
+    def rank(self, data: Dataset) -> Ranking:
+        """Run the method on a dataset, sharing its statistics. The selector itself does not change."""
+        if data.task not in self.method.tasks:
+            name = type(self).__name__
+            if data.task == "unsupervised":
+                raise InputError(f"{name} requires y to be passed, but the target y is None.")
+            raise InputError(f"{name} has no meaning for {data.task}, and {data.target.reason}.")
+        k = None if self.k is None else count_to_keep(self.k, data.n_columns)
+        ranking = self._rank(data, k)
+        return replace(ranking, size=k or max(1, int(ranking.size)))
+
+    @abstractmethod
+    def _rank(self, data: Dataset, k: int | None) -> Ranking:
+        """Order the columns, with care for the first ``k``. The size counts only if ``k`` is None."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = "unsupervised" not in self.method.tasks
+        return tags

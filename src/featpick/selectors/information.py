@@ -1,0 +1,104 @@
+"""Rankers that score each column alone by what its MDL bins say about the target."""
+
+from abc import abstractmethod
+from typing import get_args
+
+import numpy as np
+
+from featpick.arrays import Floats
+from featpick.data.dataset import Dataset
+from featpick.data.information import Information, Missing, information
+from featpick.selectors.base import Method, Ranking, Selector, best_first, check_choice
+
+
+class MDLSelector(Selector):
+    """A method that works on MDL bins.
+
+    Parameters
+    ----------
+    missing : {"spread", "separate"}
+        Spread a column's gaps over its bins, as Weka does, or give them a bin of their own, which
+        finds gaps that are themselves informative.
+    """
+
+    def __init__(
+        self,
+        k: float | None = None,
+        *,
+        missing: Missing = "spread",
+        task: str | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(k, task=task, n_jobs=n_jobs)
+        self.missing = missing
+
+    def _information(self, data: Dataset) -> Information:
+        check_choice("treatment of missing values", self.missing, get_args(Missing))
+        return information(data, self.missing)
+
+
+class _InformationRanker(MDLSelector):
+    @abstractmethod
+    def _normalise(self, measured: Information, gain: Floats) -> Floats: ...
+
+    def _rank(self, data: Dataset, k: int | None) -> Ranking:
+        measured = self._information(data)
+        fair = self._normalise(measured, measured.fair_gain)
+        order = best_first(fair, measured.fine_gain)
+        return Ranking(order, self._normalise(measured, measured.gain), int(np.count_nonzero(fair)))
+
+
+class InfoGain(_InformationRanker):
+    """Rank columns by information gain, ``H(y) - H(y | column)`` in bits.
+
+    ``scores_`` equals Weka's. In ``order_`` a nominal column first gives up the gain that its levels
+    would earn by chance, so an identifier never leads. With ``k=None`` it keeps the columns that have
+    any gain left. Parameters are those of `Selector` and `MDLSelector`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> InfoGain(k=2).fit(*load_iris(return_X_y=True)).scores_.round(2)
+    array([0.7 , 0.38, 1.42, 1.38])
+    """
+
+    method = Method(
+        key="info_gain",
+        title="information gain",
+        summary="What each column alone says about the target",
+        cost="d N log N",
+        paper="Fayyad and Irani 1993",
+    )
+
+    def _normalise(self, measured: Information, gain: Floats) -> Floats:
+        return gain
+
+
+class GainRatio(_InformationRanker):
+    """Rank columns by ``gain / H(column)``; otherwise like `InfoGain`."""
+
+    method = Method(
+        key="gain_ratio",
+        title="gain ratio",
+        summary="Information gain over the column's own entropy",
+        cost="d N log N",
+        paper="Quinlan 1986",
+    )
+
+    def _normalise(self, measured: Information, gain: Floats) -> Floats:
+        return measured.ratio(gain)
+
+
+class SymmetricalUncertainty(_InformationRanker):
+    """Rank columns by ``2 gain / (H(column) + H(y))``; otherwise like `InfoGain`."""
+
+    method = Method(
+        key="symmetrical_uncertainty",
+        title="symmetrical uncertainty",
+        summary="Information gain over the mean entropy of column and target",
+        cost="d N log N",
+        paper="Hall 1999",
+    )
+
+    def _normalise(self, measured: Information, gain: Floats) -> Floats:
+        return measured.uncertainty(gain)
