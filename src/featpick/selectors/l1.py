@@ -1,0 +1,171 @@
+"""The order in which columns enter a linear model as its L1 penalty is relaxed."""
+
+import heapq
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from featpick.arrays import Floats
+from featpick.data.dataset import Dataset
+from featpick.data.design import design
+from featpick.kernels.path import extend_factor, logistic_residuals, next_event, reach, solve_factored
+from featpick.kernels.projection import SPENT
+from featpick.selectors.base import Method, Ranking, Selector, best_first
+from featpick.selectors.terms import target_rows, varying
+
+_LAST_PENALTY = 1e-4  # As a share of the first. Separable classes have no fit at 0.
+_EXACT_REACH = 0.25
+
+
+class _Path:
+    """Follows the minimum of ``loss + penalty * |coefficients|`` from one entry or exit to the next.
+
+    Each step is Newton's, solved for every penalty at once. That is exact for squared loss. For logistic
+    loss a long step is only an approach, and the event is found by a short one from there.
+    """
+
+    def __init__(self, terms: Floats, y: Floats, logistic: bool) -> None:
+        self.terms, self.y, self.logistic = terms, y, logistic
+        mean = y.mean()
+        self.fitted = np.full(len(y), math.log(mean / (1 - mean)) if logistic else mean)
+        self.residuals, self.weights = y - mean, np.ones(len(y))
+        self.is_free = np.ones(len(terms), bool)
+        # The model's first `size` entries are in use, the intercept leading.
+        self.size = 1
+        self.active = np.full(1, -1)
+        self.signs, self.coefficients = np.zeros((2, 1))
+        self.inside = np.ones((1, len(y)))
+        self.factor = np.full((1, 1), math.sqrt(len(y)))
+
+    def entries(self, chance: float) -> Iterator[tuple[float, int]]:
+        """Yield (penalty, term) until the penalty is under ``chance`` times the residuals' length."""
+        penalty = float(np.abs(self.terms @ self.residuals).max())
+        floor = penalty * _LAST_PENALTY
+        # Rounding could make a term enter and leave for ever.
+        for _ in range(200 + 10 * min(self.terms.shape)):
+            self._linearise()
+            size, inside = self.size, self.inside[: self.size]
+            lines = solve_factored(self.factor, np.array([inside @ self.residuals, self.signs[:size]]))
+            moves = lines @ inside
+            pulls = moves * self.weights
+            np.subtract(self.residuals, pulls[0], out=pulls[0])
+            gradients = np.array([self.terms @ pulls[0], self.terms @ pulls[1]])
+            lines[0] += self.coefficients[:size]
+            event, term, sign = next_event(
+                gradients, self.is_free, self.active[:size], self.signs, lines, floor
+            )
+            goal = min(event, penalty)
+            change = moves[0] - goal * moves[1]
+            length = reach(self.fitted, change) if self.logistic else 0.0
+            share = 1 / max(1.0, length)
+            self.fitted += share * change
+            self.coefficients[:size] += share * (lines[0] - goal * lines[1] - self.coefficients[:size])
+            penalty += share * (goal - penalty)
+            if length > _EXACT_REACH:
+                continue
+            if term < 0 or (chance and penalty < chance * np.linalg.norm(pulls[0] + goal * pulls[1])):
+                return
+            if not sign:
+                self._remove(term)
+            elif self._add(term, sign):
+                yield penalty, term
+
+    def _linearise(self) -> None:
+        if self.logistic:
+            logistic_residuals(self.y, self.fitted, self.residuals, self.weights)
+            self._factorise()
+        else:
+            self.residuals = self.y - self.fitted
+
+    def _factorise(self) -> None:
+        weighted = self.inside[: self.size] * np.sqrt(self.weights)
+        curvature = weighted @ weighted.T
+        curvature.flat[:: self.size + 1] *= 1 + 1e-12
+        self.factor[: self.size, : self.size] = np.linalg.cholesky(curvature)
+
+    def _add(self, term: int, sign: float) -> bool:
+        """Let a term in, unless it repeats those that are in."""
+        size = self.size
+        if size == len(self.active):
+            self._grow(max(24, 2 * size))
+        self.is_free[term] = False
+        self.inside[size] = self.terms[term]
+        products = self.inside[: size + 1] @ (self.terms[term] * self.weights)
+        if not extend_factor(self.factor, size, products) > SPENT:
+            return False
+        self.active[size], self.signs[size], self.coefficients[size] = term, sign, 0.0
+        self.size += 1
+        return True
+
+    def _remove(self, term: int) -> None:
+        place = self.active.tolist().index(term)
+        self.fitted -= self.coefficients[place] * self.inside[place]
+        self.is_free[term] = True
+        self.size -= 1
+        for values in (self.active, self.signs, self.coefficients, self.inside):
+            values[place] = values[self.size]
+        self._factorise()
+
+    def _grow(self, capacity: int) -> None:
+        size, inside, factor = self.size, self.inside, self.factor
+        self.inside, self.factor = np.empty((capacity, len(self.y))), np.zeros((capacity, capacity))
+        self.inside[:size], self.factor[:size, :size] = inside, factor
+        self.active, self.signs, self.coefficients = (
+            np.concatenate([values, np.zeros(capacity - size, values.dtype)])
+            for values in (self.active, self.signs, self.coefficients)
+        )
+
+
+class L1(Selector):
+    """Rank columns by their entry on the lasso path, or on the L1-logistic path for classes.
+
+    The model minimises ``mean loss + penalty * sum |coefficient|`` on standardised columns. The penalty
+    falls from where the model is empty until ``k`` columns have entered; no grid is involved.
+
+    Our choices: with more than two classes each has a path against the rest, and a column enters with
+    the first of them, as a nominal column does with the first of its levels. Gaps in a numeric column
+    stand at its mean. With ``k=None`` a path ends at the penalty that noise would reach,
+    ``s * sqrt(2 ln(2 m) / N)`` for residuals of size ``s`` and ``m`` coefficients in all. Columns that
+    have not entered follow by their covariance with the target.
+
+    Blind spot: effects that are not linear, and columns that matter only together.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_features_in_,)
+        The penalty at which each column entered; 0 if it has not.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> L1(k=4).fit(*load_diabetes(return_X_y=True)).order_[:4]
+    array([2, 8, 3, 6])
+    """
+
+    method = Method(
+        key="l1",
+        title="the L1 path",
+        summary="Order of entry into a lasso or L1-logistic model",
+        cost="k N (d + k^2) a class",
+        paper="Efron et al. 2004; Park and Hastie 2007",
+        sees_redundancy=True,
+    )
+
+    def _rank(self, data: Dataset, k: int | None) -> Ranking:
+        standard, targets = design(data), target_rows(data)
+        terms, owners = standard.terms, standard.owners
+        chance = 0.0 if k else math.sqrt(2 * math.log(2 * len(terms) * len(targets)))
+        logistic = data.task == "classification"
+        paths = [_Path(terms, y, logistic).entries(chance) for y in targets if y.min() < y.max()]
+        entered: dict[int, float] = {}
+        for penalty, term in heapq.merge(*paths, key=lambda entry: entry[0], reverse=True):
+            entered.setdefault(int(owners[term]), penalty / data.n_rows)
+            if len(entered) == k:
+                break
+        scores = np.zeros(data.n_columns)
+        scores[list(entered)] = list(entered.values())
+        alone = np.abs((targets - targets.mean(axis=1, keepdims=True)) @ terms.T).max(axis=0)
+        alone = np.maximum.reduceat(alone, standard.starts[:-1]) / (alone.max() or 1)
+        order = best_first(np.where(varying(data), alone.round(10), -1), picks=list(entered))
+        return Ranking(order, scores, len(entered))
