@@ -1,0 +1,1 @@
+"""The characteristics of a table that bear on the choice of a selection method."""
