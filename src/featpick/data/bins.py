@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from featpick.data.dataset import Dataset, shared
 from featpick.execution import run
 from featpick.kernels.binning import apply_cuts, equal_width_codes, mdl_cuts, quantile_cuts
 from featpick.kernels.counting import entropy_table
+
+Binning = Literal["quantile", "width"]
 
 MANY_LEVELS = 32
 _FEWEST_ROWS_A_LEVEL = 5
@@ -63,9 +66,16 @@ def quantile_bins(data: Dataset, n_bins: int) -> Bins:
 
 
 @shared
-def width_bins(data: Dataset, n_bins: int) -> Bins:
+def width_bins(data: Dataset, n_bins: int, padded: bool = False) -> Bins:
     """Return ``n_bins`` bins of equal width for each numeric column."""
-    return _encode(data, lambda _, block, sizes, codes: equal_width_codes(block, n_bins, sizes, codes))
+    return _encode(
+        data, lambda _, block, sizes, codes: equal_width_codes(block, n_bins, sizes, codes, padded)
+    )
+
+
+def unsupervised_bins(data: Dataset, n_bins: int, binning: Binning) -> Bins:
+    """Return `quantile_bins`, or `width_bins` with praznik's edges."""
+    return quantile_bins(data, n_bins) if binning == "quantile" else width_bins(data, n_bins, padded=True)
 
 
 def level_codes(values: Floats, most: int = _MOST_LEVELS) -> tuple[Ints, int]:

@@ -13,6 +13,7 @@ from featpick.kernels.compile import kernel
 
 MOST_BINS = 255
 _CHUNK = 2048
+_ZERO = 1e-14
 # Rounding in the fixed-point table must not decide between two equally good cuts.
 _TIE = 16
 
@@ -33,8 +34,11 @@ def apply_cuts(block: Floats, cuts: Floats, sizes: Ints, codes: Codes) -> None:
 
 
 @kernel
-def equal_width_codes(block: Floats, n_bins: int, sizes: Ints, codes: Codes) -> None:
-    """Split each column's range into ``n_bins`` equal parts; a constant column gets one bin."""
+def equal_width_codes(block: Floats, n_bins: int, sizes: Ints, codes: Codes, padded: bool) -> None:
+    """Split each column's range into ``n_bins`` equal parts; a constant column gets one bin.
+
+    ``padded`` first moves each end out by a thousandth of the range, unless one is zero, as praznik does.
+    """
     for j in range(len(block)):
         values, out = block[j], codes[j]
         low, high = np.inf, -np.inf
@@ -42,6 +46,9 @@ def equal_width_codes(block: Floats, n_bins: int, sizes: Ints, codes: Codes) -> 
             low = values[i] if values[i] < low else low
             high = values[i] if values[i] > high else high
         size = n_bins if high > low else 1
+        if padded and min(abs(low), abs(high)) > _ZERO:
+            low -= (high - low) / 1000
+            high += (high - low) / 1000
         extent = high - low if high > low else 1.0
         last, gap = float(size - 1), float(size)
         for i in range(len(values)):

@@ -1,0 +1,182 @@
+"""The greedy loop, and the criteria that plug into it."""
+
+import math
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from featpick.arrays import Floats, Ints, Mask
+from featpick.data.conditional import Coded, Conditions
+from featpick.data.dataset import Dataset
+from featpick.data.design import design
+from featpick.data.variance import f_tests
+from featpick.execution import run, spans
+from featpick.kernels.tails import log_chi2_tail
+from featpick.selectors.base import Ranking, best_first
+from featpick.selectors.significance import LEVEL
+
+_LEAST_CORRELATION = 1e-3
+_NEAR_COPY = 0.9
+_ROWS_AHEAD = 32
+_CELLS_A_TASK = 1 << 19
+
+
+class Criterion(ABC):
+    """Scores the waiting columns, given the picks so far. The first pick is the most relevant column."""
+
+    relevance: Floats
+    usable: Mask
+
+    @abstractmethod
+    def after(self, picks: list[int], waiting: Ints) -> Floats:
+        """Take in the newest pick and score ``waiting``. Only the highest score need be exact."""
+
+    @abstractmethod
+    def worthwhile(self, picks: list[int], waiting: Ints) -> Mask:
+        """Take in the newest pick, if any, and say which of ``waiting`` have anything to add."""
+
+
+def greedy(criterion: Criterion, k: int | None) -> Ranking:
+    """Pick the best-scoring column ``k`` times, or while any is worthwhile. The first wins a tie."""
+    picks: list[int] = []
+    gains: list[float] = []
+    waiting = np.flatnonzero(criterion.usable)
+    while len(waiting) and len(picks) != k:
+        scores = criterion.after(picks, waiting) if picks else criterion.relevance[waiting]
+        if k is None:
+            worthwhile = criterion.worthwhile(picks, waiting)
+            if not worthwhile.any():
+                break
+            scores = np.where(worthwhile, scores, -np.inf)
+        best = int(scores.argmax())
+        picks.append(int(waiting[best]))
+        gains.append(scores[best])
+        waiting = np.concatenate([waiting[:best], waiting[best + 1 :]])
+    order = best_first(np.where(criterion.usable, criterion.relevance, -1), picks=picks)
+    return Ranking(order, criterion.relevance, len(picks), {"criterion": np.array(gains)})
+
+
+class InformationCriterion(Criterion):
+    """A criterion on binned columns. Its own stop rests on G tests."""
+
+    def __init__(self, columns: Coded) -> None:
+        self.columns = columns
+        self.relevance, self.usable = columns.relevance, columns.usable
+        self.terms = Conditions(columns, self._start())
+        self.lazy = True
+        self._alone, self._together, self._explained = np.zeros((3, len(self.usable)), bool)
+
+    def _start(self) -> Floats | None:
+        """Return what a minimum over the terms starts from, or None for their sum."""
+        return None
+
+    def worthwhile(self, picks: list[int], waiting: Ints) -> Mask:
+        """Pass a column that matters alone and beside every pick, or only beside some pick."""
+        self.lazy = False  # The best column may not be worthwhile, so the others' scores count too.
+        columns, n_rows = self.columns, len(self.columns.labels)
+        test = Conditions(columns)
+        per_bin = test.add(picks[-1] if picks else None, None)
+        freedom = per_bin * (columns.widths[waiting] - 1.0)
+        statistic = 2 * math.log(2) * n_rows * test.update(waiting)[waiting]
+        corrected = columns.crowded[waiting] | columns.crowded[picks[-1:]].any()
+        # Williams' divisor holds back the statistic of a thinly filled table.
+        statistic = (statistic + corrected * freedom) / (1 + freedom / (2 * n_rows))
+        log_p = log_chi2_tail(statistic, freedom)
+        found = log_p < math.log(LEVEL / (len(self.usable) * (len(picks) + 1) ** 2))
+        (self._together if picks else self._alone)[waiting] |= found
+        self._explained[waiting] |= log_p > math.log(LEVEL)
+        return np.where(self._alone, ~self._explained, self._together)[waiting]
+
+    def _least_terms(self, waiting: Ints) -> Floats:
+        """A minimum only falls, so a column that is already behind need not be brought up to date."""
+        values = self.terms.values
+        if not self.lazy:
+            return self.terms.update(waiting)[waiting]
+        leader = waiting[values[waiting].argmax(keepdims=True)]
+        floor = self.terms.update(leader, -math.inf)[leader[0]]
+        return self.terms.update(waiting[values[waiting] >= floor], floor)[waiting]
+
+
+class LeastRedundant(InformationCriterion):
+    """``I(f; y) - mean I(f; s)``."""
+
+    def after(self, picks: list[int], waiting: Ints) -> Floats:
+        self.terms.add(given=None, outcome=picks[-1])
+        return (self.relevance - self.terms.update(waiting) / len(picks))[waiting]
+
+
+class JointSum(InformationCriterion):
+    """``sum I(f, s; y)``, each term being ``I(f; y | s) + I(s; y)``."""
+
+    def after(self, picks: list[int], waiting: Ints) -> Floats:
+        self.terms.add(given=picks[-1], outcome=None, bonus=self.relevance[picks[-1]])
+        return self.terms.update(waiting)[waiting]
+
+
+class JointMinimum(InformationCriterion):
+    """``min I(f, s; y)``."""
+
+    def _start(self) -> Floats:
+        return np.full(len(self.usable), np.inf)
+
+    def after(self, picks: list[int], waiting: Ints) -> Floats:
+        self.terms.add(given=picks[-1], outcome=None, bonus=self.relevance[picks[-1]])
+        return self._least_terms(waiting)
+
+
+class ConditionalMinimum(InformationCriterion):
+    """``min(I(f; y), min I(f; y | s))``."""
+
+    def _start(self) -> Floats:
+        return self.relevance
+
+    def after(self, picks: list[int], waiting: Ints) -> Floats:
+        self.terms.add(given=picks[-1], outcome=None)
+        return self._least_terms(waiting)
+
+
+class LeastCorrelated(Criterion):
+    """``F(f) / mean |r(f, s)|``, with the correlation ratio or Cramér's V where a column is nominal."""
+
+    def __init__(self, data: Dataset) -> None:
+        self.tests, self.design = f_tests(data), design(data)
+        self.relevance, self.usable = self.tests.statistic, self.tests.freedom > 0
+        self._summed, self._closest = np.zeros((2, data.n_columns))
+        self._rows: dict[int, Floats] = {}
+        self._scores = self.relevance.copy()
+
+    def after(self, picks: list[int], waiting: Ints) -> Floats:
+        if picks[-1] not in self._rows:
+            # One pass over the table serves many columns as cheaply as one, so the likely next picks join in.
+            likely = waiting[np.argsort(-self._scores[waiting])[: _ROWS_AHEAD - 1]].tolist()
+            batch = [picks[-1], *(j for j in likely if j not in self._rows)]
+            self._rows.update(zip(batch, self._associations(batch), strict=True))
+        row = self._rows.pop(picks[-1])
+        self._summed += np.maximum(row, _LEAST_CORRELATION)
+        self._closest = np.maximum(self._closest, row)
+        self._scores = self.relevance / (self._summed / len(picks))
+        # The quotient of a strong column's exact copy would still beat every weaker column.
+        self._scores[self._closest > 1 - 1e-9] = 0
+        return self._scores[waiting]
+
+    def worthwhile(self, picks: list[int], waiting: Ints) -> Mask:
+        """Pass a column whose F test is significant, unless it is a near copy of a pick."""
+        return ((self.tests.log_p < math.log(LEVEL / len(self.usable))) & (self._closest < _NEAR_COPY))[
+            waiting
+        ]
+
+    def _associations(self, batch: list[int]) -> Floats:
+        terms, starts = self.design.terms, self.design.starts
+        chosen = self.design.terms_of(batch)
+        anchors, n_rows = terms[chosen], terms.shape[1]
+        parts = run(lambda span: anchors @ terms[span].T, spans(len(terms), max(32, _CELLS_A_TASK // n_rows)))
+        r = np.hstack(parts) / n_rows
+        if len(terms) == len(self.usable):
+            return np.abs(r)
+        # A level of share p peaks at sqrt((1 - p) / p), and its squared correlation counts 1 - p times.
+        widths, weights = np.diff(starts), np.ones(len(terms))
+        levels = np.repeat(widths > 1, widths)
+        weights[levels] = 1 - 1 / (1 + terms[levels].max(axis=1) ** 2)
+        squares = np.add.reduceat(r**2 * weights * weights[chosen, None], starts[:-1], axis=1)
+        squares = np.add.reduceat(squares, np.cumsum(widths[batch]) - widths[batch])
+        return np.sqrt(squares / np.maximum(np.minimum.outer(widths[batch], widths) - 1, 1))

@@ -1,0 +1,129 @@
+"""Rankers that order columns by the p-value of a classical test."""
+
+import math
+from typing import get_args
+
+import numpy as np
+
+from featpick.data.bins import Binning, target_labels, unsupervised_bins
+from featpick.data.dataset import Dataset, shared
+from featpick.data.information import Tables
+from featpick.data.variance import Tests, f_tests
+from featpick.kernels.binning import MOST_BINS
+from featpick.kernels.tails import log_chi2_tail
+from featpick.selectors.base import Method, Ranking, Selector, best_first, check_choice, check_count
+
+LEVEL = 0.05
+_ROWS_A_CELL = 5
+
+
+class BinnedSelector(Selector):
+    """A method that bins numeric columns without looking at the target. Gaps get a bin of their own.
+
+    Parameters
+    ----------
+    bins : int or None
+        By default 3 to 10: as many as leave five rows a cell in the table of two columns and the target.
+    binning : {"quantile", "width"}
+        Bins of equal counts or of equal width. ``bins=10, binning="width"`` is praznik's setting.
+    """
+
+    def __init__(
+        self,
+        k: float | None = None,
+        *,
+        bins: int | None = None,
+        binning: Binning = "quantile",
+        task: str | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(k, task=task, n_jobs=n_jobs)
+        self.bins = bins
+        self.binning = binning
+
+    def _n_bins(self, data: Dataset) -> int:
+        check_choice("binning", self.binning, get_args(Binning))
+        if self.bins is None:
+            return min(max(math.isqrt(data.n_rows // (_ROWS_A_CELL * target_labels(data)[1])), 3), 10)
+        check_count("bins", self.bins, 2, MOST_BINS)
+        return int(self.bins)
+
+
+def _by_p_value(tests: Tests) -> Ranking:
+    order = best_first(np.where(tests.freedom > 0, -tests.log_p, -1))
+    p_values = np.exp(tests.log_p)
+    # Benjamini and Hochberg's step-up rule.
+    passed = np.flatnonzero(p_values[order] * len(order) <= LEVEL * np.arange(1, len(order) + 1))
+    size = passed[-1] + 1 if len(passed) else 0
+    return Ranking(order, tests.statistic, size, {"pvalues": p_values, "log_pvalues": tests.log_p})
+
+
+class FTest(Selector):
+    """Rank columns by the F test: one-way ANOVA for classes, Pearson's test for regression.
+
+    A nominal column enters by its levels, gaps being one; against classes that is Pillai's test. A numeric
+    column is tested on the rows that have it. With ``k=None`` it keeps the columns that pass at a false
+    discovery rate of 5%.
+
+    Attributes
+    ----------
+    pvalues_, log_pvalues_ : ndarray of shape (n_features_in_,)
+        ``order_`` follows the natural logarithm, which does not underflow. ``scores_`` is F.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> FTest(k=2).fit(*load_iris(return_X_y=True)).scores_.round().tolist()
+    [119.0, 49.0, 1180.0, 960.0]
+    """
+
+    method = Method(
+        key="f_test",
+        title="the F test",
+        summary="How far the target moves each column's mean",
+        cost="d N",
+        paper="Fisher 1925",
+    )
+
+    def _rank(self, data: Dataset, k: int | None) -> Ranking:
+        return _by_p_value(f_tests(data))
+
+
+class ChiSquared(BinnedSelector):
+    """Rank columns by Pearson's test of independence between their bins and the target.
+
+    ``scores_`` is ``sum (observed - expected)^2 / expected``. Unlike scikit-learn's ``chi2`` it takes any
+    column, not only counts. Parameters are those of `BinnedSelector`; the rest is as in `FTest`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> ChiSquared(k=2).fit(*load_iris(return_X_y=True)).get_support(indices=True)
+    array([2, 3])
+    """
+
+    method = Method(
+        key="chi_squared",
+        title="the chi-squared test",
+        summary="How surely each binned column depends on the target",
+        cost="d N log N",
+        paper="Pearson 1900",
+    )
+
+    def _rank(self, data: Dataset, k: int | None) -> Ranking:
+        return _by_p_value(_independence_tests(data, self._n_bins(data), self.binning))
+
+
+@shared
+def _independence_tests(data: Dataset, n_bins: int, binning: Binning) -> Tests:
+    labels, n_labels = target_labels(data)
+    tables = Tables.count(unsupervised_bins(data, n_bins, binning), labels, n_labels)
+    in_bin, in_class, firsts = tables.counts.sum(axis=1), tables[0].sum(axis=0), tables.starts[:-1]
+    expected = np.outer(in_bin, in_class) / data.n_rows
+    misfit = (tables.counts - expected) ** 2 / np.where(expected > 0, expected, 1)
+    statistic = np.add.reduceat(misfit.sum(axis=1), firsts)
+    filled = np.add.reduceat(in_bin > 0, firsts, dtype=float)
+    # With a level for each row, the statistic is the same whatever the target.
+    freedom = np.where(filled < data.n_rows, filled - 1, 0) * (np.count_nonzero(in_class) - 1)
+    statistic[freedom == 0] = 0
+    return Tests(statistic, freedom, log_chi2_tail(statistic, freedom))
