@@ -12,8 +12,8 @@ from featpick.data.bins import level_codes
 from featpick.data.dataset import Dataset, shared
 from featpick.data.sources import DenseSource
 from featpick.execution import run, spans
-from featpick.kernels.moments import group_moments
 from featpick.kernels.tails import log_f_tail
+from featpick.kernels.variance import group_moments
 
 _TILE_CELLS = 1 << 16
 _TILE_ROWS = 1024
