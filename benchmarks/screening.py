@@ -1,0 +1,83 @@
+"""List all that screening does to the corpus, to check that no real predictor is lost.
+
+Run ``python -m benchmarks.screening [TABLE ...]`` with FEATPICK_SHARED set; ``--time`` times it instead.
+"""
+
+import argparse
+import os
+import timeit
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from featpick.data.dataset import Dataset
+from featpick.data.screening import Screening, screen
+
+SHAPES = ((1_000, 50), (200, 20_000), (200_000, 50))
+
+
+def items(found: Screening) -> Iterator[tuple[str, str]]:
+    """Yield the kind and the wording of each thing that screening did."""
+    by_kind: dict[str, list[str]] = {}
+    for j, finding in found.set_aside.items():
+        by_kind.setdefault(finding.kind, []).append(f"{found.data.names[j]} ({finding.reason})")
+    for kind, columns in by_kind.items():
+        yield kind, ", ".join(columns)
+    yield from (("note", note) for note in found.notes)
+    yield from (("question", question.text) for question in found.questions)
+
+
+def list_corpus(names: list[str]) -> None:
+    corpus = Path(os.environ["FEATPICK_SHARED"]) / "corpus"
+    index = pl.read_csv(corpus / "index.csv", infer_schema_length=None)
+    totals: Counter[str] = Counter()
+    for name, task in index.select("name", "task").iter_rows():
+        if names and name not in names:
+            continue
+        table = pl.read_parquet(corpus / "data" / f"{name}.parquet")
+        found = screen(Dataset.of(table.drop("target"), table["target"], task=task))
+        for kind, text in items(found):
+            print(f"{kind:12}{name} {table.shape}: {text}")
+        totals.update(finding.kind for finding in found.set_aside.values())
+        totals.update(tables=1, coded=len(found.missing_codes), questions=len(found.questions))
+        totals.update(columns=found.data.n_columns, grouped=int(found.data.groups is not None))
+    print(", ".join(f"{what}: {count:,}" for what, count in totals.items()))
+
+
+def time_shapes() -> None:
+    """Time screening beside the least that it could cost, a sort of each column."""
+    rng = np.random.default_rng(0)
+    for shape in SHAPES:
+        normal = rng.normal(size=shape)
+        y = normal[:, :3].sum(axis=1) + rng.normal(size=len(normal))
+        for kind, X, target in (
+            ("normal, classes", normal, y > 0),
+            ("normal, regression", normal, y),
+            ("integers, classes", np.round(8 * normal), y > 0),
+            ("bits, classes", 1.0 * (normal > 1), y > 0),
+        ):
+            data = Dataset.of(X, target)
+            screening, sorting = (
+                1000 * min(timeit.repeat(task, number=1, repeat=2 if X.size > 1e6 else 20))
+                for task in (partial(screen, data), partial(np.sort, X, axis=0))
+            )
+            print(f"{shape!s:14}{kind:20}{screening:8.1f} ms; np.sort {sorting:8.1f} ms")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*")
+    parser.add_argument("--time", action="store_true")
+    options = parser.parse_args()
+    if options.time:
+        time_shapes()
+    else:
+        list_corpus(options.tables)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,7 @@
+"""Finding the columns that are no features, the cells that are no values, and the rows that belong together."""
+
+from featpick.data.screening.checks import screen
+from featpick.data.screening.findings import Finding, Kind, Question, Screening
+from featpick.data.screening.repeats import group_repeated_rows
+
+__all__ = ["Finding", "Kind", "Question", "Screening", "group_repeated_rows", "screen"]

@@ -1,0 +1,123 @@
+"""The checks of screening, in the order in which they apply."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from hashlib import blake2b
+
+import numpy as np
+
+from featpick.arrays import Mask
+from featpick.data.dataset import Dataset
+from featpick.data.screening.codes import describe_codes, find_codes, without_codes
+from featpick.data.screening.findings import Finding, Question, Screening, Verdict
+from featpick.data.screening.identifiers import find_identifiers
+from featpick.data.screening.leaks import find_leaks
+from featpick.data.screening.repeats import find_copies, question_near_twins, with_copies_grouped
+from featpick.data.screening.strength import question_exact_sum, question_strong_columns
+from featpick.data.screening.subjects import as_groups, best_subject, find_copied_identifiers, find_subjects
+from featpick.data.screening.survey import Survey, column, positions
+
+
+def screen(data: Dataset, keep: Collection[int] = ()) -> Screening:
+    """Find the columns that are no features, the codes for "missing", and the rows that belong together.
+
+    A column is set aside only on strong evidence; a doubtful one is kept and questioned.
+
+    Parameters
+    ----------
+    data : Dataset
+        The rows to learn from. No other row of its table is looked at.
+    keep : collection of int
+        Positions of columns to take as they are: never set aside, recoded, split by or questioned.
+
+    Returns
+    -------
+    Screening
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> y = np.repeat([0, 1], 50)
+    >>> X = np.column_stack([np.arange(100), y + rng.normal(size=100), 1 - y])
+    >>> X[:5, 1] = -999
+    >>> found = screen(Dataset.of(X, y))
+    >>> {j: finding.reason for j, finding in found.set_aside.items()}
+    {0: 'row counter', 2: 'copy of the target'}
+    >>> found.notes
+    ('-999 is treated as missing in x1.',)
+    """
+    ledger = _Ledger(data.n_columns, keep)
+    survey = Survey.of(data)
+    if codes := find_codes(data, survey, ledger.open):
+        data = without_codes(data, codes)
+        survey.revise(data, np.array(list(codes)))
+    notes = describe_codes(data, codes)
+    for check in (_find_constants, find_leaks, find_identifiers, _find_copied_columns):
+        ledger.enter(check(data, survey, ledger.open))
+
+    originals = find_copies(data.take(columns=np.flatnonzero(ledger.features)))
+    distinct_rows = data
+    if originals is not None:
+        ledger.enter(find_copied_identifiers(data, survey, ledger.open, originals))
+        # Copies of a row would make the rows of any column's level look alike.
+        distinct_rows = data.take(rows=np.unique(originals))
+    subjects = find_subjects(distinct_rows, survey, ledger.open, ledger.features)
+    ledger.enter(subjects)
+    if data.groups is None and (j := best_subject(survey, subjects)) is not None:
+        data = replace(data, groups=as_groups(data, j))
+        notes.append(f"Rows are split by {data.names[j]}, which names {survey.distinct[j]:,} subjects.")
+    data, repeats = with_copies_grouped(data, originals)
+
+    asked = ledger.questions | {q.column: q for q in question_strong_columns(data, survey, ledger.open)}
+    questions = [question for j, question in asked.items() if j not in ledger.set_aside]
+    questions += question_exact_sum(data, survey, ledger.open)
+    if data.groups is None:
+        questions += question_near_twins(data, survey, ledger.features)
+    return Screening(
+        data, dict(sorted(ledger.set_aside.items())), codes, tuple(questions), (*notes, *repeats)
+    )
+
+
+class _Ledger:
+    """The verdicts so far. ``features`` are not set aside; ``open`` ones may still be."""
+
+    def __init__(self, n_columns: int, keep: Collection[int]) -> None:
+        self.set_aside: dict[int, Finding] = {}
+        self.questions: dict[int | None, Question] = {}
+        self.features, self.open = np.ones((2, n_columns), bool)
+        self.open[list(keep)] = False
+
+    def enter(self, verdicts: dict[int, Verdict]) -> None:
+        for j, verdict in verdicts.items():
+            if isinstance(verdict, Question):
+                self.questions[j] = verdict
+            else:
+                self.set_aside[j] = verdict
+                self.features[j] = self.open[j] = False
+
+
+def _find_constants(data: Dataset, survey: Survey, among: Mask) -> dict[int, Verdict]:
+    # One value and gaps make a tick box, which can predict.
+    full = (survey.distinct == 1) & (survey.known == data.n_rows)
+    verdicts: dict[int, Verdict] = dict.fromkeys(positions(among & full), Finding("constant", "constant"))
+    for j in positions(among & (survey.known == 0)):
+        unusable = data.types[j] == "other"
+        verdicts[j] = (
+            Finding("unusable", "not numbers or labels") if unusable else Finding("constant", "empty")
+        )
+    return verdicts
+
+
+def _find_copied_columns(data: Dataset, survey: Survey, among: Mask) -> dict[int, Verdict]:
+    candidates = np.flatnonzero(among)
+    _, inverse, counts = np.unique(survey.fingerprint[candidates], return_inverse=True, return_counts=True)
+    verdicts: dict[int, Verdict] = {}
+    firsts: dict[tuple[bool, bytes], int] = {}
+    for j in candidates[counts[inverse] > 1].tolist():
+        values = column(data, j)
+        cells = np.where(np.isnan(values), np.inf, values + 0.0)
+        # Level numbers that equal another column's measurements are a coincidence, unless there are two.
+        key = bool(survey.nominal[j] and survey.distinct[j] > 2), blake2b(cells.data).digest()
+        if (twin := firsts.setdefault(key, j)) != j:
+            verdicts[j] = Finding("copy", f"copy of {data.names[twin]}", twin)
+    return verdicts

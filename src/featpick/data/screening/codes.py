@@ -1,0 +1,135 @@
+"""Numbers that stand for "missing", such as -999."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from featpick.arrays import Floats, Ints, Mask
+from featpick.data.cache import Cache
+from featpick.data.dataset import Dataset
+from featpick.data.screening.survey import Survey, column, listed, positions
+from featpick.data.sources import Source
+
+# Positive round numbers are left out: those are caps and common amounts.
+_CODE = re.compile(
+    r"-?(9+[6-9]|9{2,}\.9+|7{2,}|8{2,}|[89]|3276[78]|214748364[78]|(1|9\.9+\d*|3\.40\d*)e\+[23]\d)"
+    r"|-(\d|\d00+|999\.25)|65535"
+)
+_MOST_CODES_AN_END = 4
+
+
+@dataclass(frozen=True, eq=False)
+class CodedSource:
+    """A source in which some values of some columns read as NaN."""
+
+    source: Source
+    codes: dict[int, tuple[float, ...]]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.source.shape
+
+    def by_column(self, rows: Ints, columns: Ints) -> Floats:
+        return self._blanked(self.source.by_column(rows, columns), columns)
+
+    def by_row(self, rows: Ints, columns: Ints) -> Floats:
+        return self._blanked(self.source.by_row(rows, columns).T, columns).T
+
+    def _blanked(self, block: Floats, columns: Ints) -> Floats:
+        for j, origin in enumerate(columns.tolist()):
+            for code in self.codes.get(origin, ()):
+                block[j, block[j] == code] = np.nan
+        return block
+
+
+def find_codes(data: Dataset, survey: Survey, among: Mask) -> dict[int, tuple[float, ...]]:
+    """Return the missing-value codes of each column that has any."""
+    suspects = among & survey.numeric & survey.leaps & (survey.distinct > 2)
+    # Evenly spaced whole numbers, such as -1, 0 and 1, have nothing far outside.
+    suspects &= ~survey.whole | (survey.high >= survey.low + survey.distinct)
+    suspects &= _may_be_code(survey.low) | _may_be_code(survey.high)
+    tallies = {}
+    for j in positions(suspects):
+        if _is_code(survey.low[j]) or _is_code(survey.high[j]):
+            values = column(data, j)
+            tallies[j] = np.unique(values[~np.isnan(values)], return_counts=True)
+    found = {j: _outlying_codes(*tally, set()) for j, tally in tallies.items()}
+    # A code that is plain in one column needs less evidence in the others.
+    if proven := {code for codes in found.values() for code in codes if abs(code) > 9}:
+        found = {j: _outlying_codes(*tally, proven) for j, tally in tallies.items()}
+    return {j: codes for j, codes in found.items() if codes}
+
+
+def without_codes(data: Dataset, codes: dict[int, tuple[float, ...]]) -> Dataset:
+    source = CodedSource(data.table.source, {int(data.columns[j]): found for j, found in codes.items()})
+    table = replace(data.table, source=source, complete=False)
+    return replace(data, table=table, cache=Cache(data.cache.capacity))
+
+
+def describe_codes(data: Dataset, codes: dict[int, tuple[float, ...]]) -> list[str]:
+    names: dict[float, list[str]] = {}
+    for j, found in codes.items():
+        for code in found:
+            names.setdefault(code, []).append(data.names[j])
+    return [f"{_spelled(code)} is treated as missing in {listed(where)}." for code, where in names.items()]
+
+
+def _spelled(value: float) -> str:
+    # Seven digits undo float32's rounding of codes such as 99.9.
+    return f"{value:.0f}" if abs(value) < 1e15 and value == round(value) else f"{value:.7g}"
+
+
+def _may_be_code(values: Floats) -> Mask:
+    return ((values <= -1) & (values == np.floor(values))) | (np.abs(values) >= 8)
+
+
+def _is_code(value: float) -> bool:
+    return _CODE.fullmatch(_spelled(value)) is not None
+
+
+def _outlying_codes(values: Floats, counts: Ints, proven: set[float]) -> tuple[float, ...]:
+    """Return the codes at both ends of a column's sorted distinct values."""
+    n_low, n_high = _count_codes(values), _count_codes(values[::-1])
+    # A code at one end would hide the one at the other, so the most that can go together is tried first.
+    choices = [(low, high) for low in range(n_low + 1) for high in range(n_high + 1) if low + high]
+    for low, high in sorted(choices, key=sum, reverse=True):
+        stop = len(values) - high
+        ends = [end for end in (slice(low), slice(stop, None)) if len(values[end])]
+        if stop - low >= 2 and all(
+            _stand_apart(values[end], int(counts[end].sum()), values[low:stop], counts[low:stop], proven)
+            for end in ends
+        ):
+            return (*values[:low].tolist(), *values[stop:].tolist())
+    return ()
+
+
+def _count_codes(values: Floats) -> int:
+    return [*map(_is_code, values[:_MOST_CODES_AN_END]), False].index(False)
+
+
+def _stand_apart(codes: Floats, n_cells: int, rest: Floats, counts: Ints, proven: set[float]) -> bool:
+    below = codes[0] < rest[0]
+    code, edge = (codes[-1], rest[0]) if below else (codes[0], rest[-1])
+    gap, extent = abs(code - edge), rest[-1] - rest[0]
+    if below and code > 0:
+        return False
+    if code in proven and gap > extent / 20 and gap > 3 * extent / len(rest):
+        return True
+    if n_cells < 2:
+        return False
+    if abs(code) <= 9:
+        if n_cells < max(3, counts.sum() / 200):
+            return False
+        is_scale = rest[0] in (0, 1) and np.array_equal(rest, rest[0] + np.arange(len(rest)))
+        if is_scale and len(rest) <= 11:
+            # Counts thin out towards their highest value; the answers on a scale do not.
+            return gap >= (2 if below or 9 in codes else np.inf) and (below or counts[-1] >= 5)
+    if below and code < 0 <= edge and len(rest) >= 10:
+        return gap > extent / 10 and gap > 5 * extent / len(rest)
+    if abs(code) <= 9 or np.mean(np.ceil(rest - 0.5) % 10 == 9) > 0.5:  # Prices end in 9.
+        return False
+    # A long tail can reach a cap in one leap, which values that end sharply cannot.
+    lower, median, upper = rest[np.searchsorted(counts.cumsum(), counts.sum() * np.array([0.25, 0.5, 0.75]))]
+    ends_sharply = abs(edge - median) <= 5 * (upper - lower) and len(rest) >= 10
+    return gap > extent * (0.5 if ends_sharply else 2)

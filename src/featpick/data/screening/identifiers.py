@@ -1,0 +1,114 @@
+"""Columns that name or count the rows, and free text."""
+
+import math
+
+import numpy as np
+
+from featpick.arrays import Floats, Ints, Mask
+from featpick.data.dataset import Dataset
+from featpick.data.screening.findings import Finding, Question, Verdict
+from featpick.data.screening.names import Hint, hint
+from featpick.data.screening.relevance import is_relevant
+from featpick.data.screening.survey import Survey, column, positions, spread
+
+NEARLY_ALL = 0.9
+IDENTIFIER = Finding("identifier", "identifier")
+
+_COUNTER = Finding("row_counter", "row counter")
+_FEWEST_ROWS = 8
+_FEWEST_ROWS_FOR_SHAPE = 50
+_MOST_UNNAMED = 3
+_WORDS_IN_TEXT = 4
+
+
+def find_identifiers(data: Dataset, survey: Survey, among: Mask) -> dict[int, Verdict]:
+    verdicts: dict[int, Verdict] = {}
+    unique = (survey.distinct >= NEARLY_ALL * survey.known) & (2 * survey.known > data.n_rows)
+    among = among & (survey.known >= _FEWEST_ROWS)
+    for j in positions(among & survey.nominal & (2 * survey.distinct > survey.known)):
+        if _is_prose(data, j):
+            verdicts[j] = Finding("free_text", "free text")
+        elif unique[j]:
+            verdicts[j] = IDENTIFIER
+    numbers = among & unique & survey.numeric & survey.whole
+    # Where many columns hold large distinct integers, that is what the table's measurements look like.
+    rare = np.count_nonzero(numbers) <= _MOST_UNNAMED
+    for j in positions(numbers):
+        if verdict := _judge_numbers(data, survey, j, rare):
+            verdicts[j] = verdict
+    return verdicts
+
+
+def _is_prose(data: Dataset, j: int) -> bool:
+    levels, codes = data.table.levels[int(data.columns[j])], column(data, j)
+    sample = spread(codes[~np.isnan(codes)].astype(np.int64), 50)
+    return bool(np.mean([len(str(levels[code]).split()) for code in sample]) >= _WORDS_IN_TEXT)
+
+
+def _judge_numbers(data: Dataset, survey: Survey, j: int, rare: bool) -> Verdict | None:
+    name = hint(data.names[j])
+    in_order = max(survey.rises[j], survey.falls[j]) == data.n_rows - 1
+    if name in ("subject", "id"):
+        return IDENTIFIER
+    # A training fold or a filtered file holds only some of the numbers that were handed out.
+    dense = survey.distinct[j] == survey.known[j] and survey.high[j] - survey.low[j] < 3 * survey.known[j]
+    if name == "counter" and (in_order or dense):
+        return _COUNTER
+    if name == "quantity" or not (rare or (in_order and dense)):
+        return None
+    values = column(data, j)
+    if dense or (in_order and np.ptp(np.diff(values)) == 0):
+        return _judge_sequence(data, j, values, name, in_order)
+    labelled = name in ("label", "counter")
+    if labelled and in_order and _sorts_target(data, values):
+        return IDENTIFIER
+    if (labelled or _look_issued(np.sort(values)[: survey.known[j]])) and not is_relevant(data, j):
+        return IDENTIFIER
+    return None
+
+
+def _judge_sequence(data: Dataset, j: int, values: Floats, name: Hint, in_order: bool) -> Verdict | None:
+    """Tell a counter from a measurement that happens to run 1, 2, 3, such as a rank or a dose."""
+    finding = _COUNTER if in_order else IDENTIFIER
+    from_one = 0 <= np.nanmin(values) <= 1 + 3 * (np.nanmax(values) > len(values))
+    if data.n_rows < _FEWEST_ROWS_FOR_SHAPE and not (in_order and from_one):
+        return None
+    if name == "label" or not is_relevant(data, j):
+        return finding
+    if data.task == "unsupervised":
+        return finding if in_order and from_one else None
+    if data.task == "regression" and _is_line(values, data.y):
+        return None
+    unnamed_count = name == "anonymous" and from_one
+    if (in_order and unnamed_count) or ((in_order or unnamed_count) and _sorts_target(data, values)):
+        return finding
+    text = f"{data.names[j]} numbers the rows, yet tells about the target. Is it a measurement?"
+    return Question(j, text)
+
+
+def _is_line(values: Floats, y: Floats) -> bool:
+    known = ~np.isnan(values)
+    return bool(np.ptp(y[known]) > 0 and abs(np.corrcoef(values[known], y[known])[0, 1]) > 1 - 1e-9)
+
+
+def _sorts_target(data: Dataset, values: Floats) -> bool:
+    """Whether, in the order of these values, the classes come one after another or the target is sorted."""
+    steps = np.diff(data.y[np.argsort(values)])
+    if data.task == "classification":
+        return bool(np.count_nonzero(steps) < data.n_classes)
+    return data.task == "regression" and bool((steps >= 0).all() or (steps <= 0).all())
+
+
+def _look_issued(ordered: Floats | Ints) -> bool:
+    """Whether sorted integers look drawn at random from a range, or issued from a narrow band."""
+    n = len(ordered)
+    if n < _FEWEST_ROWS_FOR_SHAPE or ordered[0] < 0 or ordered[-1] > 2.0**64:
+        return False
+    extent = ordered[-1] - ordered[0]
+    lower, upper = ordered[n // 4], ordered[3 * n // 4]
+    if lower >= 1e5 and upper - lower < lower / 20:
+        return True
+    # Kolmogorov's distance from the uniform distribution, at about the 0.1% level.
+    flat = np.abs((ordered - ordered[0]) / extent - np.linspace(0, 1, n)).max() < 2 / math.sqrt(n)
+    repeats_expected = n * n / (2 * extent)
+    return bool(flat and (ordered[-1] >= 9e4 or (repeats_expected > 5 and np.diff(ordered).all())))

@@ -1,0 +1,82 @@
+"""Columns that are the target under another name."""
+
+import math
+
+import numpy as np
+
+from featpick.arrays import Floats, Ints, Mask
+from featpick.data.dataset import Dataset
+from featpick.data.screening.findings import Finding, Question, Verdict
+from featpick.data.screening.survey import Survey, column, positions
+
+KNOWN_BEFORE = "Is it known before the outcome?"
+
+_COPY = Finding("leak", "copy of the target")
+_LOG_FALSE_ALARMS = math.log(0.01)
+_NEARLY_THE_CLASS = 0.8
+
+
+def find_leaks(data: Dataset, survey: Survey, among: Mask) -> dict[int, Verdict]:
+    if data.task == "classification":
+        return _class_leaks(data, survey, among)
+    if data.task == "regression":
+        return _number_leaks(data, survey, among)
+    return {}
+
+
+def _class_leaks(data: Dataset, survey: Survey, among: Mask) -> dict[int, Verdict]:
+    verdicts: dict[int, Verdict] = {}
+    sizes = np.bincount(data.y)
+    n_present = np.count_nonzero(sizes)
+    # Among many columns, or with a tiny class, one may match by luck.
+    surprising = _LOG_FALSE_ALARMS - math.log(data.n_columns)
+    recoded = survey.follows_class & (survey.distinct == n_present) & (2 * survey.known > data.n_rows)
+    for j in positions(among & recoded):
+        if -_log_arrangements(np.bincount(data.y[~np.isnan(column(data, j))])) < surprising:
+            verdicts[j] = _COPY
+    for j in positions(among & survey.fills_one_class):
+        size, filled = sizes[data.y[np.argmin(np.isnan(column(data, j)))]], survey.known[j]
+        if _log_choices(size, filled) - _log_choices(data.n_rows, filled) >= surprising:
+            continue
+        if filled >= _NEARLY_THE_CLASS * size:
+            verdicts[j] = Finding("leak", "filled for one class only")
+        elif filled >= size / 4:
+            verdicts[j] = Question(j, f"{data.names[j]} is filled for one class only. {KNOWN_BEFORE}")
+    return verdicts
+
+
+def _number_leaks(data: Dataset, survey: Survey, among: Mask) -> dict[int, Verdict]:
+    """Find the target itself, as numbers or as labels. A multiple of it may be a law of nature."""
+    ordered = np.sort(data.y)
+    among = among & (2 * survey.known > data.n_rows)
+    verdicts: dict[int, Verdict] = {}
+    for j in positions(among & survey.numeric & _occur(survey.low, ordered) & _occur(survey.high, ordered)):
+        values = column(data, j)
+        tolerance = np.minimum(1e-6 * np.abs(data.y), 1e-3 * (ordered[-1] - ordered[0]))
+        if not (np.abs(values - data.y) > tolerance).any():
+            verdicts[j] = _COPY
+    n_values = 1 + np.count_nonzero(np.diff(ordered))
+    for j in positions(among & survey.nominal & (survey.distinct == n_values) & (2 * n_values < data.n_rows)):
+        values = column(data, j)
+        known = ~np.isnan(values)
+        if same_partition(values[known], data.y[known]):
+            verdicts[j] = _COPY
+    return verdicts
+
+
+def same_partition(first: Floats | Ints, second: Floats | Ints) -> bool:
+    """Whether each value of one goes with exactly one value of the other."""
+    return len(np.unique(first)) == len(np.unique(second)) == len(np.unique(first + 1j * second))
+
+
+def _occur(values: Floats, ordered: Floats) -> Mask:
+    margin = 1e-6 * np.abs(values)
+    return np.searchsorted(ordered, values - margin) < np.searchsorted(ordered, values + margin, "right")
+
+
+def _log_arrangements(sizes: Ints) -> float:
+    return math.lgamma(sizes.sum() + 1) - sum(math.lgamma(size + 1) for size in sizes.tolist())
+
+
+def _log_choices(n: int, k: int) -> float:
+    return _log_arrangements(np.array([k, n - k]))

@@ -1,0 +1,42 @@
+"""What a column's name suggests. A name never decides alone: the values must fit it."""
+
+import re
+from typing import Literal
+
+Hint = Literal["counter", "subject", "id", "label", "quantity", "anonymous", "other"]
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
+_COUNTER = re.compile(r"(row|line|record|obs|sl|sr|s)?(s|names?|no|nr|num|number|index|idx)?|unnamed\d*")
+_ID = re.compile(r"id|uid|uuid|guid|identifier")
+_LABEL = re.compile(r"no|nr|num|number|code|key|serial|ref|reference|ticket|account|phone|zip")
+_SUBJECT = re.compile(
+    r"(patient|subject|subj|participant|person|individual|respondent|customer|client|user|member|employee"
+    r"|student|speaker|donor|animal|household)(id|no|nr|code|key|name)?"
+)
+_QUANTITY = re.compile(
+    r"(t|time|timestamp|date|second|minute|hour|day|week|month|quarter|year|yr|period|age|duration|rank"
+    r"|score|dose|count|total|amount|price|cost|income|salary|revenue|sale|value|population|size|area"
+    r"|weight|volume|distance)s?"
+)
+_ANONYMOUS = re.compile(r"(x|v|f|c|col|column|var|att|attr|feature)?\d+|x")
+
+
+def hint(name: str) -> Hint:
+    """Tell what kind of thing a name stands for.
+
+    >>> [hint(name) for name in ("Unnamed: 0", "CustomerID", "order_id", "Ticket No", "Year", "x3", "humid")]
+    ['counter', 'subject', 'id', 'label', 'quantity', 'anonymous', 'other']
+    """
+    words = [word.casefold() for word in _WORD.findall(name)] or [""]
+    joined = "".join(words)
+    if _COUNTER.fullmatch(joined) and joined != "s":
+        return "counter"
+    if _SUBJECT.fullmatch(joined) or _ID.fullmatch(joined):
+        return "subject"
+    if _ID.fullmatch(words[-1]) or _ID.fullmatch(words[0]):
+        return "subject" if any(map(_SUBJECT.fullmatch, words[-2:])) else "id"
+    if any(map(_QUANTITY.fullmatch, words)):
+        return "quantity"
+    if _LABEL.fullmatch(words[-1]):
+        return "label"
+    return "anonymous" if _ANONYMOUS.fullmatch(joined) else "other"

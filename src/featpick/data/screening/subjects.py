@@ -1,0 +1,106 @@
+"""Columns that name the subject, such as the patient, from which several rows come."""
+
+import numpy as np
+
+from featpick.arrays import Floats, Ints, Mask
+from featpick.data.dataset import Dataset
+from featpick.data.screening.findings import Finding, Question, Verdict
+from featpick.data.screening.identifiers import IDENTIFIER, NEARLY_ALL
+from featpick.data.screening.leaks import same_partition
+from featpick.data.screening.names import hint
+from featpick.data.screening.survey import Survey, column, positions, spread, standardised
+
+_SUBJECT = Finding("subject", "names subjects")
+_FEWEST_NAMED, _FEWEST_UNNAMED = 8, 15
+_MOST_ROWS_EACH = 50
+_MOST_EXAMINED = 6
+_SAMPLE_ROWS, _SAMPLE_COLUMNS = 400, 24
+_ALIKE, _SOMEWHAT_ALIKE = 0.75, 0.5
+
+
+def find_subjects(data: Dataset, survey: Survey, among: Mask, features: Mask) -> dict[int, Verdict]:
+    """Judge the columns ``among`` by their names and by how alike ``features`` are within a level."""
+    labels = among & (survey.nominal | (survey.numeric & survey.whole))
+    labels &= (survey.distinct >= _FEWEST_NAMED) & (2 * survey.known > data.n_rows)
+    few_each = (survey.distinct >= _FEWEST_UNNAMED) & (survey.known <= _MOST_ROWS_EACH * survey.distinct)
+    in_runs = survey.rises + survey.falls < 1.2 * survey.distinct
+    numbered = (survey.high < survey.low + 1.1 * survey.distinct) | (survey.falls == 0)
+    verdicts: dict[int, Verdict] = {}
+    unnamed = []
+    for j in positions(labels):
+        name = hint(data.names[j]) if data.table.given_names else "anonymous"
+        if name == "subject" or (name == "id" and few_each[j]):
+            verdicts[j] = _SUBJECT
+        elif name == "id" and survey.distinct[j] >= _FEWEST_UNNAMED:
+            verdicts[j] = _question(data, j, "is named like an identifier")
+        elif name != "quantity" and few_each[j] and (survey.nominal[j] or in_runs[j] or numbered[j]):
+            unnamed.append(j)
+    unnamed.sort(key=lambda j: (not in_runs[j], not survey.nominal[j], -survey.distinct[j]))
+    subject = data.groups if (best := best_subject(survey, verdicts)) is None else as_groups(data, best)
+    for j in unnamed[:_MOST_EXAMINED]:
+        levels = as_groups(data, j)
+        if subject is not None:
+            # What is constant for a subject may well be a feature, unless it is just another name for it.
+            if (survey.nominal[j] or numbered[j]) and same_partition(levels, subject):
+                verdicts[j] = _SUBJECT
+            continue
+        others = features.copy()
+        others[j] = False
+        likeness = _likeness(data, levels, others, survey.nominal)
+        if likeness >= _ALIKE and (survey.nominal[j] or numbered[j]) and others.sum() >= 3:
+            verdicts[j], subject = _SUBJECT, levels
+        elif likeness >= _SOMEWHAT_ALIKE:
+            verdicts[j] = _question(data, j, "gathers rows that resemble each other")
+    return verdicts
+
+
+def find_copied_identifiers(
+    data: Dataset, survey: Survey, among: Mask, originals: Ints
+) -> dict[int, Verdict]:
+    """Find the identifiers that repeat only because whole rows do."""
+    n_originals = np.count_nonzero(originals == np.arange(data.n_rows))
+    return dict.fromkeys(
+        positions(among & survey.nominal & (survey.distinct >= NEARLY_ALL * n_originals)), IDENTIFIER
+    )
+
+
+def best_subject(survey: Survey, verdicts: dict[int, Verdict]) -> int | None:
+    """Return the subject column to split by: the coarsest, since visits nest within patients."""
+    subjects = [j for j, verdict in verdicts.items() if verdict == _SUBJECT]
+    return min(subjects, key=lambda j: survey.distinct[j], default=None)
+
+
+def as_groups(data: Dataset, j: int) -> Ints:
+    """Number a column's values in order. Rows without one may belong together, so they form one group."""
+    return np.unique(column(data, j), return_inverse=True)[1]
+
+
+def _question(data: Dataset, j: int, sign: str) -> Question:
+    return Question(j, f"{data.names[j]} {sign}. Does it name subjects? If so, give it as the groups.")
+
+
+def _likeness(data: Dataset, levels: Ints, features: Mask, nominal: Mask) -> float:
+    """Return how much closer rows of one level are than rows of neighbouring levels, in a typical column.
+
+    It is 0 for unrelated rows and 1 for equal ones. It is also 0 for a measurement, whose neighbouring
+    values have rows as much alike as its equal values do.
+    """
+    sizes = np.bincount(levels)
+    if sizes.max() > len(levels) / 5 or len(levels) < 1.5 * len(sizes):
+        return 0.0
+    order, ends = np.argsort(levels, kind="stable"), sizes.cumsum()
+    # A level's first and last rows are compared, because rows next to each other may be alike anyway.
+    chosen = spread(np.flatnonzero(sizes[:-1] > 1), _SAMPLE_ROWS // 3)
+    columns = spread(np.flatnonzero(features), _SAMPLE_COLUMNS)
+    if len(chosen) < 10 or len(columns) == 0:
+        return 0.0
+    rows = order[np.concatenate([ends[chosen] - sizes[chosen], ends[chosen] - 1, ends[chosen + 1] - 1])]
+    block = data.take(rows=rows).block(columns)
+    first, last, neighbour = np.split(standardised(block), 3, axis=1)
+    within, between = _distance(first, last, nominal[columns]), _distance(last, neighbour, nominal[columns])
+    varies = between > 0
+    return 1 - float(np.median(within[varies] / between[varies])) if varies.any() else 0.0
+
+
+def _distance(first: Floats, second: Floats, nominal: Mask) -> Floats:
+    return np.where(nominal[:, None], first != second, np.minimum((first - second) ** 2, 4)).mean(axis=1)
