@@ -1,0 +1,98 @@
+"""Give each column its type, so that one table is the same frame whichever format it came in."""
+
+import math
+from datetime import time
+
+import polars as pl
+
+from featpick.errors import unknown_name
+from featpick.io.dates import read_dates
+from featpick.io.labels import tidy_labels
+from featpick.io.numbers import EXACT_WHOLE, is_missing, read_numbers
+from featpick.io.options import ReadOptions
+from featpick.io.spelling import DATE, NUMBER
+from featpick.io.table import Cells, Log, stacked
+
+_PROBED_ROWS = 100
+
+
+def assign_types(cells: Cells, options: ReadOptions, log: Log) -> pl.DataFrame:
+    columns = {column.name: column for column in cells.frame.get_columns()}
+    for name in (*options.text, *options.numeric):
+        if name not in columns:
+            raise unknown_name("column", name, columns)
+    columns.update({name: columns[name].cast(pl.String) for name in options.text})
+    if options.missing:
+        columns = {name: _without(column, options.missing) for name, column in columns.items()}
+
+    text = {name: column for name, column in columns.items() if column.dtype == pl.String}
+    settled = cells.nominal.union(options.text).difference(options.numeric)
+    maybe_numbers, maybe_dates = _probe([text[name] for name in text if name not in settled], options)
+    points_seen = any(column.dtype == pl.Float64 for column in columns.values())
+    typed = read_dates(maybe_dates, options, log)
+    typed |= read_numbers([c for c in maybe_numbers if c.name not in typed], options, log, points_seen)
+
+    if words := [column for name, column in text.items() if name not in typed]:
+        na_seen = log.na_among_numbers or (
+            bool(typed) and bool((stacked(text[n] for n in typed) == "NA").any())
+        )
+        typed |= tidy_labels(words, options, log, na_seen)
+    if options.missing:
+        typed = {name: _without(column, options.missing) for name, column in typed.items()}
+    return pl.DataFrame([_canonical(column) for column in (columns | typed).values()])
+
+
+def _without(column: pl.Series, missing: tuple[str, ...]) -> pl.Series:
+    """Blank the cells that the user calls missing."""
+    if column.dtype == pl.String:
+        return column.set(column.str.strip_chars().is_in(missing), None)
+    if column.dtype.is_numeric():
+        codes = pl.Series(missing).cast(pl.Float64, strict=False).drop_nulls()
+        return column.set(column.cast(pl.Float64).is_in(codes.implode()), None)
+    return column
+
+
+def _probe(columns: list[pl.Series], options: ReadOptions) -> tuple[list[pl.Series], list[pl.Series]]:
+    """Return the columns that may be numbers and those that may be dates, by a few cells of each."""
+    if not columns:
+        return [], []
+    step = max(1, len(columns[0]) // (_PROBED_ROWS if len(columns) < 1000 else _PROBED_ROWS // 5))
+    cells = stacked(column.gather_every(step) for column in columns).str.strip_chars()
+    if options.thousands:
+        cells = cells.str.replace_all(options.thousands, "", literal=True)
+    filled, numbers, dates = (
+        mask.fill_null(False).to_numpy().reshape(len(columns), -1).sum(axis=1)
+        for mask in (~is_missing(cells), cells.str.contains(NUMBER), cells.str.contains(DATE))
+    )
+    return (
+        [c for j, c in enumerate(columns) if 3 * numbers[j] >= filled[j] or c.name in options.numeric],
+        [
+            c
+            for j, c in enumerate(columns)
+            if 2 * dates[j] >= filled[j] and _may_be_dates(c, dates[j], options)
+        ],
+    )
+
+
+def _may_be_dates(column: pl.Series, n_dates: int, options: ReadOptions) -> bool:
+    return column.name not in options.numeric and bool(n_dates or column.str.contains(DATE).any())
+
+
+def _canonical(column: pl.Series) -> pl.Series:
+    """Undo what differs between formats: NaN is null, 12.0 is 12, and a date at midnight has no time."""
+    dtype = column.dtype
+    if dtype.is_float():
+        # One cheap pass clears most columns: a NaN or a fraction shows in the sum.
+        total = column.sum()
+        if math.isnan(total):
+            column = column.fill_nan(None)
+            total = column.sum()
+        if float(total).is_integer() and column.count():
+            whole = column.cast(pl.Int64, strict=False)
+            if whole.cast(dtype).equals(column) and max(whole.max(), -whole.min()) < EXACT_WHOLE:  # type: ignore[operator, type-var]
+                return whole
+    elif isinstance(dtype, pl.Datetime):
+        if dtype.time_zone:
+            column = column.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+        return column.cast(pl.Date if (column.dt.time() == time()).all() else pl.Datetime("us"))
+    return column

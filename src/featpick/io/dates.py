@@ -1,0 +1,138 @@
+"""Text columns that spell dates, with or without a time."""
+
+import re
+
+import polars as pl
+
+from featpick.errors import InputError
+from featpick.io.numbers import is_missing, note_strays
+from featpick.io.options import DateOrder, ReadOptions
+from featpick.io.spelling import MONTH
+from featpick.io.table import Log, shown
+
+_MOST_SPELLINGS = 12  # tried in one column
+_NUMERIC = re.compile(r"([0-9]{1,4})([-/.])([0-9]{1,2})\2([0-9]{1,4})(?![0-9])")
+_DAY_FIRST = re.compile(rf"[0-9]{{1,2}}([-/. ]*){MONTH}([-/., ]*)([0-9]{{4}}|[0-9]{{2}})")
+_MONTH_FIRST = re.compile(rf"{MONTH}([-/. ]+)(?:[0-9]{{1,2}}([-/., ]+))?([0-9]{{4}}|(?<![a-z].)[0-9]{{2}})")
+_YEAR_FIRST = re.compile(rf"[0-9]{{4}}([-/. ]){MONTH}\1[0-9]{{1,2}}")
+_TIME = re.compile(
+    r"(T|:|,? +)[0-9]{1,2}([:.])[0-9]{2}(\2[0-9]{2}(?:\.[0-9]+)?)?( ?[AaPp][Mm])?( ?UTC| ?Z| ?[-+][0-9:]+)?"
+)
+
+
+def read_dates(columns: list[pl.Series], options: ReadOptions, log: Log) -> dict[str, pl.Series]:
+    """Return those of `columns` that are dates. A day above 12 anywhere settles the order for the file."""
+    readings = {column.name: _readings(column, options.date_order) for column in columns}
+    proven = {order for found in readings.values() if len(found) == 1 for order in found}
+    dates, strays = {}, []
+    for column in columns:
+        if not (found := readings[column.name]):
+            continue
+        order = _choose(column, found, proven - {None})
+        if order:
+            log.guessed["date_order"] = order if proven <= {order, None} else None
+            words = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}[order]
+            log.how += [] if f"dates {words}" in log.how else [f"dates {words}"]
+        dates[column.name] = found[order]
+        if len(unread := column.filter(found[order].is_null() & ~is_missing(column))):
+            strays.append((column.name, unread))
+    note_strays(strays, log)
+    return dates
+
+
+def _readings(column: pl.Series, stated: DateOrder | None) -> dict[DateOrder | None, pl.Series]:
+    """Return the best readings by their order of day and month; the key is None if that plays no part."""
+    cells = column.str.strip_chars()
+    if cells.head(1000).str.contains("[A-Za-z]{2}").any():
+        cells = _short_month_names(cells)
+    orders: list[DateOrder | None] = [None]
+    if cells.str.contains(r"^[0-9]{1,2}[-/.][0-9]{1,2}[-/.]").any():
+        orders = [stated] if stated else ["dmy", "mdy"]
+    found = {order: _parse(cells, order or "dmy") for order in orders}
+    most = max(dates.count() for dates in found.values())
+    if most < len(cells) - cells.null_count():
+        filled = len(cells) - is_missing(cells).sum()
+        if most < min(0.9 * filled, max(filled - 1, 3)):
+            return {}
+    return {order: dates for order, dates in found.items() if dates.count() == most > 0}
+
+
+def _short_month_names(cells: pl.Series) -> pl.Series:
+    """Turn "Monday, March 3rd, 2021" into "Mar 3, 2021"."""
+    return (
+        cells.str.replace(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", "")
+        .str.replace(r"(?i)(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*", "${1}")
+        .str.replace(r"([0-9])(st|nd|rd|th)", "${1}")
+    )
+
+
+def _choose(
+    column: pl.Series, found: dict[DateOrder | None, pl.Series], proven: set[DateOrder | None]
+) -> DateOrder | None:
+    if len(found) == 1:
+        return next(iter(found))
+    if len(proven) == 1 and proven <= found.keys():
+        return next(iter(proven))
+    differing = column.filter(found["dmy"].ne_missing(found["mdy"]))
+    # Nobody writes the month first with points.
+    if differing.str.contains(r"^\s*[0-9]+\.").all():
+        return "dmy"
+    raise InputError(
+        f"{shown(differing[0])} in column {shown(column.name)} could have the day or the month first. "
+        "Pass --date-order dmy or --date-order mdy."
+    )
+
+
+def _parse(cells: pl.Series, order: DateOrder) -> pl.Series:
+    """Take the spelling of the first unread cell, read all that share it, and repeat."""
+    dates = pl.Series(cells.name, dtype=pl.Datetime("us")).extend_constant(None, len(cells))
+    unread = cells.is_not_null().arg_true()
+    tried: set[str | None] = {None}
+    while len(unread) and len(tried) <= _MOST_SPELLINGS:
+        rest = cells.gather(unread)
+        examples = rest.head(100).append(rest.gather_every(max(1, len(rest) // 100)))
+        spelling = next((s for cell in examples if (s := spelling_of(cell, order)) not in tried), None)
+        if spelling is None:
+            break
+        tried.add(spelling)
+        parsed = rest.str.to_datetime(spelling, time_unit="us", strict=False).dt.replace_time_zone(None)
+        # %Y would also take the 24 of 1/2/24, as the year 24.
+        read = (parsed.dt.year() >= 1000).fill_null(False)
+        dates = dates.scatter(unread.filter(read), parsed.filter(read))
+        unread = unread.filter(~read)
+    return dates
+
+
+def spelling_of(cell: str, order: DateOrder) -> str | None:
+    """Return the strptime format of a date, or None if the cell is no date.
+
+    >>> spelling_of("3/14/21 9:05 PM", "mdy")
+    '%m/%d/%y %I:%M %p'
+    """
+
+    def year(digits: str) -> str:
+        return "%Y" if len(digits) == 4 else "%y"
+
+    if match := _NUMERIC.match(cell):
+        first, mark, middle, last = match.groups()
+        if len(first) == 4 or order == "ymd":
+            date = mark.join([year(first), "%m", "%d"])
+        elif len(last) == 4 or (len(last) == 2 and (mark != "." or len(first + middle) == 4)):  # not 1.2.10
+            date = mark.join(["%d", "%m", year(last)] if order == "dmy" else ["%m", "%d", year(last)])
+        else:
+            return None
+    elif match := _YEAR_FIRST.match(cell):
+        date = match[1].join(["%Y", "%b", "%d"])
+    elif match := _DAY_FIRST.match(cell):
+        date = f"%d{match[1]}%b{match[2]}{year(match[3])}"
+    elif match := _MONTH_FIRST.match(cell):
+        date = f"%b{match[1]}{f'%d{match[2]}' if match[2] else ''}{year(match[3])}"
+    else:
+        return "%Y-%m" if re.fullmatch(r"(19|20)[0-9]{2}-(0[1-9]|1[0-2])", cell) else None
+    if match.end() == len(cell):
+        return date
+    if not (time := _TIME.fullmatch(cell, match.end())):
+        return None
+    gap, mark, seconds, half, zone = time.groups("")
+    clock = f"{'%I' if half else '%H'}{mark}%M{f'{mark}%S%.f' if seconds else ''}{half and half[:-2] + '%p'}"
+    return date + gap + clock + re.sub(r"[-+][0-9:]+", "%#z", zone)

@@ -1,0 +1,83 @@
+"""Write a file whole or not at all, and never over an input."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from featpick.errors import InputError
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx")
+
+
+def check_destination(
+    path: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str] | None], *, table: bool = False
+) -> None:
+    """Refuse a path that cannot be written, or that is one of `inputs` under any name or link.
+
+    Parameters
+    ----------
+    path : str or path
+        The file to be written.
+    inputs : iterable of str, path or None
+        Files that must survive. ``"-"`` stands for whatever file standard input comes from.
+    table : bool, default False
+        Also refuse a suffix that `write_table` does not know.
+    """
+    target, name = _real(path), repr(os.fspath(path))
+    if table and Path(path).suffix.lower() not in TABLE_SUFFIXES:
+        raise InputError(f"Cannot write {name}: its name must end in one of {', '.join(TABLE_SUFFIXES)}.")
+    if not os.path.isdir(target.parent):  # noqa: PTH112 (Path.is_dir raises for some names)
+        raise InputError(f"Cannot write {name}: its folder does not exist.")
+    existing = _status(target)
+    for source in filter(None, inputs):
+        status = _status(0 if source == "-" else _real(source))
+        if existing and status and os.path.samestat(existing, status):
+            raise InputError(f"Cannot write {name}: it is an input file. Choose another name.")
+    if existing and not target.is_file():
+        raise InputError(f"Cannot write {name}: it is a folder or a device, not a file.")
+    if not os.access(target.parent, os.W_OK) or (existing and not os.access(target, os.W_OK)):
+        raise InputError(f"Cannot write {name}: permission denied.")
+
+
+@contextmanager
+def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """Open a binary file that takes the place of `path` once the block ends without an error.
+
+    Examples
+    --------
+    >>> path = getfixture("tmp_path") / "result.json"
+    >>> with atomic_write(path) as file:
+    ...     _ = file.write(b"{}")
+    >>> path.read_text()
+    '{}'
+    """
+    check_destination(path, ())
+    target = _real(path)
+    draft = target.with_name(f".featpick-{uuid.uuid4().hex}.part")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise InputError(f"Cannot write {os.fspath(path)!r}: {error.strerror or error}.") from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _real(path: str | os.PathLike[str]) -> Path:
+    return Path(os.path.realpath(Path(path).expanduser()))
+
+
+def _status(file: Path | int) -> os.stat_result | None:
+    try:
+        return os.stat(file)  # noqa: PTH116 (it may be a file descriptor)
+    except OSError:
+        return None

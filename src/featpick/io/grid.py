@@ -1,0 +1,210 @@
+"""From a grid of cells to named columns: drop what is not data, name the rest, transpose."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from featpick.errors import InputError
+from featpick.io import limits
+from featpick.io.layout import HEAD_ROWS, Row, find_grid, find_layout, read_head
+from featpick.io.options import ReadOptions
+from featpick.io.spelling import Kind, kind_of
+from featpick.io.table import Cells, Log, counted, shown
+
+ROW_NAMES = "row_id"
+_FOOTER_ROWS = 20
+_TOTAL = re.compile(r"(?i)((grand|sub) ?)?totals?:?|(sum|summe|gesamt|mean|average):?")
+
+
+def from_grid(grid: pl.DataFrame, options: ReadOptions, log: Log) -> Cells:
+    """Find the table in a grid of text that still includes its titles and header."""
+    head = _head(grid, options.skip_rows or 0)
+    if options.transpose:
+        top, layout = find_grid(head, options, log)
+        return turn(top, grid[layout.start :], options, log)
+    layout = find_layout(head, options, log)
+    body = grid[layout.start :]
+    return Cells(trim(body, layout.names, options, log)(body))
+
+
+def _head(grid: pl.DataFrame, skip: int) -> list[Row]:
+    rows = grid[skip:].iter_rows(buffer_size=max(12, min(HEAD_ROWS, 50_000 // max(grid.width, 1))))
+    return read_head((above, [cell or "" for cell in row]) for above, row in enumerate(rows, start=skip))
+
+
+def turn(top: Sequence[str], body: pl.DataFrame, options: ReadOptions, log: Log) -> Cells:
+    """Read the table whose columns are the row `top` and the rows of `body`."""
+    body = body[_data_rows(body, top, options, log)]
+    limits.check_shape(body.width, body.height + 1)
+    turned = body.transpose().insert_column(0, pl.Series("top", top, dtype=pl.String))
+    # The options on rows applied to the file as it stands.
+    inner = Log(log.how, log.notes)
+    log.how.append("transposed")
+    return from_grid(turned, replace(options, transpose=False, skip_rows=None, skip_footer=0), inner)
+
+
+def trim(
+    grid: pl.DataFrame, names: Sequence[str] | None, options: ReadOptions, log: Log
+) -> Callable[[pl.DataFrame], pl.DataFrame]:
+    """Return the function that cuts the table out of `grid`, or out of another reading of the same cells."""
+    rows = _data_rows(grid, names, options, log)
+    if rows.is_empty():
+        raise InputError("The file has no rows of data.")
+
+    def cut_rows(frame: pl.DataFrame) -> pl.DataFrame:
+        return frame if len(rows) == frame.height else frame[rows]
+
+    kept: dict[int, str] = {}
+    prefixes: dict[str, str] = {}
+    for j, column in enumerate(cut_rows(grid).get_columns()):
+        if names and any(map(str.isalnum, names[j])):
+            kept[j] = names[j]
+        elif not _is_empty(column):
+            kept[j] = (names[j] or _name_of(column, j, prefixes)) if names else f"column_{j + 1}"
+    if not kept:
+        raise InputError("The file has no columns of data.")
+    if len(kept) < grid.width:
+        log.notes.append(f"Dropped {counted(grid.width - len(kept), 'empty column')}.")
+    distinct = distinct_names(kept.values(), log)
+
+    def cut(frame: pl.DataFrame) -> pl.DataFrame:
+        if prefixes:
+            frame = frame.with_columns(
+                pl.col(key).str.strip_prefix(prefix) for key, prefix in prefixes.items()
+            )
+        frame = cut_rows(frame if len(kept) == frame.width else frame[:, list(kept)]).clone()
+        frame.columns = distinct
+        return frame
+
+    return cut
+
+
+def _is_empty(column: pl.Series) -> bool:
+    """Tell whether a column holds nothing but blanks and stray separators."""
+    if column.null_count() == len(column):
+        return True
+    return column.dtype == pl.String and not column.str.contains(r"[^\s,;]").any()
+
+
+def _name_of(column: pl.Series, position: int, prefixes: dict[str, str]) -> str:
+    """Name a column that the header leaves blank."""
+    if column.dtype == pl.String:
+        name, colon, _ = (column[0] or "").partition(": ")
+        if name and colon and column.str.starts_with(name + colon).all():
+            prefixes[column.name] = name + colon
+            return name
+    if position == 0 and column.n_unique() == len(column):
+        return ROW_NAMES
+    return f"column_{position + 1}"
+
+
+def distinct_names(names: Iterable[str], log: Log) -> list[str]:
+    """Put each name on one line, and number those that repeat."""
+    tidy = [name if name.isascii() and name.isprintable() else _on_one_line(name) for name in names]
+    taken = set(tidy)
+    if len(taken) == len(tidy):
+        return tidy
+    copies: dict[str, int] = {}
+    renamed = []
+    for position, name in enumerate(tidy):
+        if name in copies:
+            while tidy[position] in taken:
+                copies[name] += 1
+                tidy[position] = f"{name}_{copies[name]}"
+            taken.add(tidy[position])
+            renamed.append(shown(tidy[position]))
+        copies.setdefault(name, 1)
+    log.note_each("Numbered the column names that repeat: {}.", renamed)
+    return tidy
+
+
+def _on_one_line(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
+def _data_rows(grid: pl.DataFrame, names: Sequence[str] | None, options: ReadOptions, log: Log) -> pl.Series:
+    """Return the positions of the rows that are not empty, comments, a repeated header or a footer."""
+    columns = grid.get_columns()
+    first = columns[0]
+    rows = pl.int_range(grid.height, eager=True)
+    dropped = {"empty row": _matching(columns, [""] * len(columns))}
+    if names and len(names) > 1:
+        dropped["repeated header"] = _matching(columns, names)
+    if first.dtype == pl.String and 0 < (comments := first.str.starts_with("# ")).sum() < grid.height / 2:
+        dropped["comment"] = comments.arg_true()
+    for what, positions in dropped.items():
+        if len(positions):
+            rows = rows.filter(~rows.is_in(positions.implode()))
+            log.notes.append(f"Dropped {counted(len(positions), what)}.")
+
+    n_footer = (
+        _footer_size(grid, rows) if options.skip_footer is None else min(options.skip_footer, len(rows))
+    )
+    if n_footer:
+        text = next(str(cell) for cell in grid.row(rows[-n_footer]) if cell not in (None, ""))
+        log.notes.append(
+            f"Skipped {counted(n_footer, 'row')} below the table, starting with {shown(text)} (--skip-footer)."
+        )
+    return rows[: len(rows) - n_footer]
+
+
+def _matching(columns: list[pl.Series], cells: Sequence[str]) -> pl.Series:
+    """Return the positions of the rows that read `cells`. Most tables are cleared by one column."""
+    rows = None
+    for column, cell in sorted(zip(columns, cells, strict=True), key=lambda pair: pair[0].dtype == pl.String):
+        candidates = column if rows is None else column.gather(rows)
+        if column.dtype == pl.String:
+            same = (
+                candidates.str.strip_chars(" \t\ufeff\xa0,;" if not cell else " \t\ufeff").fill_null("")
+                == cell
+            )
+        elif cell:
+            same = (
+                candidates.eq_missing(pl.Series([cell]).cast(column.dtype, strict=False))
+                & candidates.is_not_null()
+            )
+        else:
+            same = candidates.is_null()
+        rows = same.arg_true() if rows is None else rows.filter(same)
+        if rows.is_empty():
+            break
+    assert rows is not None
+    return rows.cast(pl.Int64)
+
+
+def is_remark(cells: Sequence[str]) -> bool:
+    """Tell whether a row below the data is prose or a total, rather than a row that was cut short."""
+    first = cells[0].strip()
+    if _TOTAL.fullmatch(first):
+        return True
+    prose = len(first.split()) > 3 or re.search(
+        r"^[*(©]|^[^\W\d][^:]*:(\s|$)|^[-=_]{3}|\b(rows?|records)\b", first
+    )
+    return bool(prose) and kind_of(first) is not Kind.NUMBER
+
+
+def _footer_size(grid: pl.DataFrame, rows: pl.Series) -> int:
+    first = grid.to_series(0)
+    size = 0
+    while size < min(_FOOTER_ROWS, len(rows) // 2):
+        position = rows[-size - 1]
+        filled = [cell for cell in grid.row(position) if cell is not None and str(cell).strip()]
+        if not isinstance(filled[0], str):
+            break
+        lone = len(filled) == 1 < grid.width and first[position] == filled[0]
+        set_off = len(rows) > size + 1 and rows[-size - 2] < position - 1
+        if lone and (is_remark(filled) or (set_off and kind_of(filled[0]) is Kind.WORD)):
+            size += 1
+        elif _TOTAL.fullmatch(filled[0].strip()) and _is_only(grid, position, filled[0]):
+            size += 1
+        else:
+            break
+    return size
+
+
+def _is_only(grid: pl.DataFrame, position: int, word: str) -> bool:
+    """Tell whether `word` stands in this row alone: "Total" may also be a label like any other."""
+    return (grid.to_series(grid.row(position).index(word)) == word).sum() == 1

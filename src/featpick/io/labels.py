@@ -1,0 +1,122 @@
+"""Text columns that stay text: padding, spellings of "missing", and one label typed in several ways."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from featpick.io.options import ReadOptions
+from featpick.io.spelling import MISSING
+from featpick.io.table import Log, shown, stacked
+
+_MOST_LABELS = 2_000  # beyond this a column holds ids or prose, where case may matter
+_PADDING = " \t\r\n\0\N{NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"
+_ANSWERS = {"y", "n", "yes", "no", "m", "f", "t", "male", "female", "true", "false"}
+# "Nat" and "Nan" are names, and "Null" is a label.
+_NOT_MISSING = {"Nat", "nat", "NAT", "Nan", "Null"}
+
+
+@dataclass
+class _Findings:
+    merged: list[str] = field(default_factory=list)
+    distinct: list[str] = field(default_factory=list)
+    na_missing: list[str] = field(default_factory=list)
+    na_label: list[str] = field(default_factory=list)
+
+
+def tidy_labels(
+    columns: list[pl.Series], options: ReadOptions, log: Log, na_seen: bool
+) -> dict[str, pl.Series]:
+    """Return the columns that change. `na_seen` says that the file writes NA for a missing number."""
+    if len(columns) > 100 and _needs_nothing(stacked(columns), options):
+        return {}
+    findings = _Findings()
+    changed = {}
+    for column in columns:
+        if len(column) > _MOST_LABELS and column.head(2 * _MOST_LABELS).n_unique() > _MOST_LABELS:
+            cells = column.str.strip_chars(_PADDING)
+            short = cells.filter(cells.str.len_bytes() <= 7).to_frame("cell")["cell"]
+            absent = short.filter(short.str.to_lowercase().is_in(MISSING)).unique()
+            gaps = [cell for cell in absent if _is_missing(cell, options)] + ["NA"] * (log.bare_na or na_seen)
+            changed[column.name] = cells.replace(gaps, None) if gaps else cells
+            continue
+        counts = dict(column.drop_nulls().alias("cell").value_counts().iter_rows())
+        renames = _renames(column.name, counts, options, findings, na_seen, log.bare_na)
+        if renames:
+            changed[column.name] = column.replace(renames)
+    log.note_each(
+        "Merged labels that differ only in case or spacing: {} (--no-merge-labels).", findings.merged
+    )
+    log.note_each("Labels that differ only in case stay apart in {} (--merge-labels).", findings.distinct)
+    log.note_each('NA counts as missing in {}. If it is a label, pass --missing "".', findings.na_missing)
+    log.note_each("NA counts as a label in {}. If it means missing, pass --missing NA.", findings.na_label)
+    return changed
+
+
+def _needs_nothing(cells: pl.Series, options: ReadOptions) -> bool:
+    """Clear the thousands of columns of a wide table at once, by the labels that they share."""
+    labels = cells.drop_nulls().unique()
+    if len(labels) > _MOST_LABELS:
+        return False
+    findings = _Findings()
+    return (
+        not _renames("", dict.fromkeys(labels, 1), options, findings, False, False)
+        and findings == _Findings()
+    )
+
+
+def _is_missing(label: str, options: ReadOptions) -> bool:
+    if options.missing is not None:
+        return not label or label in options.missing
+    return label.lower() in MISSING and label not in _NOT_MISSING
+
+
+def _renames(
+    name: str, counts: dict[str, int], options: ReadOptions, findings: _Findings, na_seen: bool, bare_na: bool
+) -> dict[str, str | None]:
+    """Return the new label, or None for missing, of each cell value that changes."""
+    bare = {cell: unicodedata.normalize("NFC", cell.strip(_PADDING)) for cell in counts}
+    spellings: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
+    for cell, label in bare.items():
+        if not _is_missing(label, options):
+            spellings[" ".join(label.casefold().split())][label] += counts[cell]
+
+    if options.missing is None and "NA" in spellings.get("na", ()):
+        others = [label for key, group in spellings.items() if key != "na" for label in group]
+        among_codes = any(re.fullmatch("[A-Z]{2,5}", label) for label in others) and all(
+            map(str.isupper, others)
+        )
+        if bare_na or spellings.keys() <= _ANSWERS | {"na"} or (na_seen and not among_codes):
+            del spellings["na"]["NA"]
+            findings.na_missing.append(shown(name))
+        else:
+            findings.na_label.append(shown(name))
+
+    spellings = {key: group for key, group in spellings.items() if group}
+    labels = {label: label for group in spellings.values() for label in group}
+    varied = [group for group in spellings.values() if len(group) > 1]
+    if options.merge_labels is not False and spellings.keys() <= {"true", "false"}:
+        # Each program has its own way to write these.
+        labels = {label: label.lower() for label in labels}
+    elif varied and options.merge_labels is not False:
+        if options.merge_labels or spellings.keys() <= _ANSWERS or not any(map(_case_matters, varied)):
+            for group in varied:
+                usual = max(sorted(group), key=group.__getitem__)
+                labels.update(dict.fromkeys(group, usual))
+                rare = min(label for label in group if label != usual)
+                findings.merged.append(f"{shown(rare)} with {shown(usual)} in {shown(name)}")
+        else:
+            findings.distinct.append(shown(name))
+    return {cell: labels.get(label) for cell, label in bare.items() if labels.get(label) != cell}
+
+
+def _case_matters(group: dict[str, int]) -> bool:
+    """Tell codes such as the genotypes AA, Aa and aa from a word that is now and then typed otherwise."""
+    is_code = any(len(label) <= 2 or re.fullmatch(r"(?i)(([a-z])\2)+", label) for label in group)
+    return (
+        is_code
+        and next(iter(group)).lower() not in ("no", "ok")
+        and max(group.values()) < 0.9 * sum(group.values())
+    )

@@ -1,0 +1,33 @@
+"""The largest input that is read. Past these sizes a file is refused before it fills the memory."""
+
+from featpick.errors import InputError
+
+MAX_BYTES = 4 * 2**30
+MAX_COLUMNS = 500_000
+MAX_CELLS = 1_000_000_000
+# A compressed file may always unpack to FREE_UNPACKING bytes, and beyond that to MAX_RATIO times its size.
+FREE_UNPACKING = 256 * 2**20
+MAX_RATIO = 300
+
+
+def check_bytes(size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(
+            f"The file is larger than the limit of {MAX_BYTES / 2**30:g} GiB. Pass a sample of it."
+        )
+
+
+def check_unpacked(size: int, packed_size: int) -> None:
+    check_bytes(size)
+    if size > max(FREE_UNPACKING, MAX_RATIO * packed_size):
+        raise InputError(
+            f"The file unpacks to more than the limit of {MAX_RATIO} times its size. "
+            "If it is sound, unpack it or save it as CSV."
+        )
+
+
+def check_shape(n_rows: int, n_columns: int) -> None:
+    if n_columns > MAX_COLUMNS:
+        raise InputError(f"The table has {n_columns:,} columns; the limit is {MAX_COLUMNS:,}.")
+    if n_rows * n_columns > MAX_CELLS:
+        raise InputError(f"The table has {n_rows:,} x {n_columns:,} cells; the limit is {MAX_CELLS:,} cells.")

@@ -1,0 +1,137 @@
+"""The options that override the reader's guesses. The command line imports this: keep it light."""
+
+import os
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from featpick.errors import InputError, unknown_name
+
+Format = Literal["csv", "parquet", "xlsx", "arff", "keel", "libsvm"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
+BrokenRows = Literal["stop", "skip", "pad"]
+
+SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """How to read a file. Whatever is left unset is worked out from the file.
+
+    Parameters
+    ----------
+    format
+        The kind of file; csv stands for any separated text.
+    encoding
+        The text encoding, if it is not UTF-8, UTF-16 or Windows-1252.
+    separator
+        What stands between cells: one character, or comma, semicolon, tab, bar or space.
+    quote
+        The character around cells that hold a separator, or "none".
+    sheet
+        The sheet of a workbook: its name, or its number from 1.
+    skip_rows
+        The number of lines above the column names, or above the data if there are none.
+    header
+        Whether the table starts with column names. Without, they are column_1, column_2, ...
+    header_rows
+        The number of rows from the names to the data: 2 if a row of units follows the names.
+    skip_footer
+        The number of rows of totals or remarks below the data.
+    broken_rows
+        What to do with a row of the wrong length: stop, skip it, or pad a short one with blanks.
+    decimal
+        The decimal mark, "." or ",". It settles numbers such as 1,234.
+    thousands
+        The character between groups of digits.
+    date_order
+        The order of day, month and year in dates such as 01/02/2024.
+    missing
+        The cell values that mean "missing". In text columns they replace the usual spellings.
+    text
+        Columns to keep as text, whatever they look like.
+    numeric
+        Columns to read as numbers; words in them count as missing.
+    merge_labels
+        Whether labels that differ only in letter case or spacing are one label.
+    transpose
+        Whether the file has a feature in each row and a sample in each column.
+    labels
+        A second file with more columns, such as the target. Rows are matched by id.
+    labels_id
+        The id column of the labels file.
+
+    Examples
+    --------
+    >>> ReadOptions(separator="semicolon", missing=["-999"]).missing
+    ('-999',)
+    """
+
+    format: Format | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    quote: str | None = None
+    sheet: str | None = None
+    skip_rows: int | None = None
+    header: bool | None = None
+    header_rows: int | None = None
+    skip_footer: int | None = None
+    broken_rows: BrokenRows = "stop"
+    decimal: str | None = None
+    thousands: str | None = None
+    date_order: DateOrder | None = None
+    missing: tuple[str, ...] | None = None
+    text: tuple[str, ...] = ()
+    numeric: tuple[str, ...] = ()
+    merge_labels: bool | None = None
+    transpose: bool | None = None
+    labels: str | None = None
+    labels_id: str | None = None
+
+    def __post_init__(self) -> None:
+        self._respell()
+        self._check()
+
+    def _respell(self) -> None:
+        """Accept what callers and JSON hand over: lists, lone values, paths, names of separators."""
+        for name in ("missing", "text", "numeric"):
+            if (given := getattr(self, name)) is not None:
+                values = [given] if isinstance(given, str | int | float) else given
+                object.__setattr__(self, name, tuple(map(str, values)))
+        if self.separator is not None:
+            object.__setattr__(
+                self, "separator", {**SEPARATORS, r"\t": "\t"}.get(self.separator, self.separator)
+            )
+        if self.sheet is not None:
+            object.__setattr__(self, "sheet", str(self.sheet))
+        if self.labels is not None:
+            object.__setattr__(self, "labels", os.fspath(self.labels))
+
+    def _check(self) -> None:
+        choices = {
+            "format": get_args(Format),
+            "date_order": get_args(DateOrder),
+            "broken_rows": get_args(BrokenRows),
+            "decimal": (".", ","),
+        }
+        for name, known in choices.items():
+            if getattr(self, name) not in (None, *known):
+                raise unknown_name(_flag(name), getattr(self, name), known)
+        for name, least in (("skip_rows", 0), ("skip_footer", 0), ("header_rows", 1)):
+            if (count := getattr(self, name)) is not None and (not isinstance(count, int) or count < least):
+                raise InputError(f"{_flag(name)} must be a whole number of at least {least}, not {count!r}.")
+        for name in ("separator", "quote", "thousands"):
+            mark = getattr(self, name)
+            if mark is None or (name, mark) == ("quote", "none"):
+                continue
+            if len(mark) != 1 or mark.isalnum() or mark in "\r\n":
+                raise InputError(f"{_flag(name)} must be one character such as a comma, not {mark!r}.")
+        if self.separator is not None and self.separator == (self.quote or '"'):
+            raise InputError("--separator and --quote must differ.")
+        if self.decimal is not None and self.decimal == self.thousands:
+            raise InputError("--decimal and --thousands must differ.")
+        if self.labels_id is not None and self.labels is None:
+            raise InputError("--labels-id names a column of the --labels file, but there is none.")
+
+
+def _flag(field: str) -> str:
+    return "--" + field.replace("_", "-")

@@ -1,0 +1,141 @@
+"""From a path to bytes: unpack them, tell their format, and recode text as UTF-8."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import re
+import sys
+import zipfile
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO
+
+import charset_normalizer
+
+from featpick.errors import InputError
+from featpick.io import limits
+from featpick.io.options import Format
+from featpick.io.table import Log, listing, shown
+
+_PACKERS = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, rb"\xfd7zXZ": lzma.open}
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_OTHER_FORMATS = {
+    rb"\$FL[23]": "an SPSS",
+    rb"<stata_dta>": "a Stata",
+    rb"RD[XA][23]\n|X\n\0\0": "an R data",
+    rb"ARROW1": "an Arrow",
+    rb"%PDF-": "a PDF",
+    rb"SQLite format": "an SQLite",
+    rb"(?i)\s*<(\?xml|!doctype|html|table)": "an HTML or XML",
+    rb'\s*(\[\s*)?\{\s*"': "a JSON",
+}
+_ARFF_START = re.compile(rb"(?i)\s*@(relation|attribute)\b")
+_LIBSVM_ROW = re.compile(rb"\s*[-+.,\deE]+(\s+qid:\d+)?\s+\d+:[-+.\deE]+(\s|$)")
+
+
+def read_bytes(path: Path | None) -> bytes:
+    """Return the unpacked content of a file, or of standard input if `path` is None."""
+    try:
+        if path is None:
+            raw = _drain(sys.stdin.buffer, limits.check_bytes)
+        elif path.is_dir():
+            raise InputError(f"{str(path)!r} is a folder, not a file.")
+        elif path.is_file():
+            limits.check_bytes(path.stat().st_size)
+            raw = path.read_bytes()
+        else:
+            with path.open("rb") as pipe:
+                raw = _drain(pipe, limits.check_bytes)
+    except OSError as error:
+        raise InputError(f"Cannot read {str(path or '-')!r}: {error.strerror}.") from None
+    try:
+        return _unpack(raw)
+    except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        raise InputError(f"The compressed file is damaged or cut short: {error}.") from None
+
+
+def _drain(stream: IO[bytes] | io.BufferedIOBase, check_size: Callable[[int], None]) -> bytes:
+    content = io.BytesIO()
+    while block := stream.read(2**24):
+        content.write(block)
+        check_size(content.tell())
+    return content.getvalue()
+
+
+def _unpack(raw: bytes) -> bytes:
+    def check_size(size: int) -> None:
+        limits.check_unpacked(size, len(raw))
+
+    for signature, unpacker in _PACKERS.items():
+        if re.match(signature, raw):
+            return _drain(unpacker(io.BytesIO(raw)), check_size)  # type: ignore[operator]
+    if not raw.startswith(b"PK\x03\x04"):
+        return raw
+    with zipfile.ZipFile(io.BytesIO(raw)) as archive:
+        check_size(sum(member.file_size for member in archive.infolist()))
+        names = [name for name in archive.namelist() if not re.search(r"/$|^__MACOSX/", name)]
+        if _WORKBOOK_PARTS.intersection(names):
+            return raw
+        if len(names) != 1:
+            raise InputError(
+                f"The archive must hold one table, not {listing([*map(shown, names)])}. Unpack it."
+            )
+        return _drain(archive.open(names[0]), check_size)
+
+
+def binary_format(raw: bytes) -> Format | None:
+    """Return the format that the first bytes announce, or None for text."""
+    if raw.startswith(b"PAR1") and (raw.endswith(b"PAR1") or b"\0" in raw[:200]):
+        return "parquet"
+    if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return "xlsx"
+    for signature, name in _OTHER_FORMATS.items():
+        if re.match(signature, raw[:200]):
+            raise InputError(f"This is {name} file. Save the table as CSV, Parquet or xlsx.")
+    return None
+
+
+def text_format(text: bytes) -> Format:
+    """Tell the text formats apart by their first lines that are not comments."""
+    lines = [line for line in text[: 2**18].splitlines() if line.strip()[:1] not in b"%#"][:20]
+    if lines and _ARFF_START.match(lines[0]):
+        return "arff"
+    # A libsvm row whose features are all zero is a bare label.
+    rows = [line for line in lines if len(line.split(maxsplit=1)) > 1]
+    return (
+        "libsvm"
+        if rows and _LIBSVM_ROW.match(lines[0] + b" 1:0") and all(map(_LIBSVM_ROW.match, rows))
+        else "csv"
+    )
+
+
+def as_utf8(raw: bytes, encoding: str | None, log: Log) -> bytes:
+    """Return text as UTF-8 without a byte-order mark, which is what polars reads."""
+    if encoding is None and not raw.isascii():
+        match = charset_normalizer.from_bytes(
+            raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
+        ).best()
+        if match is None:
+            raise InputError("The file is not text in UTF-8, UTF-16 or Windows-1252. Name its --encoding.")
+        encoding = match.encoding
+    elif encoding is None:
+        encoding = "ascii"
+    try:
+        name = codecs.lookup(encoding).name
+        text = raw if name == "ascii" and raw.isascii() else raw.decode(encoding).encode()
+    except LookupError:
+        raise InputError(f"There is no --encoding {encoding!r}.") from None
+    except UnicodeError:
+        raise InputError(f"The file is not {encoding} text. Try another --encoding.") from None
+    if text.count(b"\0", 0, 1000) * 4 > len(text[:1000]):
+        raise InputError(
+            "The file does not look like text. If it is, name its --encoding, such as utf-16-le."
+        )
+    log.guessed["encoding"] = "utf-8" if name == "ascii" else name
+    if name not in ("ascii", "utf-8"):
+        log.how.append(name)
+    # DOS programs end a file with Ctrl-Z.
+    return text.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")

@@ -1,0 +1,81 @@
+"""A sheet of a workbook becomes a grid of text, and from there is read like any other."""
+
+import io
+import re
+import zipfile
+import zlib
+
+import fastexcel
+import polars as pl
+
+from featpick.errors import InputError, unknown_name
+from featpick.io import limits
+from featpick.io.grid import from_grid
+from featpick.io.options import ReadOptions
+from featpick.io.table import Cells, Log, listing, shown, stacked
+
+
+def read_workbook(raw: bytes, options: ReadOptions, log: Log) -> Cells:
+    try:
+        _check_extent(raw)
+        book = fastexcel.read_excel(raw)
+        sheet = _choose_sheet(book, options.sheet)
+        grid = _grid(book, sheet)
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error) as error:
+        reason = str(error).splitlines()[0]
+        raise InputError(
+            f"The file is not a workbook, or it is damaged or has a password: {reason}"
+        ) from None
+    log.how.insert(0, f"sheet {shown(sheet)}")
+    log.guessed.update(sheet=sheet, decimal=".")
+    return from_grid(grid, options, log)
+
+
+def _check_extent(raw: bytes) -> None:
+    """Refuse a sheet with one cell far out, for the whole rectangle would be laid out in memory."""
+    if not raw.startswith(b"PK"):
+        return
+    with zipfile.ZipFile(io.BytesIO(raw)) as archive:
+        for name in archive.namelist():
+            if name.startswith("xl/worksheets/") and name.endswith(".xml"):
+                with archive.open(name) as part:
+                    corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})([0-9]{1,9})"', part.read(4096))
+                if corner:
+                    width = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
+                    limits.check_shape(int(corner[2]), width)
+
+
+def _choose_sheet(book: fastexcel.ExcelReader, wanted: str | None) -> str:
+    names = book.sheet_names
+    if wanted is not None:
+        numbered = {str(number): name for number, name in enumerate(names, start=1)}
+        known = numbered | {name.strip().casefold(): name for name in names}
+        if (name := known.get(wanted.strip().casefold())) is None:
+            raise unknown_name("sheet", wanted, names)
+        return name
+    if len(names) > 1:
+        sheets = [book.load_sheet(name, header_row=None, dtypes="string") for name in names]
+        filled = [sheet for sheet in sheets if sheet.visible == "visible" and sheet.height]
+        # A sheet of one column or one row is a cover or a note.
+        names = [sheet.name for sheet in [s for s in filled if min(s.height, s.width) > 1] or filled]
+    if not names:
+        raise InputError("The workbook is empty.")
+    if len(names) > 1:
+        raise InputError(
+            f"The workbook has several tables: {listing([*map(repr, names)], 20)}. Choose one with --sheet."
+        )
+    return names[0]
+
+
+def _grid(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
+    text = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_polars()
+    if text.is_empty():
+        raise InputError(f"The sheet {shown(sheet)} is empty.")
+    # As text, fastexcel rounds numbers to nine decimals; as floats, it loses the zeros of a code like 007.
+    exact = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    cells, numbers = stacked(text.get_columns()), stacked(exact.get_columns())
+    rounded = (cells.cast(pl.Float64, strict=False) != numbers).fill_null(False)
+    cells = numbers.cast(pl.String).zip_with(rounded, cells)
+    # A time of day is stored as a moment of day zero, and a date as its midnight.
+    cells = cells.str.replace(r"^1899-12-3[01] ([0-9:.]+)$|^([0-9-]{10}) 00:00:00$", "${1}${2}")
+    return pl.DataFrame({str(j): cells.slice(j * text.height, text.height) for j in range(text.width)})

@@ -1,0 +1,177 @@
+"""Write some columns of a table with the values that its file had."""
+
+import io
+import os
+from collections.abc import Iterable
+from datetime import date
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import polars as pl
+
+from featpick.errors import InputError, unknown_name
+from featpick.io.destination import atomic_write, check_destination
+from featpick.io.numbers import is_missing, parse
+from featpick.io.spelling import CURRENCY
+from featpick.io.table import Table, counted, shown
+
+# A spreadsheet runs text that starts like this, unless it is a number or a lone sign.
+_FORMULA = r"^\s*[-+=@]+\s*[^-+\s]|^[\t\r]"
+# A number type would drop the leading zeros or the last digits of these.
+_CODE = r"^[-+]?(0[0-9]+|[0-9]{16,})$"
+_SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
+
+
+def write_table(
+    table: Table, columns: Iterable[str], path: str | os.PathLike[str], *, escape_formulas: bool = True
+) -> tuple[str, ...]:
+    """Write `columns` of `table` as CSV, TSV, Parquet or xlsx, by the suffix of `path`.
+
+    Cells keep what reading took from them: leading zeros, stray words, codes for "missing", the case
+    of labels. Only decimal commas and thousands separators are respelled.
+
+    Parameters
+    ----------
+    table : Table
+        What `load` returned. Its source files are never overwritten.
+    columns : iterable of str
+        The columns to write, in order.
+    path : str or path
+        The file appears whole or not at all.
+    escape_formulas : bool, default True
+        In CSV and TSV, put an apostrophe before text that a spreadsheet would run as a formula.
+
+    Returns
+    -------
+    tuple of str
+        Notes for the user.
+    """
+    check_destination(path, table.sources or ["-"], table=True)
+    names, known = list(dict.fromkeys(columns)), set(table.frame.columns)
+    if not names:
+        raise InputError("There are no columns to write.")
+    for name in names:
+        if name not in known:
+            raise unknown_name("column", name, table.frame.columns)
+    written = table.written()
+    pairs = [(table.frame.get_column(name), written.get_column(name)) for name in names]
+    suffix = Path(path).suffix.lower()
+    with atomic_write(path) as file:
+        if suffix == ".parquet":
+            pl.DataFrame([_typed(*pair) for pair in pairs]).write_parquet(file)
+        elif suffix == ".xlsx":
+            _write_workbook([_typed(*pair) for pair in pairs], [read for read, _ in pairs], file)
+        else:
+            separator = "\t" if suffix == ".tsv" else ","
+            return _write_text([_respelled(*pair) for pair in pairs], file, separator, escape_formulas)
+    return ()
+
+
+def _respelled(read: pl.Series, written: pl.Series) -> pl.Series:
+    """Return the cells as written, but with plain numbers for those like 1.234,5."""
+    if written.dtype != pl.String:
+        return written
+    cells = written.replace("", None)
+    if not read.dtype.is_numeric():
+        return cells
+    cells = cells.str.strip_chars()
+    as_is = (
+        read.is_null() | (cells.cast(pl.Float64, strict=False) == read) | cells.str.contains(f"%|{CURRENCY}")
+    )
+    return cells.zip_with(as_is.fill_null(False), read.cast(pl.String))
+
+
+def _typed(read: pl.Series, written: pl.Series) -> pl.Series:
+    """Return numbers or dates if that loses nothing, else text."""
+    cells = _respelled(read, written)
+    if cells.dtype != pl.String or read.dtype == pl.String:
+        return cells
+    if read.dtype.is_numeric():
+        if cells.str.contains(_CODE).any():
+            return cells
+        # Codes that the user called missing come back.
+        read = read.zip_with(read.is_not_null(), cells.cast(read.dtype, strict=False))
+    return cells if (read.is_null() & ~is_missing(cells)).any() else read
+
+
+def _write_text(columns: list[pl.Series], file: BinaryIO, separator: str, escape: bool) -> tuple[str, ...]:
+    header = pl.Series([column.name for column in columns])
+    parts = [header, *(c.cast(pl.String) if c.dtype in (pl.Categorical, pl.Enum) else c for c in columns)]
+    n_escaped = 0
+    for position, cells in enumerate(parts):
+        if cells.dtype == pl.Duration:
+            parts[position] = cells.dt.to_string("iso")
+        elif (
+            escape
+            and cells.dtype == pl.String
+            and (risky := cells.str.contains(_FORMULA).fill_null(False)).any()
+        ):
+            risky &= parse(cells, ".").is_null() & parse(cells, ",").is_null()
+            parts[position] = ("'" + cells).zip_with(risky, cells)
+            n_escaped += int(risky.sum())
+    # The header goes out as a row: escaping may make two names equal.
+    pl.DataFrame([parts[0].to_list()], orient="row").write_csv(
+        file, separator=separator, include_header=False
+    )
+    body = pl.DataFrame({str(j): column for j, column in enumerate(parts[1:])})
+    body.write_csv(
+        file, separator=separator, include_header=False, null_value='""' if body.width == 1 else ""
+    )
+    if not n_escaped:
+        return ()
+    return (
+        f"Put an apostrophe before {counted(n_escaped, 'cell')} that a spreadsheet would run as a formula "
+        "(--no-escape-formulas).",
+    )
+
+
+class _Exact(float):
+    """XlsxWriter formats numbers with 16 digits, one too few to give every float back."""
+
+    def __format__(self, spec: str) -> str:
+        return repr(self).removesuffix(".0")
+
+
+def _write_workbook(columns: list[pl.Series], as_read: list[pl.Series], file: BinaryIO) -> None:
+    import xlsxwriter
+
+    if len(columns[0]) >= _SHEET_ROWS or len(columns) > _SHEET_COLUMNS:
+        raise InputError(
+            f"A sheet holds {_SHEET_ROWS - 1:,} rows and {_SHEET_COLUMNS:,} columns of data. Write CSV or Parquet."
+        )
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True, "remove_timezone": True}) as book:
+        sheet = book.add_worksheet()
+        day, moment = (book.add_format({"num_format": f"yyyy-mm-dd{time}"}) for time in ("", " hh:mm:ss"))
+        for j, (column, read) in enumerate(zip(columns, as_read, strict=True)):
+            for i, value in enumerate([column.name, *_sheet_values(column, read)]):
+                if isinstance(value, bool):
+                    sheet.write_boolean(i, j, value)
+                elif isinstance(value, int | float) and abs(value) < (
+                    1e15 if isinstance(value, int) else 1e308
+                ):
+                    sheet.write_number(i, j, _Exact(value))
+                elif isinstance(value, date) and value.year > 1900:
+                    sheet.write_datetime(i, j, value, day if type(value) is date else moment)
+                elif value is not None:
+                    _write_string(sheet, i, j, str(value), column.name)
+    file.write(content.getvalue())
+
+
+def _sheet_values(column: pl.Series, read: pl.Series) -> list[Any]:
+    """Return Python values. A sheet can hold numbers and words in one column."""
+    if column.dtype.is_float() or column.dtype.is_decimal():
+        return column.cast(pl.Float64).fill_nan(None).to_list()
+    if column.dtype != pl.String or read.dtype == pl.String or column.str.contains(_CODE).any():
+        return column.to_list()
+    return [cell if value is None else value for cell, value in zip(column, read, strict=True)]
+
+
+def _write_string(sheet: Any, row: int, column: int, text: str, name: str) -> None:
+    if len(text) > _CELL_CHARACTERS:
+        raise InputError(f"A cell of {shown(name)} is too long for a sheet. Write CSV or Parquet.")
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take this for its own markup and copy it into the file unescaped.
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:])
+    else:
+        sheet.write_string(row, column, text)
