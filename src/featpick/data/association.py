@@ -16,6 +16,7 @@ from featpick.arrays import Codes, Floats, Ints, Mask
 from featpick.data.bins import level_codes
 from featpick.data.dataset import Dataset, shared
 from featpick.data.shape import column_shape, standardised
+from featpick.data.sums import add_up
 from featpick.execution import run, spans
 from featpick.kernels.correlation import FEWEST_ROWS, ROUNDING, correlation_ratios, cramers_v
 
@@ -23,7 +24,6 @@ Summary = TypeVar("Summary")
 
 _TILE = 384
 _CHUNK_CELLS = 1 << 17
-_ROW_TASKS = 8
 _MOST_KEPT_CELLS = 1 << 24
 _NOMINAL_TILE = 32
 
@@ -152,22 +152,13 @@ def _ratios(data: Dataset, nominal: Ints, numeric: Ints) -> Floats:
 def _correlations(data: Dataset, left: Ints, right: Ints) -> tuple[Floats, Floats]:
     known = column_shape(data).n_known
     complete = known[left[0]] == known[right[0]] == data.n_rows
-    chunks = spans(data.n_rows, _CHUNK_CELLS // max(len(left), len(right)))
-
-    def add_up(group: slice) -> Floats:
-        total = products(chunks[group.start])
-        for rows in chunks[group][1:]:
-            total += products(rows)
-        return total
 
     def products(rows: slice) -> Floats:
         a = _cells(data, left, rows)
         b = a if left is right else _cells(data, right, rows)
         return a @ b.T if complete else _overlap_sums(a, b)
 
-    sums, *others = run(add_up, spans(len(chunks), -(-len(chunks) // _ROW_TASKS)))
-    for other in others:
-        sums += other
+    sums = add_up(products, spans(data.n_rows, _CHUNK_CELLS // max(len(left), len(right))))
     if complete:
         sums *= 1 / data.n_rows
         strength, n = sums, np.broadcast_to(float(data.n_rows), sums.shape)

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from featpick.arrays import Codes, Floats, Ints
-from featpick.kernels.compile import kernel
+from featpick.kernels.compile import kernel, vector_kernel
 
 N_BINS = 10
 FEWEST_ROWS = 3
@@ -26,7 +26,7 @@ def _fair_strength(explained: float, n_rows: int, n_levels: int) -> float:
 
 @kernel
 def correlation_ratios(codes: Codes, sizes: Ints, nominal: Ints, numbers: Floats) -> Floats:
-    """Measure the ``nominal`` rows of ``codes`` against centred ``numbers``; return strengths and overlaps."""
+    """Measure the ``nominal`` rows of ``codes`` against ``numbers``; return strengths and overlaps."""
     out = np.empty((2, len(nominal), len(numbers)))
     counts, sums, squares = np.empty(256, np.int64), np.empty(256), np.empty(256)
     for a in range(len(nominal)):
@@ -117,6 +117,19 @@ def tally(strength: Floats, at_least: Ints, best: Floats, partner: Ints) -> None
             if row[b] > column_best[b]:
                 column_best[b], column_partner[b] = row[b], a
         best[a], partner[a] = largest, position
+
+
+@vector_kernel
+def known_sums(strength: Floats) -> Floats:
+    """Return the sum and the number of the known values in each row of a tile, shape (2, n_rows)."""
+    out = np.empty((2, len(strength)))
+    for a in range(len(strength)):
+        row, total, count = strength[a], 0.0, 0
+        for b in range(len(row)):
+            total += 0.0 if np.isnan(row[b]) else row[b]
+            count += not np.isnan(row[b])
+        out[0, a], out[1, a] = total, count
+    return out
 
 
 @kernel

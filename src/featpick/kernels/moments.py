@@ -7,7 +7,7 @@ import numpy as np
 from featpick.arrays import Floats
 from featpick.kernels.compile import kernel, vector_kernel
 
-# A value on the edge between two bins goes below it, whichever way its position was rounded.
+# A value on the edge between two bins goes above it, whichever way its position was rounded.
 _EDGE = 1e-9
 
 
@@ -32,7 +32,7 @@ def _binned_entropy(positions: Floats, known: int) -> float:
     counts = np.zeros(n_bins, np.int64)
     for i in range(len(positions)):
         if not np.isnan(positions[i]):
-            counts[np.uintp(max(0, min(int(positions[i] * n_bins - _EDGE), n_bins - 1)))] += 1
+            counts[np.uintp(min(int(positions[i] * n_bins + _EDGE), n_bins - 1))] += 1
     entropy = 0.0
     for count in counts:
         if count:

@@ -54,7 +54,6 @@ class _Findings(NamedTuple):
     links: Ints
 
 
-@shared
 def correlation_structure(
     data: Dataset, random_state: int = 0, calibration: Calibration = PAPER
 ) -> CorrelationStructure:
@@ -67,6 +66,12 @@ def correlation_structure(
     >>> round(structure.mvs, 2), structure.group, structure.duplicates
     (995.52, 'strong_correlated', ((2, 3),))
     """
+    # The cache tells calls apart by their arguments, so the defaults are filled in first.
+    return _structure(data, random_state, calibration)
+
+
+@shared
+def _structure(data: Dataset, random_state: int, calibration: Calibration) -> CorrelationStructure:
     anchors = sample_anchors(data, random_state)
     counts = np.zeros((data.n_columns, N_BINS), np.int64)
     strength, partner = np.full(data.n_columns, -1.0), np.full(data.n_columns, -1)

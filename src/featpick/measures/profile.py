@@ -1,0 +1,285 @@
+"""The profile of a table: every measure, with what it means."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from featpick import execution
+from featpick.data.dataset import Dataset
+from featpick.data.shape import VERY_SKEWED, column_shape
+from featpick.data.target import Task
+from featpick.errors import InputError, unknown_name
+from featpick.measures.calibration import PAPER, Calibration, calibrate_counts
+from featpick.measures.classes import mean_correlation_figures
+from featpick.measures.columns import information_figures, shape_figures, symmetrical_uncertainty
+from featpick.measures.covariance import LEVEL, class_space, homogeneity_figures
+from featpick.measures.figure import KEYS, Figure
+from featpick.measures.mvs import CorrelationStructure, correlation_structure
+from featpick.measures.normality import normality_figures
+from featpick.measures.ranks import ranked
+from featpick.measures.redundancy import redundancy_figures
+from featpick.measures.signal import signal_figures
+from featpick.measures.size import size_figures, sparsity_ratio_figures
+from featpick.measures.spectrum import k_index_figures
+from featpick.rendering import Renderable
+
+if TYPE_CHECKING:
+    import polars as pl
+
+CORRELATIONS = ("pearson", "spearman")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Profile(Renderable):
+    """The characteristics of a table. Every figure's value is also an attribute, named by its key.
+
+    Attributes
+    ----------
+    n_rows, n_features, n_classes, mvs, group, k_index, ds, log_dsr, mean_correlation, normality, sdr, \
+intrinsic_dimension, idr, feature_noise, ...
+        The values of the figures; None where one is undefined, and `figure` then says why.
+    figures : tuple of Figure
+        Always the same keys in the same order, section by section.
+    histogram : tuple of 10 floats
+        The share of the pairs of columns whose association is in [0, 0.1), ..., [0.9, 1].
+    columns : polars.DataFrame
+        A row for each column: name, type, missing_share, skewness, kurtosis, entropy, su, partner and
+        partner_strength; null where one does not apply.
+    skewed : tuple of str
+        The columns whose |skewness| is 15 or more, the most skewed first.
+    duplicates : tuple of tuple of str
+        The groups of near-duplicate columns.
+    task, correlation : str
+        The task that was measured for, and the kind of correlation.
+    calibration : Calibration
+        The weights and limits behind ``mvs`` and ``group``.
+    notes : tuple of str
+        How missing and infinite values were treated.
+    """
+
+    task: Task
+    correlation: str
+    calibration: Calibration
+    figures: tuple[Figure, ...]
+    histogram: tuple[float, ...]
+    skewed: tuple[str, ...]
+    duplicates: tuple[tuple[str, ...], ...]
+    notes: tuple[str, ...]
+    _by_column: dict[str, list[Any]] = field(compare=False)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in KEYS:
+            raise AttributeError(f"'Profile' object has no attribute {name!r}")
+        return self.figure(name).value
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *KEYS]
+
+    def __repr__(self) -> str:
+        return f"<Profile: {self.n_rows:,} x {self.n_features:,}, {self.figure('group').text}>"
+
+    def figure(self, key: str) -> Figure:
+        """Return one figure, with its meaning and its error."""
+        if key not in KEYS:
+            raise unknown_name("figure", key, KEYS)
+        return self.figures[KEYS.index(key)]
+
+    @cached_property
+    def columns(self) -> "pl.DataFrame":
+        import polars as pl
+
+        text = ("name", "type", "partner")
+        return pl.DataFrame(self._by_column, {key: str if key in text else float for key in self._by_column})
+
+    def to_dict(self) -> dict[str, Any]:
+        rows = zip(*self._by_column.values(), strict=True)
+        return {
+            "task": self.task,
+            "correlation": self.correlation,
+            **{figure.key: figure.value for figure in self.figures},
+            "histogram": list(self.histogram),
+            "skewed": list(self.skewed),
+            "duplicates": [list(group) for group in self.duplicates],
+            "figures": [figure.to_dict() for figure in self.figures],
+            "columns": [dict(zip(self._by_column, row, strict=True)) for row in rows],
+            "notes": list(self.notes),
+        }
+
+
+def profile(
+    X: Any,
+    y: Any = None,
+    *,
+    task: str | None = None,
+    correlation: str = "pearson",
+    calibration: Calibration = PAPER,
+    n_jobs: int | None = None,
+    random_state: int | None = 0,
+) -> Profile:
+    """Measure the characteristics of a table that bear on feature selection.
+
+    Parameters
+    ----------
+    X : array, sparse matrix or frame of shape (n_rows, n_features)
+        The table, taken as given. Nominal columns and missing cells need no encoding.
+    y : array or series of shape (n_rows,), optional
+        The target. Without one, the figures that need it are undefined.
+    task : {"classification", "regression", "unsupervised"}, optional
+        Overrides the inferred task.
+    correlation : {"pearson", "spearman"}
+        The correlation behind MVS, the partners, the K index and the mean correlation.
+    calibration : Calibration
+        The scale of MVS: the paper's, or one from `calibrate`.
+    n_jobs : int, optional
+        The number of threads, which does not change the result.
+    random_state : int or None
+        Seeds the figures that are estimated from samples.
+
+    Returns
+    -------
+    Profile
+
+    References
+    ----------
+    Goswami, Chakrabarti and Chakraborty (2016) for MVS, its groups and the shape of the columns; Oreski,
+    Oreski and Klicek (2017) for the sparsity, distribution and noise measures.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> iris = profile(*load_iris(return_X_y=True))
+    >>> round(iris.mvs, 2), iris.group, round(iris.k_index, 3), round(iris.sdr, 3)
+    (995.52, 'strong_correlated', 0.639, 1.271)
+    >>> iris.figure("intrinsic_dimension").meaning
+    'It takes 3 columns to hold 90% of what the single columns say about the target.'
+    """
+    with execution.workers(n_jobs):
+        data = Dataset.of(X, y, task=task)
+        return profile_of(data, correlation=correlation, calibration=calibration, random_state=random_state)
+
+
+def profile_of(
+    data: Dataset,
+    *,
+    correlation: str = "pearson",
+    calibration: Calibration = PAPER,
+    random_state: int | None = 0,
+) -> Profile:
+    """Profile a `Dataset`, using and filling its cache. Every row counts the same, whatever its weight."""
+    seed = _as_seed(random_state)
+    correlated = _for_correlation(data, correlation)
+    structure = correlation_structure(correlated, seed, calibration)
+    space = class_space(data, seed)
+    found = [
+        *size_figures(data),
+        *shape_figures(data),
+        *redundancy_figures(correlated, structure, calibration),
+        *k_index_figures(correlated, seed),
+        *mean_correlation_figures(correlated, seed),
+        *normality_figures(data, space, seed),
+        *homogeneity_figures(data, space),
+        *information_figures(data),
+        *signal_figures(data, seed),
+    ]
+    found += sparsity_ratio_figures(data, _distribution_case(data, {each.key: each.value for each in found}))
+    skewness = np.nan_to_num(np.abs(column_shape(data).skewness))
+    skewed = np.argsort(-skewness, kind="stable")[: np.count_nonzero(skewness >= VERY_SKEWED)]
+    return Profile(
+        data.task,
+        correlation,
+        calibration,
+        tuple(sorted(found, key=lambda figure: KEYS.index(figure.key))),
+        structure.histogram,
+        tuple(data.names[j] for j in skewed),
+        tuple(tuple(data.names[j] for j in group) for group in structure.duplicates),
+        data.notes,
+        _by_column(data, structure),
+    )
+
+
+def calibrate(
+    tables: Iterable[Any],
+    *,
+    n_groups: int | None = None,
+    correlation: str = "pearson",
+    n_jobs: int | None = None,
+    random_state: int | None = 0,
+) -> Calibration:
+    """Derive the weights and group limits of MVS from your own tables, as the paper did from its own.
+
+    A bin's weight is ln(all pairs / pairs in that bin), over all the tables. Their scores are then
+    clustered around medoids, and the limits lie halfway between neighbouring medoids.
+
+    Parameters
+    ----------
+    tables : iterable of arrays, sparse matrices or frames
+        Feature columns only. They are read one at a time.
+    n_groups : int, optional
+        By default, the number from 2 to 8 with the greatest mean silhouette width.
+    correlation, n_jobs, random_state
+        As in `profile`.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> tables = [rng.normal(size=(99, 9)) + pull * rng.normal(size=(99, 1)) for pull in (0, 0, 0, 9, 9)]
+    >>> scale = calibrate(tables)
+    >>> [profile(table, calibration=scale).group for table in tables[2:4]]
+    ['group_1', 'group_2']
+    """
+    seed = _as_seed(random_state)
+    with execution.workers(n_jobs):
+        datasets = (_for_correlation(Dataset.of(table), correlation) for table in tables)
+        return calibrate_counts((correlation_structure(data, seed).counts for data in datasets), n_groups)
+
+
+def _as_seed(random_state: int | None) -> int:
+    if random_state is None:
+        return int(np.random.default_rng().integers(1 << 32))
+    if not isinstance(random_state, Integral) or random_state < 0:
+        raise InputError(f"random_state must be None or a whole number from 0 up, not {random_state!r}.")
+    return int(random_state)
+
+
+def _for_correlation(data: Dataset, correlation: str) -> Dataset:
+    if correlation not in CORRELATIONS:
+        raise unknown_name("correlation", correlation, CORRELATIONS)
+    return ranked(data) if correlation == "spearman" else data
+
+
+def _distribution_case(data: Dataset, values: dict[str, Any]) -> str:
+    """Choose the case of the data sparsity ratio that the tests leave standing."""
+    if values["normality"] != 1 or (data.n_levels > 2).any():
+        return "not_normal"
+    # Chance gives a mean |r| of about 0.8 / sqrt(n).
+    if (values["mean_correlation"] or 0) <= 1.2 / math.sqrt(data.n_rows / (values["n_classes"] or 1)):
+        return "uncorrelated"
+    differ = values["box_p"] is not None and values["box_p"] < LEVEL
+    return "own_covariances" if differ else "one_covariance"
+
+
+def _by_column(data: Dataset, structure: CorrelationStructure) -> dict[str, list[Any]]:
+    shape = column_shape(data)
+    numbers = {
+        "missing_share": shape.missing_share,
+        "skewness": shape.skewness,
+        "kurtosis": shape.kurtosis,
+        "entropy": shape.entropy,
+        "su": symmetrical_uncertainty(data),
+        "partner_strength": structure.partner_strength,
+    }
+    plain = {key: np.where(np.isnan(values), None, values).tolist() for key, values in numbers.items()}
+    strength = plain.pop("partner_strength")
+    partners = [None if j < 0 else data.names[j] for j in structure.partner.tolist()]
+    return {
+        "name": list(data.names),
+        "type": list(data.types),
+        **plain,
+        "partner": partners,
+        "partner_strength": strength,
+    }
