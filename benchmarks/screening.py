@@ -31,7 +31,7 @@ def items(found: Screening) -> Iterator[tuple[str, str]]:
     yield from (("question", question.text) for question in found.questions)
 
 
-def list_corpus(names: list[str]) -> None:
+def list_corpus(names: list[str], bare: bool) -> None:
     corpus = Path(os.environ["FEATPICK_SHARED"]) / "corpus"
     index = pl.read_csv(corpus / "index.csv", infer_schema_length=None)
     totals: Counter[str] = Counter()
@@ -39,7 +39,11 @@ def list_corpus(names: list[str]) -> None:
         if names and name not in names:
             continue
         table = pl.read_parquet(corpus / "data" / f"{name}.parquet")
-        found = screen(Dataset.of(table.drop("target"), table["target"], task=task))
+        X = table.drop("target")
+        if bare:
+            table = table.sample(min(1200, table.height * 4 // 5), shuffle=True, seed=0)
+            X = table.drop("target").with_columns(pl.col(pl.String).rank("dense")).to_numpy()
+        found = screen(Dataset.of(X, table["target"], task=task))
         for kind, text in items(found):
             print(f"{kind:12}{name} {table.shape}: {text}")
         totals.update(finding.kind for finding in found.set_aside.values())
@@ -72,11 +76,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*")
     parser.add_argument("--time", action="store_true")
+    parser.add_argument("--bare", action="store_true", help="a shuffled sample, as numbers without names")
     options = parser.parse_args()
     if options.time:
         time_shapes()
     else:
-        list_corpus(options.tables)
+        list_corpus(options.tables, options.bare)
 
 
 if __name__ == "__main__":

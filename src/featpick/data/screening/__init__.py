@@ -1,4 +1,4 @@
-"""Finding the columns that are no features, the cells that are no values, and the rows that belong together."""
+"""Finding columns that are no features, cells that are no values, and rows that belong together."""
 
 from featpick.data.screening.checks import screen
 from featpick.data.screening.findings import Finding, Kind, Question, Screening

@@ -68,7 +68,7 @@ def screen(data: Dataset, keep: Collection[int] = ()) -> Screening:
         notes.append(f"Rows are split by {data.names[j]}, which names {survey.distinct[j]:,} subjects.")
     data, repeats = with_copies_grouped(data, originals)
 
-    asked = ledger.questions | {q.column: q for q in question_strong_columns(data, survey, ledger.open)}
+    asked = {q.column: q for q in question_strong_columns(data, survey, ledger.open)} | ledger.questions
     questions = [question for j, question in asked.items() if j not in ledger.set_aside]
     questions += question_exact_sum(data, survey, ledger.open)
     if data.groups is None:

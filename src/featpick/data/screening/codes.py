@@ -11,11 +11,11 @@ from featpick.data.dataset import Dataset
 from featpick.data.screening.survey import Survey, column, listed, positions
 from featpick.data.sources import Source
 
-# Positive round numbers are left out: those are caps and common amounts.
 _CODE = re.compile(
     r"-?(9+[6-9]|9{2,}\.9+|7{2,}|8{2,}|[89]|3276[78]|214748364[78]|(1|9\.9+\d*|3\.40\d*)e\+[23]\d)"
-    r"|-(\d|\d00+|999\.25)|65535"
+    r"|-(\d|\d00+|999\.25)|65535|1000+"
 )
+_NEGATIVE_NINES = tuple(1 - 10.0**digits for digits in range(1, 10))
 _MOST_CODES_AN_END = 4
 
 
@@ -45,15 +45,15 @@ class CodedSource:
 
 def find_codes(data: Dataset, survey: Survey, among: Mask) -> dict[int, tuple[float, ...]]:
     """Return the missing-value codes of each column that has any."""
-    suspects = among & survey.numeric & survey.leaps & (survey.distinct > 2)
+    suspects = among & survey.numeric & (survey.distinct > 2)
+    suspects &= survey.leaps | np.isin(survey.low, _NEGATIVE_NINES)
     # Evenly spaced whole numbers, such as -1, 0 and 1, have nothing far outside.
     suspects &= ~survey.whole | (survey.high >= survey.low + survey.distinct)
-    suspects &= _may_be_code(survey.low) | _may_be_code(survey.high)
+    suspects[suspects] = _are_codes(survey.low[suspects]) | _are_codes(survey.high[suspects])
     tallies = {}
     for j in positions(suspects):
-        if _is_code(survey.low[j]) or _is_code(survey.high[j]):
-            values = column(data, j)
-            tallies[j] = np.unique(values[~np.isnan(values)], return_counts=True)
+        values = column(data, j)
+        tallies[j] = np.unique(values[~np.isnan(values)], return_counts=True)
     found = {j: _outlying_codes(*tally, set()) for j, tally in tallies.items()}
     # A code that is plain in one column needs less evidence in the others.
     if proven := {code for codes in found.values() for code in codes if abs(code) > 9}:
@@ -80,8 +80,10 @@ def _spelled(value: float) -> str:
     return f"{value:.0f}" if abs(value) < 1e15 and value == round(value) else f"{value:.7g}"
 
 
-def _may_be_code(values: Floats) -> Mask:
-    return ((values <= -1) & (values == np.floor(values))) | (np.abs(values) >= 8)
+def _are_codes(values: Floats) -> Mask:
+    fractions = np.abs(values) % 1
+    plausible = np.unique(values[(fractions == 0) | ((np.abs(values) > 99) & (np.abs(values) % 10 > 9))])
+    return np.isin(values, [value for value in plausible.tolist() if _is_code(value)])
 
 
 def _is_code(value: float) -> bool:
@@ -109,27 +111,31 @@ def _count_codes(values: Floats) -> int:
 
 
 def _stand_apart(codes: Floats, n_cells: int, rest: Floats, counts: Ints, proven: set[float]) -> bool:
+    """Whether the codes at one end, which fill ``n_cells``, lie far outside the other values."""
     below = codes[0] < rest[0]
     code, edge = (codes[-1], rest[0]) if below else (codes[0], rest[-1])
-    gap, extent = abs(code - edge), rest[-1] - rest[0]
+    gap, extent, varied = abs(code - edge), rest[-1] - rest[0], len(rest) >= 10
+    spacing = extent / len(rest)
     if below and code > 0:
         return False
-    if code in proven and gap > extent / 20 and gap > 3 * extent / len(rest):
+    if code in proven and gap > max(extent / 20, 3 * spacing):
         return True
-    if n_cells < 2:
+    one_digit = abs(code) <= 9
+    if n_cells < (max(3, counts.sum() / 200) if one_digit else 2):
         return False
-    if abs(code) <= 9:
-        if n_cells < max(3, counts.sum() / 200):
-            return False
-        is_scale = rest[0] in (0, 1) and np.array_equal(rest, rest[0] + np.arange(len(rest)))
-        if is_scale and len(rest) <= 11:
-            # Counts thin out towards their highest value; the answers on a scale do not.
-            return gap >= (2 if below or 9 in codes else np.inf) and (below or counts[-1] >= 5)
-    if below and code < 0 <= edge and len(rest) >= 10:
-        return gap > extent / 10 and gap > 5 * extent / len(rest)
-    if abs(code) <= 9 or np.mean(np.ceil(rest - 0.5) % 10 == 9) > 0.5:  # Prices end in 9.
+    if one_digit and rest[0] in (0, 1) and rest[-1] <= 10 and (np.diff(rest) == 1).all():
+        # Counts thin out towards their highest value; the answers on a scale do not.
+        return gap >= 2 and (below or (9 in codes and counts[-1] >= max(3, counts.sum() / 50)))
+    if code < 0 <= edge and varied:
+        return code in _NEGATIVE_NINES or gap > max(extent / 10, 5 * spacing)
+    if one_digit or np.mean(np.round(rest) % 10 == 9) > 0.5:  # Prices end in 9.
         return False
-    # A long tail can reach a cap in one leap, which values that end sharply cannot.
+    if code > 0 and code % 1000 == 0:
+        return varied and gap > 100 * extent
+    if not varied:
+        return gap > 2 * extent
+    # A long tail can reach its cap in one leap, above all in an amount that is mostly zero.
     lower, median, upper = rest[np.searchsorted(counts.cumsum(), counts.sum() * np.array([0.25, 0.5, 0.75]))]
-    ends_sharply = abs(edge - median) <= 5 * (upper - lower) and len(rest) >= 10
-    return gap > extent * (0.5 if ends_sharply else 2)
+    if abs(edge - median) <= 5 * (upper - lower):
+        return gap > extent / 2
+    return gap > extent * (2 if upper > lower else 10)

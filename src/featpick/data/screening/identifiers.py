@@ -59,7 +59,7 @@ def _judge_numbers(data: Dataset, survey: Survey, j: int, rare: bool) -> Verdict
     values = column(data, j)
     if dense or (in_order and np.ptp(np.diff(values)) == 0):
         return _judge_sequence(data, j, values, name, in_order)
-    labelled = name in ("label", "counter")
+    labelled = name in ("label", "counter", "person")
     if labelled and in_order and _sorts_target(data, values):
         return IDENTIFIER
     if (labelled or _look_issued(np.sort(values)[: survey.known[j]])) and not is_relevant(data, j):
@@ -73,7 +73,7 @@ def _judge_sequence(data: Dataset, j: int, values: Floats, name: Hint, in_order:
     from_one = 0 <= np.nanmin(values) <= 1 + 3 * (np.nanmax(values) > len(values))
     if data.n_rows < _FEWEST_ROWS_FOR_SHAPE and not (in_order and from_one):
         return None
-    if name == "label" or not is_relevant(data, j):
+    if name in ("label", "person") or not is_relevant(data, j):
         return finding
     if data.task == "unsupervised":
         return finding if in_order and from_one else None

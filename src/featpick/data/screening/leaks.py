@@ -7,12 +7,12 @@ import numpy as np
 from featpick.arrays import Floats, Ints, Mask
 from featpick.data.dataset import Dataset
 from featpick.data.screening.findings import Finding, Question, Verdict
+from featpick.data.screening.relevance import FALSE_ALARMS
 from featpick.data.screening.survey import Survey, column, positions
 
 KNOWN_BEFORE = "Is it known before the outcome?"
 
 _COPY = Finding("leak", "copy of the target")
-_LOG_FALSE_ALARMS = math.log(0.01)
 _NEARLY_THE_CLASS = 0.8
 
 
@@ -28,15 +28,13 @@ def _class_leaks(data: Dataset, survey: Survey, among: Mask) -> dict[int, Verdic
     verdicts: dict[int, Verdict] = {}
     sizes = np.bincount(data.y)
     n_present = np.count_nonzero(sizes)
-    # Among many columns, or with a tiny class, one may match by luck.
-    surprising = _LOG_FALSE_ALARMS - math.log(data.n_columns)
     recoded = survey.follows_class & (survey.distinct == n_present) & (2 * survey.known > data.n_rows)
     for j in positions(among & recoded):
-        if -_log_arrangements(np.bincount(data.y[~np.isnan(column(data, j))])) < surprising:
+        if not could_match_by_luck(data.y[~np.isnan(column(data, j))], data.n_columns):
             verdicts[j] = _COPY
     for j in positions(among & survey.fills_one_class):
         size, filled = sizes[data.y[np.argmin(np.isnan(column(data, j)))]], survey.known[j]
-        if _log_choices(size, filled) - _log_choices(data.n_rows, filled) >= surprising:
+        if _is_luck(_log_choices(size, filled) - _log_choices(data.n_rows, filled), data.n_columns):
             continue
         if filled >= _NEARLY_THE_CLASS * size:
             verdicts[j] = Finding("leak", "filled for one class only")
@@ -67,6 +65,15 @@ def _number_leaks(data: Dataset, survey: Survey, among: Mask) -> dict[int, Verdi
 def same_partition(first: Floats | Ints, second: Floats | Ints) -> bool:
     """Whether each value of one goes with exactly one value of the other."""
     return len(np.unique(first)) == len(np.unique(second)) == len(np.unique(first + 1j * second))
+
+
+def could_match_by_luck(labels: Ints, n_columns: int) -> bool:
+    """Whether the classes are so small, or the columns so many, that even a perfect match proves nothing."""
+    return _is_luck(-_log_arrangements(np.bincount(labels)), n_columns)
+
+
+def _is_luck(log_probability: float, n_columns: int) -> bool:
+    return log_probability + math.log(n_columns) >= math.log(FALSE_ALARMS)
 
 
 def _occur(values: Floats, ordered: Floats) -> Mask:

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-Hint = Literal["counter", "subject", "id", "label", "quantity", "anonymous", "other"]
+Hint = Literal["counter", "subject", "person", "id", "label", "quantity", "anonymous", "other"]
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
 _COUNTER = re.compile(r"(row|line|record|obs|sl|sr|s)?(s|names?|no|nr|num|number|index|idx)?|unnamed\d*")
@@ -31,7 +31,9 @@ def hint(name: str) -> Hint:
     joined = "".join(words)
     if _COUNTER.fullmatch(joined) and joined != "s":
         return "counter"
-    if _SUBJECT.fullmatch(joined) or _ID.fullmatch(joined):
+    if person := _SUBJECT.fullmatch(joined):
+        return "subject" if person[2] else "person"
+    if _ID.fullmatch(joined):
         return "subject"
     if _ID.fullmatch(words[-1]) or _ID.fullmatch(words[0]):
         return "subject" if any(map(_SUBJECT.fullmatch, words[-2:])) else "id"

@@ -8,10 +8,11 @@ from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
 from featpick.data.screening.survey import column, spread, standardised, target_rows
 
+FALSE_ALARMS = 0.01
+
 _MOST_ROWS = 20_000
 _MOST_PARTNERS = 100
 _MOST_CLASSES = 20
-_FALSE_ALARMS = 0.01
 
 
 def is_relevant(data: Dataset, j: int) -> bool:
@@ -37,7 +38,7 @@ def is_relevant(data: Dataset, j: int) -> bool:
 
 def beyond_chance(z: float, n_tests: int) -> bool:
     """Whether the largest of ``n_tests`` standard normal scores would seldom be this far from 0."""
-    return n_tests * math.erfc(abs(z) / math.sqrt(2)) < _FALSE_ALARMS
+    return n_tests * math.erfc(abs(z) / math.sqrt(2)) < FALSE_ALARMS
 
 
 def _any_correlated(first: Floats, second: Floats) -> bool:

@@ -78,6 +78,8 @@ def _repeat_by_chance(data: Dataset, originals: Ints) -> bool:
     for probe, size in zip(data.row_block(probes), sizes[probes], strict=True):
         differs = sample != np.where(np.isnan(probe), np.inf, probe)
         n_differences = differs.sum(axis=1)
+        if data.n_columns > 4 and n_differences.max() <= 2:
+            return True  # The columns are the dummies of a single variable.
         # Sharing a rare value makes two rows alike; sharing a common one does not.
         rarity = -np.log(1 - differs.sum(axis=0) / (len(sample) + 1))
         close = differs[(n_differences > 0) & (n_differences <= 2)]
@@ -114,15 +116,16 @@ def question_near_twins(data: Dataset, survey: Survey, among: Mask) -> list[Ques
     """Ask about a table in which most rows lie far closer to one row than to their other neighbours."""
     columns = spread(np.flatnonzero(among & survey.numeric & (survey.distinct > 20)), _TWIN_COLUMNS)
     # In a few dimensions every row has a close neighbour.
-    if len(columns) < 5 or data.n_rows < 2 * _TWIN_CROWD:
+    if len(columns) < 5 or data.n_rows <= 2 * _TWIN_CROWD + 1:
         return []
     points = standardised(data.table.source.by_column(data.rows[:_TWIN_ROWS], data.columns[columns]))
     lengths = np.einsum("ij,ij->j", points, points)
     probes = spread(np.arange(len(lengths)), _PROBES)
     squares = lengths - 2 * points[:, probes].T @ points + lengths[probes, None]
     squares[squares < 1e-12] = np.inf
-    crowd = np.partition(squares, _TWIN_CROWD)[:, _TWIN_CROWD]
-    if np.mean(np.isfinite(crowd) & (squares.min(axis=1) < crowd / 5**2)) < 2 / 3:
+    nearest, crowd, wider = np.sort(squares)[:, [0, _TWIN_CROWD, 2 * _TWIN_CROWD]].T
+    # Distances that keep on growing past the crowd are those of a thin cloud, not of twins.
+    if np.mean((nearest < crowd / 4**2) & (wider < 1.7 * crowd)) < 0.6:
         return []
     text = "Most rows have a near twin. Do several rows come from one subject? If so, give the groups."
     return [Question(None, text)]

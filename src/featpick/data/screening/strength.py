@@ -7,7 +7,7 @@ import numpy as np
 from featpick.arrays import Floats, Ints, Mask
 from featpick.data.dataset import Dataset
 from featpick.data.screening.findings import Question
-from featpick.data.screening.leaks import KNOWN_BEFORE
+from featpick.data.screening.leaks import KNOWN_BEFORE, could_match_by_luck
 from featpick.data.screening.relevance import beyond_chance
 from featpick.data.screening.survey import Survey, listed, spread, standardised, target_rows
 
@@ -23,7 +23,7 @@ _STRONG, _NEARLY_PERFECT = 0.8, 0.98
 def question_strong_columns(data: Dataset, survey: Survey, among: Mask) -> list[Question]:
     """Ask about columns that are nearly perfect alone, or strong and far ahead of the rest."""
     shortlist = _most_promising(survey, among & (survey.promise > _LEAST_PROMISE), _SHORTLIST)
-    if len(shortlist) == 0:
+    if len(shortlist) == 0 or (data.n_classes and could_match_by_luck(data.y, data.n_columns)):
         return []
     sample = data if data.n_rows <= _MOST_ROWS else data.take(rows=target_rows(data, _MOST_ROWS))
     scored = [

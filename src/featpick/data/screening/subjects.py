@@ -31,6 +31,13 @@ def find_subjects(data: Dataset, survey: Survey, among: Mask, features: Mask) ->
         name = hint(data.names[j]) if data.table.given_names else "anonymous"
         if name == "subject" or (name == "id" and few_each[j]):
             verdicts[j] = _SUBJECT
+        elif name == "person":
+            # The bare word may also head a count of that word, or a few large customers among small ones.
+            sizes = np.bincount(as_groups(data, j))
+            if sizes.max() <= 4 * sizes.mean():
+                verdicts[j] = _SUBJECT
+            elif sizes.max() <= data.n_rows / 5:
+                verdicts[j] = _question(data, j, "is named like an identifier")
         elif name == "id" and survey.distinct[j] >= _FEWEST_UNNAMED:
             verdicts[j] = _question(data, j, "is named like an identifier")
         elif name != "quantity" and few_each[j] and (survey.nominal[j] or in_runs[j] or numbered[j]):
@@ -47,7 +54,8 @@ def find_subjects(data: Dataset, survey: Survey, among: Mask, features: Mask) ->
         others = features.copy()
         others[j] = False
         likeness = _likeness(data, levels, others, survey.nominal)
-        if likeness >= _ALIKE and (survey.nominal[j] or numbered[j]) and others.sum() >= 3:
+        alike = likeness >= _ALIKE or (likeness >= _SOMEWHAT_ALIKE and _fixes_target(data, levels))
+        if alike and (survey.nominal[j] or numbered[j]) and others.sum() >= 3:
             verdicts[j], subject = _SUBJECT, levels
         elif likeness >= _SOMEWHAT_ALIKE:
             verdicts[j] = _question(data, j, "gathers rows that resemble each other")
@@ -79,6 +87,11 @@ def _question(data: Dataset, j: int, sign: str) -> Question:
     return Question(j, f"{data.names[j]} {sign}. Does it name subjects? If so, give it as the groups.")
 
 
+def _fixes_target(data: Dataset, levels: Ints) -> bool:
+    first = np.unique(levels, return_index=True)[1]
+    return data.task != "unsupervised" and np.array_equal(data.y, data.y[first][levels])
+
+
 def _likeness(data: Dataset, levels: Ints, features: Mask, nominal: Mask) -> float:
     """Return how much closer rows of one level are than rows of neighbouring levels, in a typical column.
 
@@ -103,4 +116,4 @@ def _likeness(data: Dataset, levels: Ints, features: Mask, nominal: Mask) -> flo
 
 
 def _distance(first: Floats, second: Floats, nominal: Mask) -> Floats:
-    return np.where(nominal[:, None], first != second, np.minimum((first - second) ** 2, 4)).mean(axis=1)
+    return np.where(nominal[:, None], first != second, np.minimum((first - second) ** 2, 9)).mean(axis=1)
