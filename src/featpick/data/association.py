@@ -70,8 +70,10 @@ def measurable(data: Dataset) -> Mask:
     return usable
 
 
-def association(data: Dataset, left: Ints, right: Ints) -> Floats:
+def association(data: Dataset, left: Ints, right: Ints, *, signed: bool = False) -> Floats:
     """Return the association of each ``left`` column with each ``right`` one; NaN where there is none.
+
+    With ``signed``, a correlation keeps its sign.
 
     >>> data = Dataset.of([[1, 9, "a", 5], [2, 7, "a", 5], [3, 5, "b", 5], [4, 3, "b", 5]])
     >>> association(data, np.array([0]), np.array([1, 2, 3])).round(3)
@@ -81,7 +83,7 @@ def association(data: Dataset, left: Ints, right: Ints) -> Floats:
     out = np.full((len(left), len(right)), np.nan)
 
     def fill(places: tuple[Ints, Ints]) -> None:
-        out[np.ix_(*places)] = _measure(data, left[places[0]], right[places[1]]).strength
+        out[np.ix_(*places)] = _measure(data, left[places[0]], right[places[1]], signed).strength
 
     run(fill, [(a, b) for a in _panels(data, left) for b in _panels(data, right)])
     return out
@@ -128,7 +130,7 @@ def _panels(data: Dataset, columns: Ints) -> list[Ints]:
     return [found[span] for found, size in places for span in spans(len(found), size)]
 
 
-def _measure(data: Dataset, left: Ints, right: Ints) -> Tile:
+def _measure(data: Dataset, left: Ints, right: Ints, signed: bool = False) -> Tile:
     levels = many_levels(data)
     first, second = levels.position[left], levels.position[right]
     if first[0] >= 0 and second[0] >= 0:
@@ -137,7 +139,8 @@ def _measure(data: Dataset, left: Ints, right: Ints) -> Tile:
         return Tile(left, right, *_ratios(data, first, right))
     if second[0] >= 0:
         return Tile(left, right, *_ratios(data, second, left).transpose(0, 2, 1).copy())
-    return Tile(left, right, *_correlations(data, left, right))
+    r, overlap = _correlations(data, left, right)
+    return Tile(left, right, np.clip(r if signed else np.abs(r, out=r), -1, 1, out=r), overlap)
 
 
 def _ratios(data: Dataset, nominal: Ints, numeric: Ints) -> Floats:
@@ -169,7 +172,7 @@ def _correlations(data: Dataset, left: Ints, right: Ints) -> tuple[Floats, Float
             strength = (crossed - sum_a * sum_b / n) / np.sqrt(spread_a * spread_b)
         varies = (spread_a > ROUNDING * squares_a) & (spread_b > ROUNDING * squares_b)
         strength[~varies | (n < FEWEST_ROWS)] = np.nan
-    return np.minimum(np.abs(strength, out=strength), 1, out=strength), n
+    return strength, n
 
 
 def _overlap_sums(a: Floats, b: Floats) -> Floats:

@@ -18,7 +18,7 @@ def shape_figures(data: Dataset) -> list[Figure]:
     missing, entropy = float(shape.missing_share.mean()), float(shape.entropy.mean())
     gaps = f"The gaps are {percent(missing)} of the cells, in {_some(np.count_nonzero(shape.missing_share))}."
     figures = [
-        Figure("nominal_share", n_nominal / d, f"Labels or booleans fill {_some(n_nominal)}."),
+        Figure("nominal_share", n_nominal / d, f"Nominal or boolean values are found in {_some(n_nominal)}."),
         Figure("missing_share", missing, gaps if missing else "No cell is missing."),
         Figure("constant_share", n_constant / d, f"Nothing varies in {_some(n_constant)}.")
         if n_constant
@@ -67,7 +67,7 @@ def information_figures(data: Dataset) -> list[Figure]:
         Figure(
             "mean_su",
             float(su.mean()),
-            f"On its own, {_some(np.count_nonzero(su))} of {d:,} can say something about the target.",
+            f"Information about the target shows in {_some(np.count_nonzero(su))} of {d:,}, taken singly.",
         ),
     ]
     if not su.any():

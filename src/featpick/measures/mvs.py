@@ -75,7 +75,7 @@ def _structure(data: Dataset, random_state: int, calibration: Calibration) -> Co
     anchors = sample_anchors(data, random_state)
     counts = np.zeros((data.n_columns, N_BINS), np.int64)
     strength, partner = np.full(data.n_columns, -1.0), np.full(data.n_columns, -1)
-    links = [np.empty((2, 0), np.int64)]
+    links: list[Ints] = [np.empty((2, 0), np.int64)]
     for found in walk_pairs(data, lambda tile: _summarise(data, tile), anchors):
         counts[found.left] += found.counts
         links.append(found.links)

@@ -34,14 +34,18 @@ class NormalityTests:
     """The tests of one class."""
 
     n_rows: int
+    n_dimensions: int
     henze_zirkler: Statistic
     mardia_skewness: Statistic
     mardia_kurtosis: Statistic
 
     @property
     def p_value(self) -> float:
-        """The smallest of the three p-values, times three."""
-        tests = (self.henze_zirkler, self.mardia_skewness, self.mardia_kurtosis)
+        """The smallest of the p-values, times their number."""
+        tests = [self.mardia_skewness, self.mardia_kurtosis]
+        # With hardly more rows than dimensions, Henze and Zirkler's approximation rejects normal data.
+        if self.n_rows >= 2 * self.n_dimensions:
+            tests.append(self.henze_zirkler)
         return min(1.0, len(tests) * min(test.p_value for test in tests))
 
 
@@ -79,7 +83,7 @@ def normality_tests(points: Floats) -> NormalityTests | None:
     variance = 8 * d * (d + 2) * (n - 3) * (n - d - 1) * (n - d + 1) / ((n + 1) ** 2 * (n + 3) * (n + 5))
     p_value = math.erfc(abs(kurtosis - mean) / math.sqrt(2 * variance))
     tails = Statistic(kurtosis, mean, math.sqrt(variance), p_value)
-    return NormalityTests(n, _henze_zirkler(radii, closeness, d, smoothing), lean, tails)
+    return NormalityTests(n, d, _henze_zirkler(radii, closeness, d, smoothing), lean, tails)
 
 
 def normality_figures(data: Dataset, space: Space | str, random_state: int) -> list[Figure]:
@@ -110,15 +114,15 @@ def normality_figures(data: Dataset, space: Space | str, random_state: int) -> l
         statistics = [getattr(tests, key) for tests in tested]
         value, expected = np.mean([(each.value, each.expected) for each in statistics], axis=0).tolist()
         error = math.hypot(*(each.deviation for each in statistics)) / len(tested) if sample else None
-        meaning = f"Normal data would give about {expected:,.6g}, and {departure}."
+        meaning = f"Normal data would give about {expected:,.6g}; {departure}."
         return Figure(key, value, meaning, sample and f"{sample}; the error is that of normal data", error)
 
     level = sample and f"{sample}, tested at the {LEVEL:.0%} level"
     return [
         Figure("normality", n_normal / len(tested), f"{verdict}{space.scope}.", level),
-        average("henze_zirkler", "any other shape more"),
-        average("mardia_skewness", "a lopsided cloud more"),
-        average("mardia_kurtosis", "heavy tails or outliers more"),
+        average("henze_zirkler", "any other shape raises it"),
+        average("mardia_skewness", "a lopsided cloud raises it"),
+        average("mardia_kurtosis", "heavy tails and outliers raise it"),
     ]
 
 

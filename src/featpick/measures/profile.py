@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from featpick import execution
+from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
 from featpick.data.shape import VERY_SKEWED, column_shape
 from featpick.data.target import Task
@@ -70,7 +71,7 @@ intrinsic_dimension, idr, feature_noise, ...
     skewed: tuple[str, ...]
     duplicates: tuple[tuple[str, ...], ...]
     notes: tuple[str, ...]
-    _by_column: dict[str, list[Any]] = field(compare=False)
+    _by_column: dict[str, list[Any]]
 
     def __getattr__(self, name: str) -> Any:
         if name not in KEYS:
@@ -264,22 +265,15 @@ def _distribution_case(data: Dataset, values: dict[str, Any]) -> str:
 
 
 def _by_column(data: Dataset, structure: CorrelationStructure) -> dict[str, list[Any]]:
+    def plain(values: Floats) -> list[float | None]:
+        return [None if math.isnan(value) else value for value in values.tolist()]
+
     shape = column_shape(data)
-    numbers = {
-        "missing_share": shape.missing_share,
-        "skewness": shape.skewness,
-        "kurtosis": shape.kurtosis,
-        "entropy": shape.entropy,
-        "su": symmetrical_uncertainty(data),
-        "partner_strength": structure.partner_strength,
-    }
-    plain = {key: np.where(np.isnan(values), None, values).tolist() for key, values in numbers.items()}
-    strength = plain.pop("partner_strength")
-    partners = [None if j < 0 else data.names[j] for j in structure.partner.tolist()]
     return {
         "name": list(data.names),
         "type": list(data.types),
-        **plain,
-        "partner": partners,
-        "partner_strength": strength,
+        **{key: plain(getattr(shape, key)) for key in ("missing_share", "skewness", "kurtosis", "entropy")},
+        "su": plain(symmetrical_uncertainty(data)),
+        "partner": [None if j < 0 else data.names[j] for j in structure.partner.tolist()],
+        "partner_strength": plain(structure.partner_strength),
     }

@@ -89,7 +89,7 @@ def chance_histogram(n_rows: Floats) -> Floats:
 def _typical_overlaps(data: Dataset) -> Floats:
     """Return the rows that pairs would share if each column's gaps fell at random."""
     known = np.sort(column_shape(data).n_known[measurable(data)])
-    typical = known[np.linspace(0, len(known) - 1, min(len(known), _TYPICAL_COLUMNS)).round().astype(int)]
+    typical = np.array([part.mean() for part in np.array_split(known, min(len(known), _TYPICAL_COLUMNS))])
     overlaps = np.outer(typical, typical / data.n_rows)[np.triu_indices(len(typical), 1)]
     return np.maximum(overlaps, FEWEST_ROWS)
 
@@ -113,7 +113,7 @@ def _partner_figures(structure: CorrelationStructure, n_rows: float, sample: str
         return None if sample is None else float(values.std() / math.sqrt(len(values)))
 
     duplicates = (
-        f"About {percent(share)} of the columns could go, as they repeat another at {NEAR_DUPLICATE} or more "
+        f"Of the columns, {percent(share)} repeat an earlier one at {NEAR_DUPLICATE} or more "
         f"({counted(len(structure.duplicates), 'group')} found)."
         if structure.duplicates
         else f"No column was found to repeat another at {NEAR_DUPLICATE} or more."

@@ -55,8 +55,8 @@ def signal_figures(data: Dataset, random_state: int) -> list[Figure]:
         sample += f", with {view.n_columns:,} random columns"
     gains = losses[:-1] - losses[1:]
     # A stage that does no good on unseen rows is not part of the signal.
-    gains[gains.sum(axis=1) <= 0] = 0
-    total = gains.sum(axis=0)
+    helped = gains.sum(axis=1) > 0
+    total = gains[helped].sum(axis=0)
     explained, error = min(1.0, float(total.sum() / losses[0].sum())), ratio_error(total, losses[0])
     meaning = (
         f"Lines, bends and pairs of a few columns explain {percent(explained)} of the target's variance."
@@ -68,7 +68,7 @@ def signal_figures(data: Dataset, random_state: int) -> list[Figure]:
         ("linear_share", gains[0], "is within reach of a linear model"),
         ("interaction_share", gains[2], "shows only when two columns are taken together"),
     ):
-        share = float(stage.sum() / total.sum())
+        share = max(0.0, float(stage.sum() / total.sum()))
         meaning = f"Of the signal that was found, {percent(share)} {words}."
         figures.append(Figure(key, share, meaning, sample, ratio_error(stage, total)))
     return figures

@@ -13,7 +13,7 @@ _DSR_CASES = {
     "uncorrelated": "a normal model of uncorrelated columns",
     "one_covariance": "a normal model with one covariance matrix",
     "own_covariances": "a normal model with a covariance matrix for each class",
-    "not_normal": f"a grid of {_STEPS_A_COLUMN} steps a column, which assumes no distribution",
+    "not_normal": f"a distribution-free grid of {_STEPS_A_COLUMN} steps a column",
 }
 
 
@@ -47,7 +47,7 @@ def sparsity_ratio_figures(data: Dataset, case: str) -> list[Figure]:
         return Figure(key, ratio, f"There are {verdict} rows for {_DSR_CASES[kind]}{ending}.")
 
     every_case = [figure(f"log_dsr_{kind}", kind, "") for kind in _DSR_CASES]
-    return [figure("log_dsr", case, "; that is the case for this table"), *every_case]
+    return [figure("log_dsr", case, ", the case that suits this table"), *every_case]
 
 
 def _class_figures(data: Dataset) -> list[Figure]:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from featpick.arrays import Floats, Ints
-from featpick.data.association import many_levels, measurable
+from featpick.data.association import association, many_levels, measurable
 from featpick.data.dataset import Dataset
 from featpick.data.shape import column_shape, standardised
 from featpick.data.sums import add_up
@@ -33,8 +33,7 @@ def k_index_figures(data: Dataset, random_state: int) -> list[Figure]:
     terms = _Terms(data, columns)
     sample = error = None
     if terms.side <= MOST_EXACT_SIDE:
-        eigenvalues = np.linalg.eigvalsh(terms.total(lambda block: block @ block.T))
-        spread = float(np.clip(eigenvalues, 0, 1).sum())
+        spread = float(np.minimum(np.linalg.eigvalsh(terms.gram()), 1).sum())
     else:
         estimates = _lanczos_traces(terms, np.random.default_rng(random_state))
         spread, sample = float(estimates.mean()), f"{_PROBES} random probes of the correlation matrix"
@@ -49,19 +48,20 @@ def k_index_figures(data: Dataset, random_state: int) -> list[Figure]:
 class _Terms:
     """The standardised table, handed out in blocks along its longer side.
 
-    Gaps are at the mean. A nominal column of k levels spans k - 1 uncorrelated directions of unit variance,
-    as in multiple correspondence analysis.
+    The numeric columns come first, their gaps at the mean. A nominal column of k levels spans k - 1
+    uncorrelated directions of unit variance, as in multiple correspondence analysis.
     """
 
     def __init__(self, data: Dataset, columns: Ints) -> None:
         self.data, self.levels = data, many_levels(data)
         nominal = self.levels.position[columns] >= 0
+        self.numeric = columns[~nominal]
         self.shares: dict[int, Floats] = {}
         for j in columns[nominal].tolist():
             place = self.levels.position[j]
             counts = np.bincount(self.levels.codes[place])[: self.levels.sizes[place]]
             self.shares[j] = counts / counts.sum()
-        n_terms = int((~nominal).sum()) + sum(map(len, self.shares.values()))
+        n_terms = len(self.numeric) + sum(map(len, self.shares.values()))
         self.rank = n_terms - len(self.shares)
         self.side, self.tall = min(n_terms, data.n_rows), n_terms <= data.n_rows
         thickness = max(_THINNEST_BLOCK, _BLOCK_CELLS // self.side)
@@ -70,6 +70,16 @@ class _Terms:
         else:
             cut = spans(len(columns), thickness * len(columns) // n_terms)
             self.pieces = [(columns[span], slice(None)) for span in cut]
+
+    def gram(self) -> Floats:
+        """Return the correlation matrix or, for a wide table, a smaller one with the same eigenvalues."""
+        gram = self.total(lambda block: block @ block.T)
+        gappy = np.flatnonzero(column_shape(self.data).missing_share[self.numeric])
+        if self.tall and len(gappy):
+            # Filling gaps weakens a correlation, so it is taken from the rows that have both cells.
+            pairwise = np.nan_to_num(association(self.data, self.numeric[gappy], self.numeric, signed=True))
+            gram[gappy, : len(self.numeric)], gram[: len(self.numeric), gappy] = pairwise, pairwise.T
+        return gram
 
     def total(self, term: Callable[[Floats], Floats]) -> Floats:
         """Sum ``term(block)`` over blocks of shape (side, any), whose ``block @ block.T`` sum to the Gram."""
