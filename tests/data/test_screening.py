@@ -9,7 +9,7 @@ import pytest
 from scipy import sparse
 
 from featpick.data.dataset import Dataset
-from featpick.data.screening import Finding, screen
+from featpick.data.screening import Finding, screen, without_coded_targets
 from featpick.execution import workers
 
 N = 400
@@ -111,7 +111,7 @@ def test_measurements_that_count_up_are_kept(rng):
     steps = np.arange(1, 101)
     assert screened({"year": 1900 + steps}, steps > 60).set_aside == {}
     assert screened({"x": steps}, 3.0 * steps, named=False).set_aside == {}
-    found = screened({"pressure": steps}, steps + 20 * rng.normal(size=100))
+    found = screened({"torque": steps}, steps + 20 * rng.normal(size=100))
     assert (found.set_aside, asked(found)) == ({}, [0])
 
 
@@ -288,3 +288,25 @@ def test_odd_tables_raise_nothing():
         found = screen(data)
         assert found.data.block().shape == data.block().shape
         assert not set(asked(found)) & set(found.set_aside)
+
+
+def test_a_copy_of_a_kept_column_is_set_aside(messy):
+    assert screen(Dataset.of(*messy), keep=[3]).set_aside[4].twin == 3
+
+
+def test_a_recoding_is_not_mistaken_for_missing_codes(rng):
+    y = rng.integers(3, size=N)
+    assert kinds(screened({"state": np.array([1, 2, 99])[y]}, y)) == {"state": "leak"}
+
+
+def test_gaps_that_are_nearly_the_target_are_questioned(rng):
+    y = rng.random(N) < 0.3
+    found = screened({"renewal": np.where(y ^ (np.arange(N) < 8), np.nan, rng.normal(size=N))}, y)
+    assert (found.set_aside, asked(found)) == ({}, [0])
+
+
+def test_a_code_in_the_target(rng):
+    data = Dataset.of(rng.normal(size=(N, 2)), np.append([-200] * 9, rng.gamma(2, 5, N - 9)))
+    assert "The target is -200" in screen(data).questions[0].text
+    data, _ = without_coded_targets(data)
+    assert (data.rows[0], data.n_rows, screen(data).questions) == (9, N - 9, ())

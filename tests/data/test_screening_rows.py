@@ -76,7 +76,7 @@ def test_names_that_only_sound_like_subjects(rng):
     X = X.with_columns(
         patient=rng.geometric(0.4, 400), plan_id=rng.integers(4, size=400), user_age=rng.integers(18, 70, 400)
     )
-    assert screen(Dataset.of(X, y)).set_aside == {}
+    assert screen(Dataset.of(X.with_columns(id=rng.geometric(0.6, 400)), y)).set_aside == {}
 
 
 def test_near_twins_are_questioned(rng):
@@ -129,3 +129,17 @@ def test_copies_never_melt_the_groups_into_one(rng):
     data, notes = group_repeated_rows(Dataset.of(X, groups=groups))
     np.testing.assert_array_equal(data.groups, groups)
     assert "cannot be kept together" in notes[0]
+
+
+def test_people_come_before_things_and_categories_stay(rng):
+    who, X, y = visits(rng, 100)
+    X = X.with_columns(item_id=rng.integers(50, size=400), user_id=who, genre_id=rng.integers(20, size=400))
+    found = screen(Dataset.of(X, y))
+    assert (found.set_aside.keys(), [q.column for q in found.questions]) == ({6, 7}, [8])
+    assert partition(found.data.groups) == partition(who)
+
+
+def test_a_few_returning_patients_are_kept_together(rng):
+    _, X, y = visits(rng, 100)
+    who = np.arange(400) % 390
+    assert partition(screen(Dataset.of(X.with_columns(patient_id=who), y)).data.groups) == partition(who)

@@ -8,14 +8,14 @@ import numpy as np
 
 from featpick.arrays import Mask
 from featpick.data.dataset import Dataset
-from featpick.data.screening.codes import describe_codes, find_codes, without_codes
+from featpick.data.screening.codes import describe_codes, find_codes, question_coded_target, without_codes
 from featpick.data.screening.findings import Finding, Question, Screening, Verdict
 from featpick.data.screening.identifiers import find_identifiers
 from featpick.data.screening.leaks import find_leaks
 from featpick.data.screening.repeats import find_copies, question_near_twins, with_copies_grouped
 from featpick.data.screening.strength import question_exact_sum, question_strong_columns
 from featpick.data.screening.subjects import as_groups, best_subject, find_copied_identifiers, find_subjects
-from featpick.data.screening.survey import Survey, column, positions
+from featpick.data.screening.survey import Survey, each_column, positions
 
 
 def screen(data: Dataset, keep: Collection[int] = ()) -> Screening:
@@ -52,8 +52,10 @@ def screen(data: Dataset, keep: Collection[int] = ()) -> Screening:
         data = without_codes(data, codes)
         survey.revise(data, np.array(list(codes)))
     notes = describe_codes(data, codes)
-    for check in (_find_constants, find_leaks, find_identifiers, _find_copied_columns):
+    for check in (_find_constants, find_leaks, find_identifiers):
         ledger.enter(check(data, survey, ledger.open))
+    copies = _find_copied_columns(data, survey, ledger.features)
+    ledger.enter({j: finding for j, finding in copies.items() if ledger.open[j]})
 
     originals = find_copies(data.take(columns=np.flatnonzero(ledger.features)))
     distinct_rows = data
@@ -63,14 +65,14 @@ def screen(data: Dataset, keep: Collection[int] = ()) -> Screening:
         distinct_rows = data.take(rows=np.unique(originals))
     subjects = find_subjects(distinct_rows, survey, ledger.open, ledger.features)
     ledger.enter(subjects)
-    if data.groups is None and (j := best_subject(survey, subjects)) is not None:
+    if data.groups is None and (j := best_subject(data, survey, subjects)) is not None:
         data = replace(data, groups=as_groups(data, j))
         notes.append(f"Rows are split by {data.names[j]}, which names {survey.distinct[j]:,} subjects.")
     data, repeats = with_copies_grouped(data, originals)
 
     asked = {q.column: q for q in question_strong_columns(data, survey, ledger.open)} | ledger.questions
     questions = [question for j, question in asked.items() if j not in ledger.set_aside]
-    questions += question_exact_sum(data, survey, ledger.open)
+    questions += question_exact_sum(data, survey, ledger.open) + question_coded_target(data)
     if data.groups is None:
         questions += question_near_twins(data, survey, ledger.features)
     return Screening(
@@ -113,8 +115,8 @@ def _find_copied_columns(data: Dataset, survey: Survey, among: Mask) -> dict[int
     _, inverse, counts = np.unique(survey.fingerprint[candidates], return_inverse=True, return_counts=True)
     verdicts: dict[int, Verdict] = {}
     firsts: dict[tuple[bool, bytes], int] = {}
-    for j in candidates[counts[inverse] > 1].tolist():
-        values = column(data, j)
+    suspects = candidates[counts[inverse] > 1]
+    for j, values in zip(suspects.tolist(), each_column(data, suspects), strict=True):
         cells = np.where(np.isnan(values), np.inf, values + 0.0)
         # Level numbers that equal another column's measurements are a coincidence, unless there are two.
         key = bool(survey.nominal[j] and survey.distinct[j] > 2), blake2b(cells.data).digest()

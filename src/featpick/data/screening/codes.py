@@ -8,7 +8,8 @@ import numpy as np
 from featpick.arrays import Floats, Ints, Mask
 from featpick.data.cache import Cache
 from featpick.data.dataset import Dataset
-from featpick.data.screening.survey import Survey, column, listed, positions
+from featpick.data.screening.findings import Question
+from featpick.data.screening.survey import Survey, each_column, listed, positions
 from featpick.data.sources import Source
 
 _CODE = re.compile(
@@ -45,14 +46,13 @@ class CodedSource:
 
 def find_codes(data: Dataset, survey: Survey, among: Mask) -> dict[int, tuple[float, ...]]:
     """Return the missing-value codes of each column that has any."""
-    suspects = among & survey.numeric & (survey.distinct > 2)
+    suspects = among & survey.numeric & (survey.distinct > 2) & ~survey.follows_class
     suspects &= survey.leaps | np.isin(survey.low, _NEGATIVE_NINES)
     # Evenly spaced whole numbers, such as -1, 0 and 1, have nothing far outside.
     suspects &= ~survey.whole | (survey.high >= survey.low + survey.distinct)
     suspects[suspects] = _are_codes(survey.low[suspects]) | _are_codes(survey.high[suspects])
     tallies = {}
-    for j in positions(suspects):
-        values = column(data, j)
+    for j, values in zip(positions(suspects), each_column(data, np.flatnonzero(suspects)), strict=True):
         tallies[j] = np.unique(values[~np.isnan(values)], return_counts=True)
     found = {j: _outlying_codes(*tally, set()) for j, tally in tallies.items()}
     # A code that is plain in one column needs less evidence in the others.
@@ -73,6 +73,37 @@ def describe_codes(data: Dataset, codes: dict[int, tuple[float, ...]]) -> list[s
         for code in found:
             names.setdefault(code, []).append(data.names[j])
     return [f"{_spelled(code)} is treated as missing in {listed(where)}." for code, where in names.items()]
+
+
+def without_coded_targets(data: Dataset) -> tuple[Dataset, tuple[str, ...]]:
+    """Leave out the rows whose regression target is a missing-value code; return a view and notes.
+
+    >>> data, notes = without_coded_targets(Dataset.of(np.eye(30), [-999, -999, *range(28)]))
+    >>> data.n_rows, notes
+    (28, ('Rows left out because their target is -999, a code for missing: 2.',))
+    """
+    if not (codes := _target_codes(data)):
+        return data, ()
+    coded = np.isin(data.y, codes)
+    note = f"Rows left out because their target is {_either(codes)}, a code for missing: {coded.sum():,}."
+    return data.take(rows=np.flatnonzero(~coded)), (note,)
+
+
+def question_coded_target(data: Dataset) -> list[Question]:
+    if not (codes := _target_codes(data)):
+        return []
+    text = f"The target is {_either(codes)} in some rows, far from its other values. Does that mean missing?"
+    return [Question(None, text)]
+
+
+def _target_codes(data: Dataset) -> tuple[float, ...]:
+    if data.task != "regression" or not (_is_code(data.y.min()) or _is_code(data.y.max())):
+        return ()
+    return _outlying_codes(*np.unique(data.y, return_counts=True), set())
+
+
+def _either(codes: tuple[float, ...]) -> str:
+    return " or ".join(map(_spelled, codes))
 
 
 def _spelled(value: float) -> str:

@@ -25,6 +25,9 @@ def find_identifiers(data: Dataset, survey: Survey, among: Mask) -> dict[int, Ve
     verdicts: dict[int, Verdict] = {}
     unique = (survey.distinct >= NEARLY_ALL * survey.known) & (2 * survey.known > data.n_rows)
     among = among & (survey.known >= _FEWEST_ROWS)
+    # If even a few patients return, their rows must be kept together, which is the subject check's job.
+    for j in positions(among & unique & (survey.distinct < survey.known) & survey.whole):
+        among[j] = hint(data.names[j]) != "subject"
     for j in positions(among & survey.nominal & (2 * survey.distinct > survey.known)):
         if _is_prose(data, j):
             verdicts[j] = Finding("free_text", "free text")
@@ -32,7 +35,7 @@ def find_identifiers(data: Dataset, survey: Survey, among: Mask) -> dict[int, Ve
             verdicts[j] = IDENTIFIER
     numbers = among & unique & survey.numeric & survey.whole
     # Where many columns hold large distinct integers, that is what the table's measurements look like.
-    rare = np.count_nonzero(numbers) <= _MOST_UNNAMED
+    rare = int(numbers.sum()) <= _MOST_UNNAMED
     for j in positions(numbers):
         if verdict := _judge_numbers(data, survey, j, rare):
             verdicts[j] = verdict

@@ -16,7 +16,7 @@ _SUBJECT = re.compile(
 _QUANTITY = re.compile(
     r"(t|time|timestamp|date|second|minute|hour|day|week|month|quarter|year|yr|period|age|duration|rank"
     r"|score|dose|count|total|amount|price|cost|income|salary|revenue|sale|value|population|size|area"
-    r"|weight|volume|distance)s?"
+    r"|weight|volume|distance|height|length|depth|speed|temperature|pressure)s?"
 )
 _ANONYMOUS = re.compile(r"(x|v|f|c|col|column|var|att|attr|feature)?\d+|x")
 

@@ -22,7 +22,7 @@ def is_relevant(data: Dataset, j: int) -> bool:
     """
     sample = data.take(rows=target_rows(data, _MOST_ROWS))
     values = column(sample, j)
-    place = np.searchsorted(np.sort(values), values) / max(1, np.count_nonzero(~np.isnan(values)))
+    place = np.searchsorted(np.sort(values), values) / max(1, int((~np.isnan(values)).sum()))
     shapes = standardised(np.cos(np.pi * np.arange(1, 7)[:, None] * place))
     partners = standardised(sample.block(spread(np.delete(np.arange(data.n_columns), j), _MOST_PARTNERS)))
     if data.task == "unsupervised":

@@ -92,6 +92,7 @@ def with_copies_grouped(data: Dataset, originals: Ints | None) -> tuple[Dataset,
     if originals is None:
         return data, ()
     repeats = f"{np.count_nonzero(originals != np.arange(data.n_rows)):,} rows repeat another row"
+    groups: Ints
     if data.groups is None:
         groups = np.unique(originals, return_inverse=True)[1]
     elif np.array_equal(data.groups, data.groups[originals]):
@@ -107,9 +108,9 @@ def _joined(groups: Ints, originals: Ints) -> Ints:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    names, groups = np.unique(groups, return_inverse=True)
-    links = coo_array((np.ones(len(groups)), (groups, groups[originals])), shape=(len(names), len(names)))
-    return connected_components(links, directed=False)[1].astype(np.int64)[groups]
+    names, nodes = np.unique(groups, return_inverse=True)
+    links = coo_array((np.ones(len(nodes)), (nodes, nodes[originals])), shape=(len(names), len(names)))
+    return connected_components(links, directed=False)[1].astype(np.int64)[nodes]
 
 
 def question_near_twins(data: Dataset, survey: Survey, among: Mask) -> list[Question]:

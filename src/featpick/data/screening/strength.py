@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from featpick.arrays import Floats, Ints, Mask
+from featpick.arrays import Array, Floats, Ints, Mask
 from featpick.data.dataset import Dataset
 from featpick.data.screening.findings import Question
 from featpick.data.screening.leaks import KNOWN_BEFORE, could_match_by_luck
@@ -51,10 +51,11 @@ def question_exact_sum(data: Dataset, survey: Survey, among: Mask) -> list[Quest
     if len(terms) < 2:
         return []
     # A few rows refute nearly every table; more are needed to see columns that are seldom other than 0.
-    for n_rows in (2 * len(terms) + 20, 2000):
-        rows = spread(np.arange(data.n_rows), n_rows)
-        if (weights := _exact_weights(data.take(rows=rows, columns=terms))) is None:
-            return []
+    few, many = (spread(np.arange(data.n_rows), n_rows) for n_rows in (2 * len(terms) + 20, 2000))
+    if _exact_weights(data.take(few, terms)) is None:
+        return []
+    if (weights := _exact_weights(data.take(many, terms))) is None:
+        return []
     names = [data.names[j] for j in terms[weights != 0]]
     if len(names) < 2:
         return []
@@ -84,19 +85,27 @@ def _most_promising(survey: Survey, among: Mask, most: int) -> Ints:
 
 def _score(data: Dataset, values: Floats, nominal: bool) -> tuple[float, str]:
     """Return how well one column predicts, and that in words; 0 if the best of many could be luck."""
+    if data.n_classes > 2:
+        accuracy = _balanced_accuracy(_levels(values, nominal, data.n_classes), data.y)
+        return (accuracy * data.n_classes - 1) / (
+            data.n_classes - 1
+        ), f"a balanced accuracy of {accuracy:.2f}"
     known = ~np.isnan(values)
-    by_level = nominal or data.n_classes > 2
-    if by_level or 2 * known.sum() < len(values):
-        y, levels = data.y, _levels(values, nominal, data.n_classes)
-        if data.n_classes > 2:
-            accuracy, chance = _balanced_accuracy(levels, y), 1 / data.n_classes
-            return (accuracy - chance) / (1 - chance), f"a balanced accuracy of {accuracy:.2f}"
-        values = _means_of_others(levels, y)
-    else:
-        y, values = data.y[known], values[known]
+    scores = []
+    if not nominal and known.mean() > 0.5:
+        scores.append(_score_order(data, values[known], data.y[known]))
+    # Levels see what an order cannot: gaps that tell, and a class that lies between two parts of the other.
+    if not (scores and scores[0][0] >= _STRONG):
+        predictions = _means_of_others(_levels(values, nominal, data.n_classes), data.y)
+        if _correlation(predictions, 1.0 * data.y) > 0:
+            scores.append(_score_order(data, predictions, data.y))
+    return max(scores, default=(0.0, ""))
+
+
+def _score_order(data: Dataset, values: Floats, y: Array) -> tuple[float, str]:
     ranks = _ranks(values)
     by_rank = _correlation(ranks, _ranks(y) if data.task == "regression" else 1.0 * y)
-    if not beyond_chance(by_rank * math.sqrt(len(y) - 1), data.n_columns) or (by_level and by_rank < 0):
+    if not beyond_chance(by_rank * math.sqrt(len(y) - 1), data.n_columns):
         return 0.0, ""
     if data.task == "regression":
         explained = _correlation(values, y) ** 2

@@ -11,8 +11,8 @@ from featpick.data.screening.names import hint
 from featpick.data.screening.survey import Survey, column, positions, spread, standardised
 
 _SUBJECT = Finding("subject", "names subjects")
-_FEWEST_NAMED, _FEWEST_UNNAMED = 8, 15
-_MOST_ROWS_EACH = 50
+_FEWEST_NAMED, _FEWEST_UNNAMED = 5, 15
+_FEW_ROWS_EACH, _MOST_ROWS_EACH = 10, 50
 _MOST_EXAMINED = 6
 _SAMPLE_ROWS, _SAMPLE_COLUMNS = 400, 24
 _ALIKE, _SOMEWHAT_ALIKE = 0.75, 0.5
@@ -22,28 +22,34 @@ def find_subjects(data: Dataset, survey: Survey, among: Mask, features: Mask) ->
     """Judge the columns ``among`` by their names and by how alike ``features`` are within a level."""
     labels = among & (survey.nominal | (survey.numeric & survey.whole))
     labels &= (survey.distinct >= _FEWEST_NAMED) & (2 * survey.known > data.n_rows)
-    few_each = (survey.distinct >= _FEWEST_UNNAMED) & (survey.known <= _MOST_ROWS_EACH * survey.distinct)
+    many = survey.distinct >= _FEWEST_UNNAMED
+    rows_each = survey.known / np.maximum(survey.distinct, 1)
     in_runs = survey.rises + survey.falls < 1.2 * survey.distinct
     numbered = (survey.high < survey.low + 1.1 * survey.distinct) | (survey.falls == 0)
+    plausible = many & (rows_each <= _MOST_ROWS_EACH) & (survey.nominal | in_runs | numbered)
     verdicts: dict[int, Verdict] = {}
     unnamed = []
-    for j in positions(labels):
-        name = hint(data.names[j]) if data.table.given_names else "anonymous"
-        if name == "subject" or (name == "id" and few_each[j]):
-            verdicts[j] = _SUBJECT
+    for j in positions(labels if data.table.given_names else labels & plausible):
+        name = hint(data.names[j])
+        if name == "subject" or (name == "id" and many[j] and rows_each[j] <= _FEW_ROWS_EACH):
+            # In a table of word counts, "id" is a word, and mostly 0.
+            if 2 * np.bincount(as_groups(data, j)).max() <= data.n_rows:
+                verdicts[j] = _SUBJECT
         elif name == "person":
             # The bare word may also head a count of that word, or a few large customers among small ones.
             sizes = np.bincount(as_groups(data, j))
-            if sizes.max() <= 4 * sizes.mean():
+            if sizes.max() <= min(4 * sizes.mean(), data.n_rows / 8):
                 verdicts[j] = _SUBJECT
             elif sizes.max() <= data.n_rows / 5:
                 verdicts[j] = _question(data, j, "is named like an identifier")
-        elif name == "id" and survey.distinct[j] >= _FEWEST_UNNAMED:
+        elif name == "id" and many[j]:
             verdicts[j] = _question(data, j, "is named like an identifier")
-        elif name != "quantity" and few_each[j] and (survey.nominal[j] or in_runs[j] or numbered[j]):
+            numbered[j] = True
+            unnamed.append(j)
+        elif name != "quantity" and plausible[j]:
             unnamed.append(j)
     unnamed.sort(key=lambda j: (not in_runs[j], not survey.nominal[j], -survey.distinct[j]))
-    subject = data.groups if (best := best_subject(survey, verdicts)) is None else as_groups(data, best)
+    subject = data.groups if (best := best_subject(data, survey, verdicts)) is None else as_groups(data, best)
     for j in unnamed[:_MOST_EXAMINED]:
         levels = as_groups(data, j)
         if subject is not None:
@@ -72,10 +78,11 @@ def find_copied_identifiers(
     )
 
 
-def best_subject(survey: Survey, verdicts: dict[int, Verdict]) -> int | None:
-    """Return the subject column to split by: the coarsest, since visits nest within patients."""
+def best_subject(data: Dataset, survey: Survey, verdicts: dict[int, Verdict]) -> int | None:
+    """Return the subject column to split by: people before things, then the coarsest."""
     subjects = [j for j, verdict in verdicts.items() if verdict == _SUBJECT]
-    return min(subjects, key=lambda j: survey.distinct[j], default=None)
+    people = [j for j in subjects if hint(data.names[j]) in ("subject", "person")]
+    return min(people or subjects, key=lambda j: survey.distinct[j], default=None)
 
 
 def as_groups(data: Dataset, j: int) -> Ints:

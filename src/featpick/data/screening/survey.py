@@ -1,5 +1,6 @@
 """One sort of each column, which singles out the few that deserve a closer look."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -88,6 +89,13 @@ def positions(mask: Mask) -> list[int]:
 
 def column(data: Dataset, position: int) -> Floats:
     return data.block(slice(position, position + 1))[0]
+
+
+def each_column(data: Dataset, columns: Ints) -> Iterator[Floats]:
+    """Yield these columns one by one, fetched in blocks."""
+    view = data.take(columns=columns)
+    for span in view.column_spans():
+        yield from view.block(span)
 
 
 def spread(items: Ints, most: int) -> Ints:
