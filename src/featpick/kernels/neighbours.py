@@ -1,8 +1,6 @@
-"""Distances between rows, the nearest of them, and the differences along each column.
+"""From distances to neighbours. Row ``a`` of ``distances`` runs from row ``anchors[a]`` to every row.
 
-Relief's cells are whole numbers from 0 to `UNIT`, and -1 where missing. Sums of whole numbers are exact,
-so rows that tie do so in any units and on any machine. The first ``n_plain`` columns are complete
-numbers. Each of the others has a ``gap_cost``: a nominal column's difference from a gap, or -1.
+A list of weighted neighbours is ``(ends, neighbours, weights)``: those of anchor ``a`` stop at ``ends[a]``.
 """
 
 import math
@@ -12,153 +10,145 @@ import numpy as np
 from featpick.arrays import Floats, Ints
 from featpick.kernels.compile import kernel, vector_kernel
 
-UNIT = 720_720
-"""Every range up to 16 divides it, so that counts and grades lose nothing to rounding."""
+Pairs = tuple[Ints, Ints, Floats]
 
-_SUMMABLE = 2048  # This many cells add up within 32 bits.
-_TILE = 512
+_GROUPS = 32
 
 
 @kernel
-def quantise(block: Floats, low: Floats, high: Floats, places: Ints, by_column: Ints) -> None:
-    """Scale row ``j`` of ``block`` from ``low[j] .. high[j]`` to ``0 .. UNIT``, into row ``places[j]``."""
-    for j in range(len(block)):
-        values, cells, origin = block[j], by_column[places[j]], low[j]
-        factor = UNIT / (high[j] - origin) if high[j] > origin else 0.0
-        for i in range(len(values)):
-            scaled = (values[i] - origin) * factor + 0.5
-            cells[i] = np.int32(scaled if scaled >= 0 else -1.0)
+def _upper_bound(distances: Floats, count: int, minima: Floats) -> float:
+    """Return a value that ``count`` distances do not exceed, and few more, found without branches.
+
+    The distances are dealt into groups, and the ``count``-th smallest of the groups' minima is one.
+    """
+    n_groups = len(minima)
+    if len(distances) < 2 * n_groups:
+        return np.inf
+    for g in range(n_groups):
+        minima[g] = distances[g]
+    for start in range(n_groups, len(distances) - n_groups + 1, n_groups):
+        for g in range(n_groups):
+            minima[g] = min(minima[g], distances[np.uintp(start + g)])
+    bound = np.inf
+    for g in range(n_groups):
+        rank = 0
+        for h in range(n_groups):
+            rank += minima[h] <= minima[g]
+        bound = min(bound, minima[g] if rank >= count else np.inf)
+    return bound
 
 
 @kernel
-def _plain_difference(a: np.int32, b: np.int32) -> np.int32:
-    return np.int32(max(a, b) - min(a, b))
+def nearest(distances: Floats, anchors: Ints, bounds: Ints, count: int) -> Ints:
+    """Return each anchor's nearest other rows in each run of rows ``bounds[c] .. bounds[c + 1] - 1``.
 
-
-@kernel
-def _difference(a: np.int32, b: np.int32, gap_cost: np.int32) -> np.int32:
-    unit, low, high = np.int32(UNIT), min(a, b), max(a, b)
-    if gap_cost >= 0:
-        return gap_cost if low < 0 else (unit if a != b else np.int32(0))
-    return min(unit, max(high, np.int32(unit - high))) if low < 0 else np.int32(high - low)
-
-
-@kernel
-def _add_plain(cells: Ints, anchor: int, start: int, sums: Ints) -> None:
-    """Add the differences along four columns."""
-    a, b, c, d = cells[0, anchor], cells[1, anchor], cells[2, anchor], cells[3, anchor]
-    for i in range(len(sums)):
-        other = np.uintp(start + i)
-        sums[i] += (
-            _plain_difference(a, cells[0, other])
-            + _plain_difference(b, cells[1, other])
-            + _plain_difference(c, cells[2, other])
-            + _plain_difference(d, cells[3, other])
-        )
-
-
-@kernel
-def manhattan(by_column: Ints, gap_costs: Ints, n_plain: int, anchors: Ints) -> Floats:
-    """Return the sum of differences from each anchor to each row."""
-    n_columns, n_rows = by_column.shape
-    out = np.zeros((len(anchors), n_rows))
-    for start in range(0, n_rows, _TILE):
-        width = min(_TILE, n_rows - start)
-        for first in range(0, n_columns, _SUMMABLE):
-            sums = np.zeros((len(anchors), width), np.int32)
-            j, last = first, min(first + _SUMMABLE, n_columns)
-            while j + 4 <= min(last, n_plain):
-                for a in range(len(anchors)):
-                    _add_plain(by_column[j : j + 4], anchors[a], start, sums[a])
-                j += 4
-            for rest in range(j, last):
-                for a in range(len(anchors)):
-                    cell, cost = by_column[rest, anchors[a]], gap_costs[rest]
-                    for i in range(width):
-                        sums[a, i] += _difference(cell, by_column[rest, np.uintp(start + i)], cost)
-            for a in range(len(anchors)):
-                for i in range(width):
-                    out[a, np.uintp(start + i)] += sums[a, i]
-    return out
-
-
-@kernel
-def nearest(distances: Floats, anchors: Ints, labels: Ints, n_labels: int, count: int) -> Ints:
-    """Return each anchor's nearest other rows of each label: the earlier on a tie, -1 if there are few."""
-    found = np.empty((len(anchors), n_labels, count), np.int64)
-    best = np.empty((n_labels, count))
+    The earlier row wins a tie, and -1 fills in where a run is short. An anchor's distance from itself
+    is overwritten.
+    """
+    found = np.empty((len(anchors), len(bounds) - 1, count), np.int32)
+    best, minima = np.empty(count), np.empty(_GROUPS * (1 + count // _GROUPS))
+    candidates = np.empty(distances.shape[1], np.uintp)
     for a in range(len(anchors)):
-        for label in range(n_labels):
+        distances[a, anchors[a]] = np.inf
+        for c in range(len(bounds) - 1):
+            run = distances[a, bounds[c] : bounds[c + 1]]
+            bound, n_candidates = _upper_bound(run, count, minima), 0
+            for i in range(len(run)):
+                candidates[np.uintp(n_candidates)] = i
+                n_candidates += run[i] <= bound
             for place in range(count):
-                best[label, place], found[a, label, place] = np.inf, -1
-        for i in range(len(labels)):
-            label, distance = np.uintp(labels[i]), distances[a, i]
-            if distance < best[label, np.uintp(count - 1)] and i != anchors[a]:
-                place = count - 1
-                while place and distance < best[label, np.uintp(place - 1)]:
-                    to, source = np.uintp(place), np.uintp(place - 1)
-                    best[label, to], found[a, label, to] = best[label, source], found[a, label, source]
-                    place -= 1
-                best[label, place], found[a, label, place] = distance, i
+                best[place], found[a, c, place] = np.inf, -1
+            for n in range(n_candidates):
+                distance, place = run[candidates[n]], min(n, count - 1)
+                if distance < best[place]:
+                    while place and distance < best[np.uintp(place - 1)]:
+                        to, source = np.uintp(place), np.uintp(place - 1)
+                        best[to], found[a, c, to] = best[source], found[a, c, source]
+                        place -= 1
+                    best[place], found[a, c, place] = distance, bounds[c] + np.intp(candidates[n])
     return found
+
+
+@kernel
+def class_pairs(found: Ints, anchors: Ints, bounds: Ints) -> Pairs:
+    """Weigh ReliefF's neighbours: hits share -1, and misses share +1 by the sizes of their classes."""
+    ends, neighbours = np.empty(len(anchors), np.int64), np.empty(found.size, np.int32)
+    weights, end = np.empty(found.size, np.float32), 0
+    for a in range(len(anchors)):
+        own = 0
+        while bounds[own + 1] <= anchors[a]:
+            own += 1
+        n_others = bounds[-1] - (bounds[own + 1] - bounds[own])
+        for c in range(len(bounds) - 1):
+            size = bounds[c + 1] - bounds[c]
+            count = min(found.shape[2], size - (c == own))
+            weight = (-1.0 if c == own else size / n_others) / count
+            for n in range(count):
+                neighbours[end], weights[end] = found[a, c, n], weight
+                end += 1
+        ends[a] = end
+    return ends, neighbours, weights
 
 
 @vector_kernel
 def _near_limit(distances: Floats, anchor: int) -> float:
-    own, n_others = distances[anchor], len(distances) - 1
+    # Measured from one of the distances, so that the sums stay small and equal distances exact.
+    origin, n_others = distances[0 if anchor else 1], len(distances) - 1
+    distances[anchor] = origin
     total = squares = 0.0
     for i in range(len(distances)):
-        total += distances[i]
-    mean = (total - own) / n_others
-    for i in range(len(distances)):
-        squares += (distances[i] - mean) ** 2 if i != anchor else 0.0
-    return mean - math.sqrt(squares / n_others) / 2
+        total += distances[i] - origin
+        squares += (distances[i] - origin) ** 2
+    distances[anchor] = np.inf
+    mean = total / n_others
+    return origin + mean - math.sqrt(max(squares / n_others - mean * mean, 0.0)) / 2
 
 
 @kernel
-def near_pairs(distances: Floats, anchors: Ints, y: Floats, tolerance: float) -> tuple[Ints, Floats]:
-    """Return MultiSURF's neighbours of each anchor, ending at a -1, and their weights.
+def near_pairs(distances: Floats, anchors: Ints, y: Floats, tolerance: float) -> Pairs:
+    """Find and weigh MultiSURF's neighbours, given a sorted ``y``.
 
-    Hits, whose target is within ``tolerance`` of the anchor's, share a weight of -1; misses share +1.
+    Hits, whose target is within ``tolerance`` of the anchor's, share -1, and misses share +1. An
+    anchor's distance from itself is overwritten.
     """
-    neighbours, weights = np.empty(distances.shape, np.int64), np.empty(distances.shape)
+    ends, neighbours = np.empty(len(anchors), np.int64), np.empty(distances.size, np.int32)
+    weights, end = np.empty(distances.size, np.float32), 0
+    marks = np.empty(4, np.int64)
     for a in range(len(anchors)):
-        anchor, count, n_hits = anchors[a], 0, 0
-        limit = _near_limit(distances[a], anchor)
-        for i in range(len(y)):
-            neighbours[a, np.uintp(count)] = i
-            count += (distances[a, i] < limit) & (i != anchor)
-        neighbours[a, count] = -1
-        for n in range(count):
-            weights[a, n] = abs(y[np.uintp(neighbours[a, n])] - y[anchor])
-            n_hits += weights[a, n] < tolerance
-        hit, miss = -1 / n_hits, 1 / (count - n_hits)
-        for n in range(count):
-            weights[a, n] = hit if weights[a, n] < tolerance else miss
-    return neighbours, weights
+        anchor, row = anchors[a], distances[a, : len(y)]
+        limit = _near_limit(row, anchor)
+        # The hits are one run of rows, between two runs of misses.
+        low = np.searchsorted(y, y[anchor] - tolerance, side="right")
+        high = max(low, np.searchsorted(y, y[anchor] + tolerance))
+        marks[0] = end
+        for part, (start, stop) in enumerate(((0, low), (low, high), (high, len(y)))):
+            for i in range(start, stop):
+                neighbours[np.uintp(end)] = i
+                end += row[np.uintp(i)] < limit
+            marks[part + 1] = end
+        n_hits = marks[2] - marks[1]
+        for part in range(3):
+            weight = -1 / n_hits if part == 1 else 1 / (end - marks[0] - n_hits)
+            for n in range(marks[part], marks[part + 1]):
+                weights[np.uintp(n)] = weight
+        ends[a] = end
+    return ends, neighbours, weights
 
 
-@kernel
-def weighted_differences(
-    by_row: Ints, gap_costs: Ints, n_plain: int, anchors: Ints, neighbours: Ints, weights: Floats
-) -> Floats:
-    """Sum each anchor's weighted differences from its neighbours, which end at a -1.
-
-    Returns, for each column, the total of these sums and the total of their squares.
-    """
-    n_columns = by_row.shape[1]
-    out = np.zeros((2, n_columns))
-    for a in range(len(anchors)):
-        sums, anchor = np.zeros(n_columns), anchors[a]
-        for n in range(neighbours.shape[1]):
-            if neighbours[a, n] < 0:
-                break
-            other, weight = neighbours[a, n], weights[a, n]
-            for j in range(n_plain):
-                sums[j] += weight * _plain_difference(by_row[anchor, j], by_row[other, j])
-            for j in range(np.uintp(n_plain), np.uintp(n_columns)):
-                sums[j] += weight * _difference(by_row[anchor, j], by_row[other, j], gap_costs[j])
-        for j in range(n_columns):
-            out[0, j] += sums[j] / UNIT
-            out[1, j] += (sums[j] / UNIT) ** 2
+@vector_kernel
+def edge_spreads(terms: Floats, low: Ints, high: Ints, weights: Floats, degrees: Floats) -> Floats:
+    """Return each term's weighted sums of squares: along a graph's edges, and about its weighted mean."""
+    out = np.empty((len(terms), 2))
+    for t in range(len(terms)):
+        values = terms[t]
+        along_edges = mass = total = overall = 0.0
+        for e in range(len(weights)):
+            along_edges += weights[e] * (values[np.uintp(low[e])] - values[np.uintp(high[e])]) ** 2
+        for i in range(len(values)):
+            mass += degrees[i]
+            total += degrees[i] * (values[i] - values[0])
+        mean = values[0] + total / mass
+        for i in range(len(values)):
+            overall += degrees[i] * (values[i] - mean) ** 2
+        out[t, 0], out[t, 1] = along_edges, overall
     return out

@@ -15,6 +15,8 @@ from featpick.kernels.compile import kernel
 SPENT = 1e-9
 """A term with less than this share of its variance left repeats the chosen ones."""
 
+_LEAST_SURPRISE = -1000.0
+
 
 @kernel
 def project_out(direction: Floats, along: Floats, starts: Ints, within: Floats, cross: Floats) -> None:
@@ -73,11 +75,12 @@ def surprise(gains: Floats, ranks: Floats, unexplained: float, free: int) -> Flo
 
     By chance, ``rank`` of ``free`` dimensions explain a share of what is left that has a beta
     distribution with mean ``rank / free``. The result is the exponent of its tail, negative below the
-    mean; unlike a p-value it cannot underflow. It is -inf for a column that adds nothing or everything.
+    mean; unlike a p-value it cannot underflow. It is -inf for a column that adds nothing.
     """
     out = np.empty(len(gains))
     for j in range(len(gains)):
-        out[j] = -np.inf
+        # A column that fills every dimension left explains everything, and proves nothing.
+        out[j] = _LEAST_SURPRISE if ranks[j] and free else -np.inf
         if 0 < ranks[j] < free:
             mean, share = ranks[j] / free, min(max(gains[j] / unexplained, 1e-300), 1 - SPENT)
             exponent = mean * math.log(mean / share) + (1 - mean) * math.log((1 - mean) / (1 - share))

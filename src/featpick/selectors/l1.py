@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from featpick.arrays import Floats
+from featpick.arrays import Floats, Mask
 from featpick.data.dataset import Dataset
 from featpick.data.design import design
 from featpick.kernels.path import extend_factor, logistic_residuals, next_event, reach, solve_factored
@@ -25,12 +25,12 @@ class _Path:
     loss a long step is only an approach, and the event is found by a short one from there.
     """
 
-    def __init__(self, terms: Floats, y: Floats, logistic: bool) -> None:
+    def __init__(self, terms: Floats, usable: Mask, y: Floats, logistic: bool) -> None:
         self.terms, self.y, self.logistic = terms, y, logistic
         mean = y.mean()
         self.fitted = np.full(len(y), math.log(mean / (1 - mean)) if logistic else mean)
         self.residuals, self.weights = y - mean, np.ones(len(y))
-        self.is_free = np.ones(len(terms), bool)
+        self.is_free = usable.copy()
         # The model's first `size` entries are in use, the intercept leading.
         self.size = 1
         self.active = np.full(1, -1)
@@ -55,15 +55,15 @@ class _Path:
             event, term, sign = next_event(
                 gradients, self.is_free, self.active[:size], self.signs, lines, floor
             )
-            goal = min(event, penalty)
+            goal = min(event, penalty)  # An approach may overshoot, but not past the last event.
             change = moves[0] - goal * moves[1]
             length = reach(self.fitted, change) if self.logistic else 0.0
             share = 1 / max(1.0, length)
             self.fitted += share * change
             self.coefficients[:size] += share * (lines[0] - goal * lines[1] - self.coefficients[:size])
-            penalty += share * (goal - penalty)
             if length > _EXACT_REACH:
                 continue
+            penalty = goal
             if term < 0 or (chance and penalty < chance * np.linalg.norm(pulls[0] + goal * pulls[1])):
                 return
             if not sign:
@@ -156,8 +156,8 @@ class L1(Selector):
         standard, targets = design(data), target_rows(data)
         terms, owners = standard.terms, standard.owners
         chance = 0.0 if k else math.sqrt(2 * math.log(2 * len(terms) * len(targets)))
-        logistic = data.task == "classification"
-        paths = [_Path(terms, y, logistic).entries(chance) for y in targets if y.min() < y.max()]
+        logistic, usable = data.task == "classification", varying(data)[owners]
+        paths = [_Path(terms, usable, y, logistic).entries(chance) for y in targets if y.min() < y.max()]
         entered: dict[int, float] = {}
         for penalty, term in heapq.merge(*paths, key=lambda entry: entry[0], reverse=True):
             entered.setdefault(int(owners[term]), penalty / data.n_rows)

@@ -11,7 +11,7 @@ from featpick.data.design import design
 from featpick.execution import run, spans
 from featpick.kernels.projection import SPENT, column_gains, project_out, surprise
 from featpick.selectors.base import ANY_TASK, Method, Ranking, Selector, best_first
-from featpick.selectors.terms import balanced_terms, check_share, first_best, target_rows, varying
+from featpick.selectors.terms import balance, balanced_terms, check_share, first_best, target_rows, varying
 
 _FALSE_ENTRY_RATE = 0.05
 _CELLS_A_TASK = 1 << 20
@@ -44,7 +44,7 @@ class _Projection:
         widths = np.diff(self.starts)
         self.within = np.zeros((len(self.terms), widths.max()))
         self.within[self.starts[:-1], 0] = self.varying
-        for j in np.flatnonzero(widths > 1).tolist():
+        for j in np.flatnonzero(self.varying & (widths > 1)).tolist():
             own = slice(self.starts[j], self.starts[j + 1])
             self.within[own, : widths[j]] = self.terms[own] @ self.terms[own].T / data.n_rows
 
@@ -193,11 +193,10 @@ class Reconstruction(Selector):
 
     def _rank(self, data: Dataset, k: int | None) -> Ranking:
         check_share("variance", self.variance)
-        standard, gram = design(data), None
-        terms = standard.terms
+        terms, gram = design(data).terms, None
         if len(terms) <= data.n_rows:
             gram = terms @ terms.T / data.n_rows
-            cross = gram / np.sqrt(np.diff(standard.starts))[standard.owners, None]
+            cross = gram * balance(data)[:, None]
         else:
             # Any target with the same products between rows gives the same gains, and N parts suffice.
             balanced = balanced_terms(data)

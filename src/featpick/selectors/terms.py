@@ -26,18 +26,20 @@ def first_best(values: Floats) -> int:
 
 @shared
 def varying(data: Dataset) -> Mask:
-    """Return which columns have a term that is not constant."""
+    """Return which columns are neither constant nor have a level for every row."""
     standard = design(data)
-    return standard.terms.any(axis=1)[standard.starts[:-1]]
+    return standard.terms.any(axis=1).take(standard.starts[:-1]) & (np.diff(standard.starts) < data.n_rows)
+
+
+def balance(data: Dataset) -> Floats:
+    """Return a factor for each term that gives a column variance 1, however many levels it has."""
+    widths = np.diff(design(data).starts)
+    return np.repeat(varying(data) / np.sqrt(widths), widths)
 
 
 def balanced_terms(data: Dataset) -> Floats:
-    """Return the terms, scaled so that every column has variance 1 in all, however many levels it has."""
-    standard = design(data)
-    if len(standard.terms) == data.n_columns:
-        return standard.terms
-    widths = np.diff(standard.starts)
-    return standard.terms / np.sqrt(np.repeat(widths, widths))[:, None]
+    terms = design(data).terms
+    return terms if len(terms) == data.n_columns else terms * balance(data)[:, None]
 
 
 def target_rows(data: Dataset) -> Floats:

@@ -1,0 +1,125 @@
+"""Rankers that look at the distribution of each column alone, and at no target."""
+
+import math
+from numbers import Real
+
+import numpy as np
+from scipy.special import entr
+
+from featpick.arrays import Mask
+from featpick.data.association import many_levels, measurable
+from featpick.data.dataset import Dataset
+from featpick.data.shape import VERY_SKEWED, column_shape
+from featpick.errors import InputError
+from featpick.selectors.base import ANY_TASK, Method, Ranking, Selector, best_first
+
+
+def _telling(data: Dataset) -> Mask:
+    """Say which columns are neither constants nor identifiers."""
+    return np.where(data.n_levels > 2, measurable(data), column_shape(data).deviation > 0)
+
+
+class Entropy(Selector):
+    """Rank columns by Shannon's entropy, ``-sum p ln p`` over ``floor(sqrt(N))`` bins of equal width.
+
+    Our choices: gaps are left out, and a nominal column's bins are its levels. So that many levels earn
+    no lead in ``order_``, rare ones count as one there, and no column gets a wider scale than the bins
+    give a numeric one. Constants and nominal identifiers come last. With ``k=None`` it keeps the better
+    half of the others, the middle one of the paper's three shares.
+
+    Blind spot: uniform noise and row numbers have the most entropy of all, and one far outlier squeezes
+    a good column into a single bin.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_features_in_,)
+        The entropy, in nats.
+
+    Examples
+    --------
+    >>> Entropy().fit([[1, 0], [2, 0], [3, 0], [4, 9]]).scores_.round(3)
+    array([0.693, 0.562])
+    """
+
+    method = Method(
+        key="entropy",
+        title="entropy",
+        summary="How evenly each column spreads over its range",
+        cost="d N",
+        paper="Goswami, Chakrabarti and Chakraborty 2016",
+        tasks=ANY_TASK,
+        uses_target=False,
+    )
+
+    def __init__(self, k: float | None = None, *, n_jobs: int | None = None) -> None:
+        super().__init__(k, n_jobs=n_jobs)
+
+    def _rank(self, data: Dataset, k: int | None) -> Ranking:
+        shape, levels, telling = column_shape(data), many_levels(data), _telling(data)
+        fair = np.where(telling, shape.entropy, -1)
+        for j in np.flatnonzero(telling & (levels.position >= 0)).tolist():
+            size, n_known = levels.sizes[levels.position[j]], shape.n_known[j]
+            shares = np.bincount(levels.codes[levels.position[j]])[:size] / n_known
+            fair[j] = entr(shares).sum() * min(1, math.log(math.isqrt(n_known)) / math.log(size))
+        return Ranking(best_first(fair.round(10)), shape.entropy.copy(), math.ceil(telling.sum() / 2))
+
+
+class SkewnessFilter(Selector):
+    """Drop the most lopsided columns: those with a large ``|m3 / s³|``.
+
+    The third moment ``m3`` has divisor N, and the deviation ``s`` has N - 1. With ``k=None`` it keeps the
+    columns under ``threshold``.
+
+    Our choices: the threshold, as the paper sets none but lists columns from 15.8 up. A nominal column
+    has the skewness of being its commonest level. Gaps are left out. Constants and nominal identifiers
+    come last.
+
+    Blind spot: a rare marker is very skewed, and can be the best column there is.
+
+    Parameters
+    ----------
+    threshold : float
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_features_in_,)
+        ``1 / (1 + |skewness|)``, so that higher is better; 0 for a constant or an identifier.
+    skewness_ : ndarray of shape (n_features_in_,)
+        NaN for a constant or an identifier.
+
+    Examples
+    --------
+    >>> rows = np.arange(400)
+    >>> SkewnessFilter().fit(np.column_stack([rows == 7, rows % 5])).get_support()
+    array([False,  True])
+    """
+
+    method = Method(
+        key="skewness_filter",
+        title="the skewness filter",
+        summary="Drops the columns whose values are most lopsided",
+        cost="d N",
+        paper="Goswami, Chakrabarti and Chakraborty 2016",
+        tasks=ANY_TASK,
+        uses_target=False,
+    )
+
+    def __init__(
+        self, k: float | None = None, *, threshold: float = VERY_SKEWED, n_jobs: int | None = None
+    ) -> None:
+        super().__init__(k, n_jobs=n_jobs)
+        self.threshold = threshold
+
+    def _rank(self, data: Dataset, k: int | None) -> Ranking:
+        if not isinstance(self.threshold, Real) or not float(self.threshold) > 0:
+            raise InputError(f"threshold must be a number above 0, not {self.threshold!r}.")
+        telling = _telling(data)
+        skewness = np.where(telling, column_shape(data).skewness, np.nan)
+        for j in np.flatnonzero(telling & np.isnan(skewness)).tolist():
+            values = data.block(np.array([j]))[0]
+            counts = np.bincount(values[~np.isnan(values)].astype(np.intp))
+            n, share = counts.sum(), counts.max() / counts.sum()
+            skewness[j] = (1 - 2 * share) / math.sqrt(share * (1 - share)) * (1 - 1 / n) ** 1.5
+        scores = np.where(telling, 1 / (1 + np.abs(skewness)), 0)
+        size = np.count_nonzero(np.abs(skewness) < self.threshold)
+        return Ranking(best_first(scores.round(10)), scores, int(size), {"skewness": skewness})

@@ -1,0 +1,118 @@
+"""The Laplacian score: how smoothly each column varies over a graph of neighbouring rows."""
+
+from typing import Any
+
+import numpy as np
+
+from featpick.arrays import Floats, Ints
+from featpick.data.dataset import Dataset
+from featpick.data.design import design
+from featpick.execution import run, spans
+from featpick.kernels.neighbours import edge_spreads, nearest
+from featpick.selectors.base import ANY_TASK, Method, Ranking, Selector, best_first, check_count
+from featpick.selectors.neighbourhood import in_batches, sample_rows
+from featpick.selectors.terms import balanced_terms, varying
+
+_GRID = 2.0**16
+_EDGE_CELLS_A_TASK = 1 << 20
+
+
+def _graph(data: Dataset, count: int) -> tuple[Ints, Ints, Floats]:
+    """Join each row to its nearest; return each edge once, as its two ends and its weight."""
+    # On this grid the products below are exact, so rows that tie do so in any units and on any machine.
+    points = balanced_terms(data) * _GRID
+    np.rint(points, out=points)
+    half_squares = np.einsum("ti,ti->i", points, points) / 2
+    rows, bounds = np.arange(data.n_rows), np.array([0, data.n_rows])
+
+    def search(span: slice) -> tuple[Ints, Floats]:
+        distances = points[:, span].T @ points
+        np.subtract(half_squares, distances, out=distances)
+        found = nearest(distances, rows[span], bounds, count)[:, 0]
+        return found, np.take_along_axis(distances, found, axis=1) + half_squares[span, None]
+
+    found, lengths = map(np.concatenate, zip(*in_batches(search, data.n_rows, data.n_rows), strict=True))
+    low, high = np.minimum(rows[:, None], found).ravel(), np.maximum(rows[:, None], found).ravel()
+    once = np.unique(low * data.n_rows + high, return_index=True)[1]
+    lengths = lengths.ravel()[once]
+    return low[once], high[once], np.exp(-lengths / (lengths.mean() or 1))
+
+
+def _smoothness(data: Dataset, count: int) -> Floats:
+    low, high, weights = _graph(data, count)
+    standard = design(data)
+    degrees = np.bincount(np.r_[low, high], np.r_[weights, weights]).astype(np.float64)
+    parts = run(
+        lambda span: edge_spreads(standard.terms[span], low, high, weights, degrees),
+        spans(len(standard.terms), _EDGE_CELLS_A_TASK // len(weights)),
+    )
+    along_edges, overall = np.add.reduceat(np.concatenate(parts), standard.starts[:-1]).T
+    return 1 - np.divide(along_edges, overall, out=np.ones(data.n_columns), where=overall > 0)
+
+
+class LaplacianScore(Selector):
+    """Rank columns by how well they keep neighbouring rows together.
+
+    Each row is joined to its nearest, with weight ``w = exp(-distance² / t)``. A column ``f`` has the
+    Laplacian score ``L = sum_edges w (f_i - f_j)² / sum_rows D_i (f_i - mean)²``, where ``D_i`` sums a
+    row's weights and the mean is weighted by them.
+
+    Our choices: distances are Euclidean on standardised columns, a nominal column sharing variance 1 out
+    among its levels, and gaps standing at the mean. ``t`` is the mean squared length of an edge. With
+    ``k=None`` it keeps the columns that score at least the average.
+
+    Blind spot: copies of a column all score alike and lift each other, and on a narrow table any column
+    of few values looks smooth.
+
+    Parameters
+    ----------
+    n_neighbors : int
+    n_samples : int or None
+        The most rows in the graph. ``None`` takes every row.
+    random_state : int, Generator or None
+        Decides which rows are taken.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_features_in_,)
+        ``1 - L``, so that higher is better; 0 for a constant.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> LaplacianScore(k=2).fit(load_iris().data).get_support(indices=True)
+    array([2, 3])
+    """
+
+    method = Method(
+        key="laplacian_score",
+        title="the Laplacian score",
+        summary="How well each column keeps neighbouring rows together",
+        cost="d min(N, n_samples)^2",
+        paper="He, Cai and Niyogi 2005",
+        tasks=ANY_TASK,
+        uses_target=False,
+    )
+
+    def __init__(
+        self,
+        k: float | None = None,
+        *,
+        n_neighbors: int = 5,
+        n_samples: int | None = 5000,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(k, n_jobs=n_jobs)
+        self.n_neighbors = n_neighbors
+        self.n_samples = n_samples
+        self.random_state = random_state
+
+    def _rank(self, data: Dataset, k: int | None) -> Ranking:
+        check_count("n_neighbors", self.n_neighbors)
+        rows = sample_rows(data.n_rows, self.n_samples, self.random_state)
+        sample = data.take(rows=rows) if len(rows) < data.n_rows else data
+        scores, usable = _smoothness(sample, min(int(self.n_neighbors), len(rows) - 1)), varying(sample)
+        merits = np.where(usable, scores.round(10), -np.inf)
+        size = np.count_nonzero(merits >= scores[usable].mean() - 1e-9) if usable.any() else 0
+        return Ranking(best_first(merits), scores, int(size))

@@ -1,0 +1,123 @@
+"""What the methods that look at neighbouring rows have in common, and the table as Relief sees it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from featpick.arrays import Floats, Ints, Mask
+from featpick.data.dataset import Dataset, shared
+from featpick.execution import run, spans
+from featpick.kernels.differences import TILE, UNIT, manhattan, quantise, weighted_differences
+from featpick.kernels.lanes import WIDTH
+from featpick.kernels.neighbours import Pairs
+from featpick.selectors.base import check_count
+
+Outcome = TypeVar("Outcome")
+
+_FEW_ROWS = 2048
+_MOST_DISTANCES_A_TASK = 1 << 22
+_CELLS_A_TASK = 1 << 16
+
+
+def sample_rows(n_rows: int, n_samples: int | None, random_state: Any) -> Ints:
+    """Return at most ``n_samples`` row numbers, in order."""
+    if n_samples is not None:
+        check_count("n_samples", n_samples, least=2)
+        if n_samples < n_rows:
+            return np.sort(np.random.default_rng(random_state).choice(n_rows, n_samples, replace=False))
+    return np.arange(n_rows)
+
+
+def in_batches(task: Callable[[slice], Outcome], n_anchors: int, n_rows: int) -> list[Outcome]:
+    """Run a task on a few anchors at a time, so that the distances between all rows are never held."""
+    most = 64 if n_rows <= _FEW_ROWS else min(max(_MOST_DISTANCES_A_TASK // n_rows, 8), 32)
+    even = n_anchors / math.ceil(n_anchors / most)
+    return run(task, spans(n_anchors, TILE * math.ceil(even / TILE)))
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """A dataset in the form that `featpick.kernels.differences` describes."""
+
+    panels: Ints
+    gap_costs: Ints
+    n_plain: int
+    row_sums: Floats
+    y: Floats
+    """Rows are in the order of the target, so that a class is one run of them."""
+    places: Ints
+    """Where each of the dataset's columns went."""
+    telling: Mask
+    """Which of the dataset's columns are neither constants nor identifiers."""
+    all_distances: Floats | None = None
+    """Kept only if the table is wide, when they take less room than it does."""
+
+    def distances(self, anchors: Ints, start: int = 0) -> Floats:
+        if self.all_distances is not None:
+            return self.all_distances[anchors]
+        return manhattan(self.panels, self.gap_costs, self.n_plain, self.row_sums, anchors, start)
+
+    def differences(self, anchors: Ints, pairs: Pairs) -> Floats:
+        return weighted_differences(self.panels, self.gap_costs, self.n_plain, anchors, *pairs)
+
+
+@shared
+def relief_cells(data: Dataset) -> Cells:
+    """Scale the columns by their ranges, and put those with levels or gaps in panels of their own."""
+    mixed = data.n_levels > 2  # Two levels differ just as the numbers 0 and 1 do.
+    if not data.complete:
+        mixed |= np.concatenate(run(lambda span: np.isnan(data.block(span)).any(axis=1), data.column_spans()))
+    plain_columns, mixed_columns = np.flatnonzero(~mixed), np.flatnonzero(mixed)
+    n_plain, n_mixed = math.ceil(len(plain_columns) / WIDTH), math.ceil(len(mixed_columns) / WIDTH)
+    places = np.empty(data.n_columns, np.intp)
+    places[plain_columns] = np.arange(len(plain_columns))
+    places[mixed_columns] = np.arange(len(mixed_columns)) + n_plain * WIDTH
+    gap_costs = np.full((n_plain + n_mixed) * WIDTH, -1, np.int32)
+    nominal = mixed_columns[data.n_levels[mixed_columns] > 0]
+    gap_costs[places[nominal]] = UNIT - UNIT // data.n_levels[nominal]
+
+    ordered = data.take(rows=np.argsort(data.y, kind="stable"))
+    panels = _aligned((n_plain + n_mixed, TILE * math.ceil(data.n_rows / TILE), WIDTH))
+    telling = np.empty(data.n_columns, bool)
+
+    def fill(columns: Ints) -> Floats:
+        block, start = data.table.source.by_row(ordered.rows, data.columns[columns]), places[columns[0]]
+        own = panels[start // WIDTH : math.ceil((start + len(columns)) / WIDTH)]
+        ranges, row_sums = quantise(block, gap_costs[start:], own)
+        telling[columns] = ranges > 0
+        return row_sums * (start < n_plain * WIDTH)
+
+    size = WIDTH * max(1, _CELLS_A_TASK // (WIDTH * data.n_rows))
+    parts = [kind[span] for kind in (plain_columns, mixed_columns) for span in spans(len(kind), size)]
+    row_sums = np.sum(run(fill, parts), axis=0)
+    for j in nominal[telling[nominal]].tolist():
+        levels = panels[places[j] // WIDTH, : data.n_rows, places[j] % WIDTH]
+        telling[j] = np.bincount(levels + 1)[1:].max() > 1
+    cells = Cells(panels, gap_costs, n_plain, row_sums, ordered.y.astype(np.float64), places, telling)
+    if data.n_rows <= min(data.n_columns, _FEW_ROWS):
+        return replace(cells, all_distances=_all_distances(cells))
+    return cells
+
+
+def _all_distances(cells: Cells) -> Floats:
+    """Measure each pair of rows once instead of from both ends."""
+    n_rows = len(cells.row_sums)
+    out = np.empty((n_rows, n_rows))
+
+    def fill(span: slice) -> None:
+        part = cells.distances(np.arange(span.start, span.stop), span.start)
+        out[span, span.start :], out[span.start :, span] = part, part.T
+
+    run(fill, spans(n_rows, 6 * TILE))
+    return out
+
+
+def _aligned(shape: tuple[int, ...]) -> Ints:
+    """Return an empty int32 array that starts on a cache line, so that no load straddles two."""
+    size = math.prod(shape)
+    spare = np.empty(size + WIDTH, np.int32)
+    start = -(spare.ctypes.data // spare.itemsize) % WIDTH
+    return spare[start : start + size].reshape(shape)

@@ -1,0 +1,109 @@
+"""Feature similarity: keep a column, and remove those that lie close to it."""
+
+from bisect import bisect_left
+
+import numpy as np
+
+from featpick.arrays import Ints
+from featpick.data.association import Tile, measurable, walk_pairs
+from featpick.data.dataset import Dataset
+from featpick.errors import InputError
+from featpick.kernels.covering import cover
+from featpick.selectors.base import ANY_TASK, Method, Ranking, Selector, best_first
+from featpick.selectors.terms import check_share
+
+MOST_COLUMNS = 25_000
+_UNRELATED = 65_535
+
+
+def _dissimilarities(data: Dataset) -> Ints:
+    """Return ``1 - association`` of every pair, in two bytes each."""
+    apart = np.full((data.n_columns, data.n_columns), _UNRELATED, np.uint16)
+
+    def keep(tile: Tile) -> None:
+        steps = (_UNRELATED + 0.5 - _UNRELATED * np.fmax(tile.strength, 0)).astype(np.uint16)
+        if np.array_equal(tile.left, tile.right):
+            steps = np.minimum(steps, steps.T)
+        apart[np.ix_(tile.left, tile.right)], apart[np.ix_(tile.right, tile.left)] = steps, steps.T
+
+    walk_pairs(data, keep)
+    np.fill_diagonal(apart, 0)
+    return apart
+
+
+class FeatureSimilarity(Selector):
+    """Keep the column at the heart of the tightest large group of similar columns, and remove the rest of it.
+
+    Two columns are ``1 - |r|`` apart, the smaller eigenvalue of their correlation matrix. Each round finds
+    the column whose m-th nearest is closest, lowers m while that distance exceeds a radius, and removes
+    the m nearest. It ends when no two columns are within the radius. Larger groups come first.
+
+    Our choices: the paper starts from a given m and lets the first round fix the radius, which leaves
+    most of every group but the tightest. Here the radius is bisected until ``k`` columns are left; with
+    ``k=None`` it is ``1 - threshold``. Nominal columns are compared by the correlation ratio and
+    Cramér's V, and each pair on the rows that have both cells. It holds two bytes for every pair of
+    columns, and refuses a table of more than 25,000.
+
+    Blind spot: a column that repeats a sum of others, and noise, which resembles nothing and so is kept.
+
+    Parameters
+    ----------
+    threshold : float
+        The ``|r|`` from which one column can stand for another, when ``k`` is None.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_features_in_,)
+        How many columns a column stands for, itself included; 0 if it was removed.
+    threshold_ : float
+        No two columns with a score are more alike than this.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> FeatureSimilarity().fit(load_iris().data).scores_
+    array([0., 1., 3., 0.])
+    """
+
+    method = Method(
+        key="feature_similarity",
+        title="feature similarity",
+        summary="One column for each group of strongly correlated ones",
+        cost="d^2 N",
+        paper="Mitra, Murthy and Pal 2002",
+        tasks=ANY_TASK,
+        uses_target=False,
+        sees_redundancy=True,
+    )
+
+    def __init__(self, k: float | None = None, *, threshold: float = 0.8, n_jobs: int | None = None) -> None:
+        super().__init__(k, n_jobs=n_jobs)
+        self.threshold = threshold
+
+    def _rank(self, data: Dataset, k: int | None) -> Ranking:
+        check_share("threshold", self.threshold)
+        if data.n_columns > MOST_COLUMNS:
+            raise InputError(
+                f"FeatureSimilarity compares every pair of columns, and takes at most {MOST_COLUMNS:,}; "
+                f"this table has {data.n_columns:,}. PFA and Reconstruction have no such limit."
+            )
+        apart, usable = _dissimilarities(data), measurable(data)
+        # Of two columns that could stand for each other, the one more like the whole table is kept.
+        centrality = -apart.sum(axis=1, dtype=np.int64).astype(np.float64)
+        columns = best_first(centrality)
+        columns = columns[usable[columns]]
+
+        def owners_within(radius: int) -> Ints:
+            return cover(apart, columns, np.uint16(radius))[columns]
+
+        if k is None:
+            radius = min(round(_UNRELATED * (1 - self.threshold)), _UNRELATED - 1)
+        else:
+            radii = range(1, _UNRELATED)
+            radius = bisect_left(radii, True, key=lambda r: len(np.unique(owners_within(r))) < k)
+        owners = owners_within(radius)
+        scores = np.bincount(owners, minlength=data.n_columns).astype(np.float64)
+        novelty = np.full(data.n_columns, -1.0)
+        novelty[columns] = apart[columns, owners]
+        order = best_first(scores, novelty, centrality * usable)
+        return Ranking(order, scores, int(np.count_nonzero(scores)), {"threshold": 1 - radius / _UNRELATED})
