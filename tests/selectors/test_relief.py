@@ -144,7 +144,7 @@ def test_differs_from_weka_by_no_more_than_ties_allow(shared, name):
 def test_equals_weka_without_the_columns_that_it_takes_for_constants(shared):
     data, expected = weka_table(shared, "lsvt")
     seen = np.flatnonzero(np.ptp(data.block(), axis=1) >= 1e-6)
-    assert data.n_columns - len(seen) == 2
+    assert not np.delete(expected, seen).any()
     np.testing.assert_allclose(ReliefF().rank(data.take(columns=seen)).scores, expected[seen], atol=1e-6)
 
 
@@ -155,6 +155,14 @@ def test_finds_a_pair_that_matters_only_together(rng, selector, task):
     product = X[:, 4] * X[:, 9]
     y = product > 0 if task == "classification" else product
     assert selector().fit(X, y).get_support(indices=True).tolist() == [4, 9]
+
+
+@pytest.mark.parametrize("selector", [ReliefF, MultiSURF])
+def test_a_small_class_does_not_make_noise_look_useful(rng, selector):
+    X = rng.normal(size=(800, 40))
+    kept = selector().fit(X, X[:, 0] + X[:, 1] > 2.3).support_
+    assert kept[:2].all()
+    assert kept.sum() <= 4
 
 
 @pytest.mark.parametrize("selector", [ReliefF, MultiSURF])

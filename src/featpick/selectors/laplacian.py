@@ -39,6 +39,8 @@ def _graph(data: Dataset, count: int) -> tuple[Ints, Ints, Floats]:
 
 
 def _smoothness(data: Dataset, count: int) -> Floats:
+    if not varying(data).any():
+        return np.zeros(data.n_columns)
     low, high, weights = _graph(data, count)
     standard = design(data)
     degrees = np.bincount(np.r_[low, high], np.r_[weights, weights]).astype(np.float64)

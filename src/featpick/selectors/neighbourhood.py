@@ -19,7 +19,7 @@ Outcome = TypeVar("Outcome")
 
 _FEW_ROWS = 2048
 _MOST_DISTANCES_A_TASK = 1 << 22
-_CELLS_A_TASK = 1 << 16
+_CELLS_A_TASK = 1 << 17
 
 
 def sample_rows(n_rows: int, n_samples: int | None, random_state: Any) -> Ints:
@@ -62,6 +62,13 @@ class Cells:
 
     def differences(self, anchors: Ints, pairs: Pairs) -> Floats:
         return weighted_differences(self.panels, self.gap_costs, self.n_plain, anchors, *pairs)
+
+    def shuffled(self, random_state: Any) -> "Cells":
+        """Return the rows in another order under the same target, so that no column says anything of it."""
+        order = np.arange(len(self.row_sums))
+        np.random.default_rng(random_state).shuffle(order[: len(self.y)])
+        panels = self.panels.take(order, axis=1)
+        return replace(self, panels=panels, row_sums=self.row_sums[order], all_distances=None)
 
 
 @shared

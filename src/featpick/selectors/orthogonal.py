@@ -131,6 +131,7 @@ class OrthogonalForward(Selector):
     def _rank(self, data: Dataset, k: int | None) -> Ranking:
         target = target_rows(data)
         target = target - target.mean(axis=1, keepdims=True)
+        target /= np.abs(target).max() or 1
         covariance = target @ target.T / data.n_rows
         total = float(covariance.trace())
         projection = _Projection(data, _products(target, design(data).terms) / data.n_rows, total)

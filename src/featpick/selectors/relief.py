@@ -12,6 +12,9 @@ from featpick.kernels.neighbours import class_pairs, near_pairs, nearest
 from featpick.selectors.base import Method, Ranking, Selector, best_first, check_count
 from featpick.selectors.neighbourhood import Cells, in_batches, relief_cells, sample_rows
 
+_EVEN_CLASSES = 1.5
+_CHANCE_ANCHORS = 200
+
 
 class _Relief(Selector):
     n_samples: int | None
@@ -23,13 +26,35 @@ class _Relief(Selector):
 
     def _rank(self, data: Dataset, k: int | None) -> Ranking:
         anchors, cells = sample_rows(data.n_rows, self.n_samples, self.random_state), relief_cells(data)
+        scores, variance = self._scores(data, cells, anchors)
+        merits = np.where(cells.telling, scores, -np.inf)
+        if k is None:
+            bias, further_variance = self._chance(data, cells, anchors)
+            # A pair of rows is often counted from both ends, which doubles the variance.
+            margin = np.sqrt(2 * math.log(2 * data.n_columns) * (2 * variance + further_variance))
+            k = int(np.count_nonzero(merits >= merits[merits > bias + margin].min(initial=np.inf)))
+        return Ranking(best_first(merits), scores, k)
+
+    def _scores(self, data: Dataset, cells: Cells, anchors: Ints) -> tuple[Floats, Floats]:
+        """Return the scores, and the variance that they would have if the anchors were independent."""
         totals = sum(self._totals(data, cells, anchors), np.zeros(1))
         scores, squares = totals.take(cells.places, axis=1) / len(anchors)
-        # A pair of rows is often counted from both ends, which doubles the variance of the mean.
-        variance = 2 * np.maximum(squares - scores**2, 0) / len(anchors)
-        clear = cells.telling & (scores > np.sqrt(2 * math.log(2 * data.n_columns) * variance))
-        size = np.count_nonzero(cells.telling & (scores >= scores[clear].min(initial=np.inf)))
-        return Ranking(best_first(np.where(cells.telling, scores, -np.inf)), scores, int(size))
+        return scores, np.maximum(squares - scores**2, 0) / len(anchors)
+
+    def _chance(self, data: Dataset, cells: Cells, anchors: Ints) -> tuple[float, float]:
+        """Return what uneven classes add to the mean and to the variance of a useless column's score.
+
+        The rows of a small class are far from everyone, and the same few are everyone's misses.
+        """
+        if data.task == "regression" or not cells.telling.any():
+            return 0.0, 0.0
+        sizes = np.bincount(data.y)
+        if sizes.max() <= _EVEN_CLASSES * sizes[sizes > 0].min():
+            return 0.0, 0.0
+        some = anchors[:: max(1, len(anchors) // _CHANCE_ANCHORS)]
+        scores, variance = self._scores(data, cells.shuffled(self.random_state), some)
+        scores, variance = scores[cells.telling], variance[cells.telling]
+        return float(scores.mean()), max(0.0, float(scores.var() - variance.mean()))
 
 
 class ReliefF(_Relief):
@@ -48,7 +73,8 @@ class ReliefF(_Relief):
     row's nearest rows, all weighted alike.
 
     Our choices: constants and identifiers come last. With ``k=None`` it keeps columns down to the last
-    whose score is ``sqrt(2 ln(2 d))`` standard errors above 0.
+    whose score is ``sqrt(2 ln(2 d))`` standard errors above chance. Chance is 0 or, with uneven classes,
+    the mean score under a shuffled target.
 
     Blind spot: copies of a column all score alike, and among thousands of noise columns the nearest rows
     are no longer near in the columns that matter.
