@@ -166,6 +166,15 @@ def test_a_small_class_does_not_make_noise_look_useful(rng, selector):
 
 
 @pytest.mark.parametrize("selector", [ReliefF, MultiSURF])
+def test_copies_of_a_strong_column_both_lead(rng, selector):
+    X = rng.normal(size=(600, 10))
+    X[:, 6] = X[:, 2]
+    fitted = selector().fit(X, X[:, 2] + 0.4 * X[:, 0] > 0)
+    assert fitted.order_[:3].tolist() == [2, 6, 0]
+    assert fitted.scores_[2] == fitted.scores_[6]
+
+
+@pytest.mark.parametrize("selector", [ReliefF, MultiSURF])
 def test_a_sample_follows_its_seed_and_finds_the_signal(rng, selector):
     X = rng.normal(size=(3000, 8))
     y = X[:, 5] > 0.5

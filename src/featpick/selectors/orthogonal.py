@@ -77,7 +77,8 @@ def _forward(projection: _Projection, k: int | None, is_wanted: Callable[[int], 
     entry_gains = []
     merits = alone = projection.merits()
     while len(picks) != k and projection.unexplained > SPENT:
-        best = first_best(merits)
+        # Given a, both c and a + c add the same; the one that is better alone wins.
+        best = first_best(merits, alone)
         if merits[best] == -np.inf or (k is None and picks and not is_wanted(best)):
             break
         picks.append(best)

@@ -18,10 +18,11 @@ def check_share(name: str, value: Any) -> None:
         raise InputError(f"{name} must be a share above 0 and up to 1.0, not {value!r}.")
 
 
-def first_best(values: Floats) -> int:
-    """Return where the maximum is. Of values that differ by rounding alone, the first wins."""
+def first_best(values: Floats, tie_breaker: Floats | None = None) -> int:
+    """Return where the maximum is. Values that differ by rounding alone tie, and at last the first wins."""
     best = float(values[values.argmax()])
-    return int((values >= best - _TIE * abs(best)).argmax())
+    tied = np.flatnonzero(values >= best - _TIE * abs(best))
+    return int(tied[0 if tie_breaker is None or len(tied) == 1 else first_best(tie_breaker[tied])])
 
 
 @shared
