@@ -114,13 +114,13 @@ def test_columns_and_the_very_skewed(rng):
 
 
 def test_a_wide_table_needs_no_square_matrix(rng):
-    X, y = rng.normal(size=(20, 6000)), np.arange(20) % 2
+    X, y = rng.normal(size=(20, 10_000)), np.arange(20) % 2
     profile(X[:, :500], y)
     tracemalloc.start()
     profile(X, y, n_jobs=2)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 6000**2 * 8 / 10
+    assert peak < 10_000**2 * 8 / 10
 
 
 @pytest.mark.parametrize(

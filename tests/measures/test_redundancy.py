@@ -25,13 +25,21 @@ def test_mvs_and_partners_match_the_whole_matrix(rng):
     whole = np.abs(np.corrcoef(X.T)) - np.eye(900)
     assert structure.mvs == pytest.approx(twins.mvs(twins.pairs(X)))
     assert (structure.partner == whole.argmax(axis=1)).all()
-    assert structure.partner_strength == pytest.approx(whole.max(axis=1))
+    assert structure.partner_strength == pytest.approx(whole.max(axis=1), abs=32 * 2**-24)
 
 
 def test_a_correlation_on_an_edge_goes_up():
     a, b, c = np.array(list(product([0, 1], repeat=3))).T
     for unit in (1, 0.1, 3.7):
         assert profile(np.column_stack([a + b, a + c]) * unit).histogram[5] == 1
+
+
+def test_single_precision_moves_no_pair_to_another_bin(rng):
+    # Rows of 20 ones and 20 zeros correlate in steps of 0.1, so every pair lies on an edge.
+    bits = rng.permuted(np.tile(np.arange(40) % 2, (600, 1)), axis=1)
+    steps = np.abs(bits @ bits.T - 10)[np.triu_indices(600, 1)]
+    structure = mvs.correlation_structure(Dataset.of(bits.T * rng.uniform(1, 9, 600)))
+    assert structure.counts.tolist() == np.bincount(np.minimum(steps, 9), minlength=10).tolist()
 
 
 @pytest.mark.parametrize(

@@ -18,14 +18,15 @@ from featpick.data.dataset import Dataset, shared
 from featpick.data.shape import column_shape, standardised
 from featpick.data.sums import add_up
 from featpick.execution import run, spans
-from featpick.kernels.correlation import FEWEST_ROWS, ROUNDING, correlation_ratios, cramers_v
+from featpick.kernels.correlation import FEWEST_ROWS, ROUNDING, correlation_ratios, cramers_v, settle
 
 Summary = TypeVar("Summary")
 
 _TILE = 384
 _CHUNK_CELLS = 1 << 17
-_MOST_KEPT_CELLS = 1 << 24
+_MOST_KEPT_BYTES = 1 << 28
 _NOMINAL_TILE = 32
+_MOST_SINGLE_PRECISION_ROWS = 8192
 
 
 class Tile(NamedTuple):
@@ -95,7 +96,8 @@ def walk_pairs(
     """Summarise all pairs of measurable columns in parallel, a small tile at a time.
 
     Each pair appears once, in either order; the other cells of a tile are NaN. With ``anchors``, the pairs
-    are those of each anchor, on the left, with every other column. A tile may be overwritten.
+    are those of each anchor, on the left, with every other column. A tile may be overwritten. On a wide
+    table a strength may have single precision only, but it is on the right side of every multiple of 0.05.
 
     >>> data = Dataset.of(np.random.default_rng(0).normal(size=(20, 1000)))
     >>> int(sum(walk_pairs(data, lambda tile: np.isfinite(tile.strength).sum())))
@@ -109,7 +111,7 @@ def walk_pairs(
 
     def visit(pair: tuple[Ints, Ints]) -> Summary:
         left, right = pair
-        tile = _measure(data, left, right)
+        tile = _measure_quickly(data, left, right)
         if left is right:
             tile.strength[np.tri(len(left), dtype=bool)] = np.nan
         elif anchors is not None:
@@ -141,6 +143,17 @@ def _measure(data: Dataset, left: Ints, right: Ints, signed: bool = False) -> Ti
         return Tile(left, right, *_ratios(data, second, left).transpose(0, 2, 1).copy())
     r, overlap = _correlations(data, left, right)
     return Tile(left, right, np.clip(r if signed else np.abs(r, out=r), -1, 1, out=r), overlap)
+
+
+def _measure_quickly(data: Dataset, left: Ints, right: Ints) -> Tile:
+    heads = [left[0], right[0]]
+    plain = (data.n_levels[heads] <= 2).all() and (column_shape(data).n_known[heads] == data.n_rows).all()
+    if not (plain and _keeps_cells(data) and data.n_rows <= _MOST_SINGLE_PRECISION_ROWS):
+        return _measure(data, left, right)
+    cells = _single_precision_cells(data)
+    first = cells[left]
+    strength = settle(first @ (first if left is right else cells[right]).T, _all_cells(data), left, right)
+    return Tile(left, right, strength, np.broadcast_to(float(data.n_rows), strength.shape))
 
 
 def _ratios(data: Dataset, nominal: Ints, numeric: Ints) -> Floats:
@@ -186,9 +199,14 @@ def _overlap_sums(a: Floats, b: Floats) -> Floats:
     return sums
 
 
+def _keeps_cells(data: Dataset) -> bool:
+    """A wide table's columns are each visited many times, so they are standardised once if there is room."""
+    room = min(_MOST_KEPT_BYTES, data.cache.capacity // 4)
+    return data.n_columns > _TILE and 8 * data.n_columns * data.n_rows <= room
+
+
 def _cells(data: Dataset, columns: Ints, rows: slice) -> Floats:
-    # A wide table's columns are each visited many times, so they are standardised once if there is room.
-    if data.n_columns > _TILE and data.n_columns * data.n_rows <= _MOST_KEPT_CELLS:
+    if _keeps_cells(data):
         return _all_cells(data)[columns, rows]
     return standardised(data, columns, rows, gap=np.nan)
 
@@ -196,3 +214,8 @@ def _cells(data: Dataset, columns: Ints, rows: slice) -> Floats:
 @shared
 def _all_cells(data: Dataset) -> Floats:
     return standardised(data, np.arange(data.n_columns), gap=np.nan)
+
+
+@shared
+def _single_precision_cells(data: Dataset) -> Floats:
+    return _all_cells(data).astype(np.float32)

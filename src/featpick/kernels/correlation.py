@@ -92,6 +92,32 @@ def cramers_v(codes: Codes, sizes: Ints, left: Ints, right: Ints) -> Floats:
     return out
 
 
+@vector_kernel
+def settle(products: Floats, cells: Floats, left: Ints, right: Ints) -> Floats:
+    """Turn single-precision inner products of rows of the standardised ``cells`` into |r|.
+
+    A value that rounding could have carried across a multiple of 0.05 is computed again in full.
+    """
+    n = cells.shape[1]
+    doubt = 20 * (n + 2) * 2.0**-24
+    out = np.empty(products.shape)
+    for a in range(len(left)):
+        rough, strength, first = products[a], out[a], cells[left[a]]
+        n_doubtful = 0
+        for b in range(len(right)):
+            value = abs(np.float64(rough[b])) * (1 / n)
+            doubtful = (value > 0.025) & (abs(20 * value - np.rint(20 * value)) <= doubt)
+            strength[b] = -1.0 if doubtful else value
+            n_doubtful += doubtful
+        for b in range(len(right) if n_doubtful else 0):
+            if strength[b] < 0:
+                second, total = cells[right[b]], 0.0
+                for i in range(n):
+                    total += first[i] * second[i]
+                strength[b] = min(1.0, abs(total) / n)
+    return out
+
+
 @kernel
 def tally(strength: Floats, at_least: Ints, best: Floats, partner: Ints) -> None:
     """Count, for each row of a tile, the strengths of at least 0, 0.1, ..., 0.9.

@@ -7,7 +7,7 @@ import numpy as np
 
 from featpick.arrays import Floats, Ints
 from featpick.data.association import Tile, walk_pairs
-from featpick.data.dataset import Dataset, shared
+from featpick.data.dataset import Dataset
 from featpick.execution import run
 from featpick.kernels.correlation import FEWEST_ROWS, known_sums
 from featpick.measures.figure import Figure, undefined
@@ -19,7 +19,6 @@ Outcome = TypeVar("Outcome")
 _SMALL_CLASS_CELLS = 1 << 18
 
 
-@shared
 def class_views(data: Dataset) -> list[Dataset]:
     """Return the classes that have enough rows for a correlation. Without classes, the table is one."""
     if data.task != "classification":
@@ -38,7 +37,12 @@ def each_class(measure: Callable[[Dataset], Outcome], views: Sequence[Dataset]) 
 def mean_correlation_figures(data: Dataset, random_state: int) -> list[Figure]:
     """Measure the mean association of the pairs within each class, averaged over the classes."""
     anchors = sample_anchors(data, random_state)
-    by_class = each_class(lambda view: _pair_sums(view, anchors), class_views(data))
+
+    def measure(view: Dataset) -> Floats:
+        # A view of its own lets a class's standardised cells go as soon as the class is done.
+        return _pair_sums(view if view is data else view.take(), anchors)
+
+    by_class = each_class(measure, class_views(data))
     measured = [sums for sums in by_class if sums[1].any()]
     where = "within a class" if data.task == "classification" else "over the whole table"
     if not measured:

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf
+from scipy.special import chdtrc
 
 from featpick.arrays import Floats, Ints
 from featpick.data.association import measurable
@@ -89,8 +91,6 @@ def homogeneity_figures(data: Dataset, space: Space | str) -> list[Figure]:
         return undefined(space, *keys)
     if len(space.classes) < 2:
         return undefined("only one class has enough rows for a covariance matrix", *keys)
-    from scipy.special import chdtrc
-
     covariances, d, c = np.asarray(space.covariances), space.n_dimensions, len(space.classes)
     freedom = np.array([view.n_rows - 1 for view in space.classes])
     total = int(freedom.sum())
@@ -127,8 +127,6 @@ def _covariances(space: Space) -> Floats:
 
 def _invertible_lead(covariances: Floats) -> int:
     """Count the leading dimensions within which no matrix is singular."""
-    from scipy.linalg.lapack import dpotrf
-
     lead = covariances.shape[1]
     for covariance in covariances:
         factor, failed_at = dpotrf(covariance)

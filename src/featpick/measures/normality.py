@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import chdtrc
 
 from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
@@ -58,8 +59,6 @@ def normality_tests(points: Floats) -> NormalityTests | None:
     >>> normality_tests(points).p_value > 0.05, normality_tests(np.exp(points)).p_value > 0.05
     (True, False)
     """
-    from scipy.special import chdtrc
-
     n = points.shape[1]
     centred = points - points.mean(axis=1, keepdims=True)
     variances, axes = np.linalg.eigh(centred @ centred.T / n)

@@ -1,10 +1,11 @@
 """The profile of a table: every measure, with what it means."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
+from operator import call
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -33,6 +34,9 @@ if TYPE_CHECKING:
     import polars as pl
 
 CORRELATIONS = ("pearson", "spearman")
+
+_SMALL_CELLS = 1 << 20
+_SMALL_COLUMNS = 1000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -176,17 +180,20 @@ def profile_of(
     correlated = _for_correlation(data, correlation)
     structure = correlation_structure(correlated, seed, calibration)
     space = class_space(data, seed)
-    found = [
-        *size_figures(data),
-        *shape_figures(data),
-        *redundancy_figures(correlated, structure, calibration),
-        *k_index_figures(correlated, seed),
-        *mean_correlation_figures(correlated, seed),
-        *normality_figures(data, space, seed),
-        *homogeneity_figures(data, space),
-        *information_figures(data),
-        *signal_figures(data, seed),
+    measures: list[Callable[[], list[Figure]]] = [
+        lambda: signal_figures(data, seed),
+        lambda: normality_figures(data, space, seed),
+        lambda: k_index_figures(correlated, seed),
+        lambda: mean_correlation_figures(correlated, seed),
+        lambda: information_figures(data),
+        lambda: redundancy_figures(correlated, structure, calibration),
+        lambda: homogeneity_figures(data, space),
+        lambda: size_figures(data) + shape_figures(data),
     ]
+    # No one measure of a small table can keep the workers busy, so they run side by side.
+    small = data.n_rows * data.n_columns <= _SMALL_CELLS and data.n_columns <= _SMALL_COLUMNS
+    parts = execution.run(call, measures) if small else map(call, measures)
+    found = [figure for part in parts for figure in part]
     found += sparsity_ratio_figures(data, _distribution_case(data, {each.key: each.value for each in found}))
     skewness = np.nan_to_num(np.abs(column_shape(data).skewness))
     skewed = np.argsort(-skewness, kind="stable")[: np.count_nonzero(skewness >= VERY_SKEWED)]

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.special import betainc, betaincinv
 
 from featpick.arrays import Floats
 from featpick.data.association import measurable
@@ -80,8 +81,6 @@ def chance_histogram(n_rows: Floats) -> Floats:
     >>> chance_histogram(np.array([4.0])).round(6)
     array([0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1])
     """
-    from scipy.special import betainc
-
     edges = np.linspace(0, 1, N_BINS + 1)
     return np.diff(betainc(0.5, (n_rows[:, None] - 2) / 2, edges**2).mean(axis=0))
 
@@ -95,8 +94,6 @@ def _typical_overlaps(data: Dataset) -> Floats:
 
 
 def _partner_figures(structure: CorrelationStructure, n_rows: float, sample: str | None) -> list[Figure]:
-    from scipy.special import betaincinv
-
     paired, d = structure.partner >= 0, len(structure.partner)
     measured = (
         np.flatnonzero(paired) if structure.anchors is None else structure.anchors[paired[structure.anchors]]
