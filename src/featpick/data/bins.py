@@ -1,5 +1,6 @@
 """A dataset's columns as byte codes."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -9,14 +10,17 @@ import numpy as np
 from featpick.arrays import Codes, Floats, Ints
 from featpick.data.dataset import Dataset, shared
 from featpick.execution import run
-from featpick.kernels.binning import apply_cuts, equal_width_codes, mdl_cuts, quantile_cuts
+from featpick.kernels.binning import MOST_BINS, apply_cuts, equal_width_codes, quantile_cuts
 from featpick.kernels.counting import entropy_table
+from featpick.kernels.mdl import gain_if_uncut, mdl_cuts
+from featpick.kernels.ordering import argsort_columns
 
 Binning = Literal["quantile", "width"]
 
 MANY_LEVELS = 32
 _FEWEST_ROWS_A_LEVEL = 5
 _MOST_LEVELS = 254
+_SAMPLED_ROWS_A_BIN = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,15 +43,24 @@ def target_labels(data: Dataset) -> tuple[Ints, int]:
 
 @shared
 def mdl_bins(data: Dataset) -> tuple[Bins, Floats]:
-    """Return the supervised bins of Fayyad and Irani, and the gain of each column's best single cut."""
-    labels, _ = target_labels(data)
+    """Return the supervised bins of Fayyad and Irani, and about the gain of each column's best single cut."""
+    labels, n_labels = target_labels(data)
+    n_buckets = 8 * math.isqrt(data.n_rows)
     n_log_n, unit = entropy_table(data.n_rows)
     first_gain = np.zeros(data.n_columns)
 
     def encode(span: slice, block: Floats, sizes: Ints, codes: Codes) -> None:
-        # NumPy's vectorised argsort gives up on an array that holds NaN.
-        order = np.argsort(block if data.complete else np.where(np.isnan(block), np.inf, block))
-        cuts = mdl_cuts(block, order, labels, n_log_n, unit, sizes, first_gain[span])
+        gains, cuts = np.full(len(block), np.nan), np.empty((len(block), MOST_BINS))
+        if n_buckets * n_labels <= data.n_rows // 2:
+            scratch = np.empty((n_buckets + 1, n_labels), np.uint32)
+            gains = gain_if_uncut(block, *_ranges(block), labels, scratch, n_log_n, unit)
+        unsure = np.flatnonzero(np.isnan(gains))
+        rest = block if len(unsure) == len(block) else block[unsure]
+        found, best = np.empty(len(rest), np.int64), np.empty(len(rest))
+        cuts[unsure] = mdl_cuts(rest, argsort_columns(rest), labels, n_log_n, unit, found, best)
+        sizes[:] = 1
+        sizes[unsure], gains[unsure] = found, best
+        first_gain[span] = gains
         apply_cuts(block, cuts, sizes, codes)
 
     bins = _encode(data, encode)
@@ -57,10 +70,21 @@ def mdl_bins(data: Dataset) -> tuple[Bins, Floats]:
 
 @shared
 def quantile_bins(data: Dataset, n_bins: int) -> Bins:
-    """Return at most ``n_bins`` bins of about equal counts for each numeric column."""
+    """Return at most ``n_bins`` bins of about equal counts for each numeric column.
+
+    On a long table the cuts come from a fixed sample of rows, for each column that fills all its bins there.
+    """
+    n_sampled = _SAMPLED_ROWS_A_BIN * max(n_bins, 10)
+    is_long = data.n_rows > 2 * n_sampled
+    sample = np.random.default_rng(0).choice(data.n_rows, n_sampled, replace=False) if is_long else None
 
     def encode(_: slice, block: Floats, sizes: Ints, codes: Codes) -> None:
-        apply_cuts(block, quantile_cuts(np.sort(block), n_bins, sizes), sizes, codes)
+        cuts = quantile_cuts(np.sort(block if sample is None else block.take(sample, axis=1)), n_bins, sizes)
+        if is_long and len(coarse := np.flatnonzero(sizes < n_bins)):
+            found = sizes[coarse]
+            cuts[coarse] = quantile_cuts(np.sort(block[coarse]), n_bins, found)
+            sizes[coarse] = found
+        apply_cuts(block, cuts, sizes, codes)
 
     return _encode(data, encode)
 
@@ -93,6 +117,10 @@ def level_codes(values: Floats, most: int = _MOST_LEVELS) -> tuple[Ints, int]:
     n_own = int(np.count_nonzero(own))
     size = max(1, n_own + bool(counts[~own].any()))
     return np.append(np.where(own, np.cumsum(own) - 1, n_own), size)[levels], size
+
+
+def _ranges(block: Floats) -> tuple[Floats, Floats]:
+    return np.fmin.reduce(block, axis=1), np.fmax.reduce(block, axis=1)
 
 
 def _encode(data: Dataset, encode_numbers: Callable[[slice, Floats, Ints, Codes], None]) -> Bins:

@@ -1,35 +1,39 @@
 """What binned columns say about an outcome once another column is known."""
 
 import math
-from functools import lru_cache
+from functools import cached_property
 
 import numpy as np
-from scipy.special import digamma
 
-from featpick.arrays import Floats, Ints, Mask
+from featpick.arrays import Array, Floats, Ints, Mask
 from featpick.data.bins import Binning, target_labels, unsupervised_bins
 from featpick.data.dataset import Dataset, shared
-from featpick.execution import run
-from featpick.kernels.conditional import fold_information, number_contexts
+from featpick.execution import run, spans
+from featpick.kernels.conditional import EXACT_CHANCE, fold_information, number_contexts
 from featpick.kernels.counting import entropy_table
 
 _COUNTS_A_TASK = 1 << 19
+_FEWEST_ROWS_FOR_BITS = 2000
+_MOST_CELLS_FOR_BITS = 128
+_VECTOR_BYTES = 128
+_NO_BITS: Ints = np.empty((0, 1, 1), np.uint64)
 
 
 class Coded:
     """A dataset's binned columns, and the information of each about the target in bits.
 
-    A nominal column with more levels than there are bins is *crowded*: every table that it takes part
-    in is measured with Grassberger's estimator, which leaves out what levels earn by chance.
+    A nominal column with more levels than there are bins is *crowded*: every term that it takes part
+    in gives up what it would earn by chance.
     """
 
     def __init__(self, data: Dataset, n_bins: int, binning: Binning) -> None:
         bins = unsupervised_bins(data, n_bins, binning)
         self.codes = bins.codes
         self.widths = bins.sizes if data.complete else self.codes.max(axis=1).astype(np.int64) + 1
+        self.n_packed = min(int(self.widths.max()), n_bins + 1)
         self.crowded = bins.sizes > n_bins
         self.labels, self.n_labels = target_labels(data)
-        self.n_log_n, self.unit = _entropy_tables(data.n_rows)
+        self.n_log_n, self.unit = entropy_table(data.n_rows)
         # In a tiny table an identifier has too few levels to have been pooled into a constant.
         self.usable: Mask = (bins.sizes > 1) & ~(self.crowded & (2 * bins.sizes > data.n_rows))
         if not data.complete:
@@ -37,6 +41,12 @@ class Coded:
         alone = Conditions(self)
         alone.add(None, None)
         self.relevance = alone.update(np.flatnonzero(self.usable))
+
+    @cached_property
+    def bits(self) -> Ints:
+        """Where each of the first ``n_packed`` codes occurs, shape (n_columns, n_packed, n_words)."""
+        parts = spans(len(self.codes), _COUNTS_A_TASK // (self.n_packed * len(self.labels)))
+        return np.concatenate(run(lambda span: _as_bits(self.codes[span], self.n_packed), parts))
 
 
 @shared
@@ -60,60 +70,63 @@ class Conditions:
         n_rows, widest = len(columns.labels), int(columns.widths.max())
         self._contexts = np.empty((1, n_rows), np.uint32)
         self._groups = np.empty((1, min(n_rows, widest * columns.n_labels)), np.uint32)
-        self._facts = np.empty((1, 5), np.int64)
+        self._chances = np.empty((1, widest if columns.crowded.any() else 0, EXACT_CHANCE + 2))
+        self._facts = np.empty((1, 4), np.int64)
 
     def add(self, given: int | None, outcome: int | None, bonus: float = 0.0) -> int:
         """Add a term plus ``bonus`` bits. ``given=None`` is nothing, ``outcome=None`` the target.
 
         Returns the term's degrees of freedom for a column of two bins.
         """
-        columns, t = self.columns, self._length
+        columns, labels, t = self.columns, self.columns.labels, self._length
         if t == len(self._facts):
-            self._contexts, self._groups, self._facts = map(
-                _grown, (self._contexts, self._groups, self._facts)
-            )
-        labels, facts = columns.labels, self._facts[t]
-        facts[2] = n_contexts = number_contexts(
+            self._contexts, self._groups = _grown(self._contexts), _grown(self._groups)
+            self._chances, self._facts = _grown(self._chances), _grown(self._facts)
+        offset, n_contexts = number_contexts(
             np.zeros(len(labels), np.uint8) if given is None else columns.codes[given],
             labels if outcome is None else columns.codes[outcome].astype(np.int32),
             columns.n_log_n,
             self._contexts[t],
             self._groups[t],
-            facts,
+            self._chances[t],
         )
-        facts[3] = any(columns.crowded[j] for j in (given, outcome) if j is not None)
-        facts[4] = round(bonus * len(labels) / columns.unit)
+        is_crowded = any(columns.crowded[j] for j in (given, outcome) if j is not None)
+        self._facts[t] = offset, n_contexts, is_crowded, round(bonus * len(labels) / columns.unit)
         self._length += 1
         return n_contexts - int(self._groups[t, n_contexts - 1]) - 1
 
     def update(self, which: Ints, floor: float = math.nan) -> Floats:
         """Fold in these columns' new terms. With a ``floor``, only for those that may be the highest."""
         columns = self.columns
-        fixed = (columns.codes, columns.widths, columns.crowded, columns.n_log_n, columns.unit)
-        terms = (self._contexts, self._groups, self._facts[: self._length])
-        n_tasks = min(len(which), len(which) * len(columns.labels) // _COUNTS_A_TASK, 8)
+        t, n_rows = self._length - 1, len(columns.labels)
+        bits, context_bits, n_contexts = _NO_BITS, _NO_BITS[:, 0], self._facts[t, 1]
+        # Packing costs as much as counting a few times, so it is for sums that have several terms.
+        is_long_sum = t > 0 and not self._least and n_rows >= _FEWEST_ROWS_FOR_BITS
+        if is_long_sum and n_contexts * columns.n_packed <= _MOST_CELLS_FOR_BITS:
+            bits, context_bits = columns.bits, _as_bits(self._contexts[t], n_contexts)
+        binned = (columns.codes, bits, columns.widths, columns.crowded, columns.n_log_n, columns.unit)
+        conditions = (self._contexts, context_bits, self._groups, self._chances, self._facts[: t + 1])
+
+        def fold(part: Ints) -> None:
+            fold_information(binned, conditions, part, self.values, self._seen, self._least, floor)
+
+        n_tasks = min(len(which), len(which) * n_rows // _COUNTS_A_TASK, 8)
         if n_tasks < 2:
-            fold_information(*fixed, *terms, which, self.values, self._seen, self._least, floor)
+            fold(which)
         else:
-            run(
-                lambda part: fold_information(
-                    *fixed, *terms, part, self.values, self._seen, self._least, floor
-                ),
-                np.array_split(which, n_tasks),
-            )
+            run(fold, [which[span] for span in spans(len(which), -(-len(which) // n_tasks))])
         return self.values
 
 
-def _grown(rows: Ints) -> Ints:
-    larger = np.empty((4 * len(rows) + 28, rows.shape[1]), rows.dtype)
+def _as_bits(codes: Ints, n_codes: int) -> Ints:
+    """Return where each code occurs, as bits: shape (..., n_rows) becomes (..., n_codes, n_words)."""
+    packed = np.packbits(codes[..., None, :] == np.arange(n_codes, dtype=codes.dtype)[:, None], axis=-1)
+    padded = np.zeros((*packed.shape[:-1], -(-packed.shape[-1] // _VECTOR_BYTES) * _VECTOR_BYTES), np.uint8)
+    padded[..., : packed.shape[-1]] = packed
+    return padded.view(np.uint64)
+
+
+def _grown(rows: Array) -> Array:
+    larger = np.empty((2 * len(rows) + 30, *rows.shape[1:]), rows.dtype)
     larger[: len(rows)] = rows
     return larger
-
-
-@lru_cache(maxsize=8)
-def _entropy_tables(n_rows: int) -> tuple[Ints, float]:
-    plain, unit = entropy_table(n_rows)
-    counts = np.arange(len(plain))
-    # Grassberger (2003) puts this in the place of ln n.
-    logarithm = digamma(counts // 2 + 0.5) + math.log(2)
-    return np.array([plain, np.rint(counts * logarithm / (math.log(2) * unit))], np.int64), unit

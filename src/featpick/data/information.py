@@ -32,7 +32,7 @@ class Tables:
         counts = np.zeros((starts[-1], n_labels), np.int64)
         run(
             lambda span: count_by_label(bins.codes[span], labels, starts[span], counts),
-            spans(len(bins.sizes), _COUNTS_A_TASK // len(labels)),
+            spans(len(bins.sizes), max(8, _COUNTS_A_TASK // len(labels))),
         )
         return cls(counts, starts)
 
@@ -71,7 +71,7 @@ def information(data: Dataset, missing: Missing) -> Information:
     spread = missing == "spread"
     entropies = label_entropies(tables.counts, tables.starts, spread)
     chance = np.zeros(data.n_columns)
-    for j in np.flatnonzero(data.n_levels):
+    for j in np.flatnonzero(data.n_levels).tolist():
         table = tables[j]
         if data.n_levels[j] > MANY_LEVELS:
             table = _unpooled_table(data, j)

@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from dataclasses import dataclass, field
+from datetime import time, timedelta
 from functools import cached_property
 from numbers import Number
 from typing import Any, Literal, NamedTuple
@@ -84,7 +85,7 @@ def is_sparse(X: Any) -> bool:
 def as_array(cells: Any) -> Array:
     """Return an array in which numbers beside text stay numbers and masked cells are missing."""
     if isinstance(cells, np.ma.MaskedArray):
-        return cells.astype(float if cells.dtype.kind in "fiub" else object).filled(np.nan)
+        return np.ma.filled(cells.astype(float if cells.dtype.kind in "fiub" else object), np.nan)
     try:
         values = np.asarray(cells)
     except ValueError as error:
@@ -122,7 +123,15 @@ def _from_objects(cells: list[Any]) -> Column:
         return _coded(cells, {cell: float(cell) for cell in known}, "numeric", ())
     if all(hasattr(cell, "toordinal") for cell in known):
         return as_column(np.array([cell if type(cell) in kinds else None for cell in cells], "M8[us]"))
+    if all(isinstance(cell, time | timedelta) for cell in known):
+        return _coded(cells, {cell: _seconds(cell) for cell in known}, "date", ())
     return _coded(cells, {cell: code for code, cell in enumerate(known)}, "nominal", tuple(known))
+
+
+def _seconds(cell: time | timedelta) -> float:
+    if isinstance(cell, timedelta):
+        return cell.total_seconds()
+    return cell.hour * 3600 + cell.minute * 60 + cell.second + cell.microsecond / 1e6
 
 
 def _coded(cells: list[Any], numbers: dict[Any, Any], kind: ColumnType, levels: tuple[Any, ...]) -> Column:
@@ -139,12 +148,9 @@ def _from_series(series: nw.Series[Any]) -> Column:
         return Column(_as_floats(series.dt.timestamp("us")) / 1e6, "date")
     if dtype == nw.Duration:
         return Column(_as_floats(series.dt.total_microseconds()) / 1e6, "date")
-    if dtype == nw.Time:
-        clock = [t and t.hour * 3600 + t.minute * 60 + t.second for t in series.to_list()]
-        return Column(np.array(clock, np.float64), "date")
     if dtype in (nw.String, nw.Categorical, nw.Enum):
         return _from_labels(series)
-    if dtype in (nw.Object, nw.Unknown):
+    if dtype in (nw.Time, nw.Object, nw.Unknown):
         return _from_objects(series.to_list())
     return Column(np.full(len(series), np.nan), "other")
 
@@ -191,7 +197,9 @@ def _from_numbers(values: Array, names: tuple[str, ...] | None = None) -> Table:
 def _from_columns(columns: list[Column], n_rows: int, names: tuple[str, ...] | None) -> Table:
     stacked = np.array([column.values for column in columns]).reshape(len(columns), n_rows)
     values, complete, n_infinite = _without_infinities(stacked.T)
-    types = {j: column.type for j, column in enumerate(columns) if column.type != "numeric"}
+    types: dict[int, ColumnType] = {
+        j: column.type for j, column in enumerate(columns) if column.type != "numeric"
+    }
     levels = {j: column.levels for j, column in enumerate(columns) if column.levels}
     return Table(DenseSource(values), complete, n_infinite, names, types, levels)
 

@@ -15,9 +15,9 @@ from featpick.execution import run, spans
 from featpick.kernels.tails import log_f_tail
 from featpick.kernels.variance import group_moments
 
-_TILE_CELLS = 1 << 16
-_TILE_ROWS = 1024
-_TILES_A_TASK = 8
+_TILE_CELLS = 1 << 18
+_TILE_ROWS = 4096
+_TILES_A_TASK = 2
 _LEAST_RESIDUAL = 1e-15
 
 
@@ -37,7 +37,7 @@ class Moments:
         return Moments(merged)
 
 
-class Tests(NamedTuple):
+class Significance(NamedTuple):
     """One test for each column. Where there is nothing to test, ``freedom`` is 0."""
 
     statistic: Floats
@@ -76,7 +76,7 @@ def moments(data: Dataset) -> Moments:
 
 
 @shared
-def f_tests(data: Dataset) -> Tests:
+def f_tests(data: Dataset) -> Significance:
     """Test each column against the target by Pillai's trace, the sum of squared canonical correlations.
 
     That is one-way ANOVA between numbers and levels, and Pearson's test between numbers and numbers.
@@ -98,7 +98,7 @@ def f_tests(data: Dataset) -> Tests:
         freedom = np.where((within > 0) & ~np.isnan(trace), column_terms * target_terms, 0)
         odds = trace / np.maximum(rank - trace, _LEAST_RESIDUAL)
         statistic = np.where(freedom > 0, odds * within / freedom, 0)
-    return Tests(statistic, freedom, log_f_tail(statistic, freedom, within))
+    return Significance(statistic, freedom, log_f_tail(statistic, freedom, within))
 
 
 def _trace_of_levels(codes: Ints, data: Dataset) -> tuple[float, int, int]:

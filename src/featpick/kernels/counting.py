@@ -28,16 +28,25 @@ def entropy_table(n_rows: int) -> tuple[Ints, float]:
 @kernel
 def count_by_label(codes: Codes, labels: Ints, starts: Ints, counts: Ints) -> None:
     """Add each column's table of code against label to ``counts[starts[j]:]``."""
+    totals = np.zeros(counts.shape[1], np.int64)
+    for label in labels:
+        totals[np.uintp(label)] += 1
     for j in range(len(codes)):
-        column, table = codes[j], counts[starts[j] :]
-        for i in range(len(column)):
-            table[column[i], np.uintp(labels[i])] += 1
+        start, varies = np.uintp(starts[j]), False
+        for i in range(len(labels)):
+            varies |= codes[j, i] != 0
+        if varies:
+            for i in range(len(labels)):
+                counts[start + codes[j, i], np.uintp(labels[i])] += 1
+        else:  # MDL leaves most columns in one bin.
+            for c in range(len(totals)):
+                counts[start, c] += totals[c]
 
 
 @kernel
-def _spread_gaps(table: Floats, second_has_gaps: bool) -> None:
+def _spread_gaps(table: Floats, second_has_gaps: np.bool_) -> None:
     """Share out the last row's counts, and the last column's, by the known frequencies, as Weka does."""
-    height, width = table.shape[0] - 1, table.shape[1] - second_has_gaps
+    height, width = table.shape[0] - 1, table.shape[1] - int(second_has_gaps)
     first, second = np.zeros(height), np.zeros(table.shape[1])
     first_known = second_known = complete = 0.0
     for a in range(height + 1):

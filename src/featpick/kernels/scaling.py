@@ -38,3 +38,14 @@ def standardise(block: Floats, out: Floats) -> None:
         for i in range(len(values)):
             value = (scaled[i] - mean) * factor
             scaled[i] = 0.0 if np.isnan(value) else value
+
+
+@kernel
+def scale_rows(rows: Floats, centres: Floats, factors: Floats) -> Floats:
+    """Return ``(rows - centres) * factors`` in single precision, with 0 for a gap."""
+    out = np.empty(rows.shape, np.float32)
+    for i in range(len(rows)):
+        for j in range(len(centres)):
+            value = (rows[i, j] - centres[j]) * factors[j]
+            out[i, j] = 0.0 if np.isnan(value) else value
+    return out

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -68,7 +69,11 @@ def best_first(*scores: Floats, picks: Ints | list[int] | None = None) -> Ints:
     >>> best_first(np.array([1, 3, 3, 2]), np.array([0, 0, 5, 0]), picks=[0])
     array([0, 2, 1, 3])
     """
-    order = np.lexsort([-score for score in reversed(scores)])
+    order = np.argsort(-scores[0])
+    leading = scores[0][order]
+    # The quick sort is enough unless there are ties.
+    if not (leading[1:] < leading[:-1]).all():
+        order = np.lexsort([-score for score in reversed(scores)])
     if picks is None:
         return order
     first = np.asarray(picks, np.intp)
@@ -114,7 +119,12 @@ class ColumnSelector(SelectorMixin, BaseEstimator):
             raise InputError(f"X must be a table, but its shape is {X.shape}. Reshape your data.")
         validate_data(self, X, reset=False, skip_check_array=True)
         if is_frame:
-            return nw.from_native(X, eager_only=True)[:, kept.tolist()].to_native()
+            frame = nw.from_native(X, eager_only=True)[:, kept.tolist()]
+            # Left to set_output, a frame of another library would turn into columns of objects.
+            wanted = getattr(self, "_sklearn_output_config", {}).get(
+                "transform", get_config()["transform_output"]
+            )
+            return {"pandas": frame.to_pandas, "polars": frame.to_polars}.get(wanted, frame.to_native)()
         return (X.tocsr() if is_sparse(X) and X.format != "csc" else X)[:, kept]
 
     def _record(self, X: Any, data: Dataset, kept: Ints) -> None:

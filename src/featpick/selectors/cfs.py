@@ -92,7 +92,7 @@ class _Search:
 
     def forward(self, k: int) -> list[int]:
         chosen: list[int] = []
-        for _ in range(min(k, np.count_nonzero(self.relevance))):
+        for _ in range(min(k, int(np.count_nonzero(self.relevance)))):
             merits = self.extensions(tuple(chosen))
             chosen.append(int(np.where(self.relevance > 0, merits, -np.inf).argmax()))
         return chosen
@@ -176,7 +176,6 @@ class CFSThenRank(CFS):
         summary="The CFS subset, ordered by information gain",
         cost="d N (log N + k)",
         paper="Goswami, Chakrabarti and Chakraborty 2016",
-        sees_redundancy=True,
     )
 
     def _rank(self, data: Dataset, k: int | None) -> Ranking:

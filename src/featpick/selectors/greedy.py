@@ -8,17 +8,16 @@ import numpy as np
 from featpick.arrays import Floats, Ints, Mask
 from featpick.data.conditional import Coded, Conditions
 from featpick.data.dataset import Dataset
-from featpick.data.design import design
+from featpick.data.overlap import overlaps
 from featpick.data.variance import f_tests
-from featpick.execution import run, spans
 from featpick.kernels.tails import log_chi2_tail
 from featpick.selectors.base import Ranking, best_first
 from featpick.selectors.significance import LEVEL
 
 _LEAST_CORRELATION = 1e-3
 _NEAR_COPY = 0.9
-_ROWS_AHEAD = 32
-_CELLS_A_TASK = 1 << 19
+_COPY = 1 - 1e-5
+_ROWS_AHEAD = 16
 
 
 class Criterion(ABC):
@@ -92,7 +91,7 @@ class InformationCriterion(Criterion):
         values = self.terms.values
         if not self.lazy:
             return self.terms.update(waiting)[waiting]
-        leader = waiting[values[waiting].argmax(keepdims=True)]
+        leader = waiting[values[waiting].argmax(axis=0, keepdims=True)]
         floor = self.terms.update(leader, -math.inf)[leader[0]]
         return self.terms.update(waiting[values[waiting] >= floor], floor)[waiting]
 
@@ -139,7 +138,7 @@ class LeastCorrelated(Criterion):
     """``F(f) / mean |r(f, s)|``, with the correlation ratio or Cramér's V where a column is nominal."""
 
     def __init__(self, data: Dataset) -> None:
-        self.tests, self.design = f_tests(data), design(data)
+        self.data, self.tests = data, f_tests(data)
         self.relevance, self.usable = self.tests.statistic, self.tests.freedom > 0
         self._summed, self._closest = np.zeros((2, data.n_columns))
         self._rows: dict[int, Floats] = {}
@@ -148,35 +147,24 @@ class LeastCorrelated(Criterion):
     def after(self, picks: list[int], waiting: Ints) -> Floats:
         if picks[-1] not in self._rows:
             # One pass over the table serves many columns as cheaply as one, so the likely next picks join in.
-            likely = waiting[np.argsort(-self._scores[waiting])[: _ROWS_AHEAD - 1]].tolist()
-            batch = [picks[-1], *(j for j in likely if j not in self._rows)]
-            self._rows.update(zip(batch, self._associations(batch), strict=True))
+            likely = waiting[np.argsort(-self._scores[waiting])[: _ROWS_AHEAD + len(self._rows)]].tolist()
+            batch = [picks[-1], *(j for j in likely if j not in self._rows)][:_ROWS_AHEAD]
+            self._rows.update(zip(batch, overlaps(self.data, batch), strict=True))
         row = self._rows.pop(picks[-1])
         self._summed += np.maximum(row, _LEAST_CORRELATION)
         self._closest = np.maximum(self._closest, row)
         self._scores = self.relevance / (self._summed / len(picks))
         # The quotient of a strong column's exact copy would still beat every weaker column.
-        self._scores[self._closest > 1 - 1e-9] = 0
-        return self._scores[waiting]
+        self._scores[self._closest > _COPY] = 0
+        scores = self._scores[waiting]
+        # Identical columns must tie, whatever the rounding in their correlations.
+        best = scores.argmax()
+        twins = np.flatnonzero(self.relevance[waiting] == self.relevance[waiting[best]])
+        scores[twins[scores[twins] > 0.999 * scores[best]]] = scores[best]
+        return scores
 
     def worthwhile(self, picks: list[int], waiting: Ints) -> Mask:
         """Pass a column whose F test is significant, unless it is a near copy of a pick."""
         return ((self.tests.log_p < math.log(LEVEL / len(self.usable))) & (self._closest < _NEAR_COPY))[
             waiting
         ]
-
-    def _associations(self, batch: list[int]) -> Floats:
-        terms, starts = self.design.terms, self.design.starts
-        chosen = self.design.terms_of(batch)
-        anchors, n_rows = terms[chosen], terms.shape[1]
-        parts = run(lambda span: anchors @ terms[span].T, spans(len(terms), max(32, _CELLS_A_TASK // n_rows)))
-        r = np.hstack(parts) / n_rows
-        if len(terms) == len(self.usable):
-            return np.abs(r)
-        # A level of share p peaks at sqrt((1 - p) / p), and its squared correlation counts 1 - p times.
-        widths, weights = np.diff(starts), np.ones(len(terms))
-        levels = np.repeat(widths > 1, widths)
-        weights[levels] = 1 - 1 / (1 + terms[levels].max(axis=1) ** 2)
-        squares = np.add.reduceat(r**2 * weights * weights[chosen, None], starts[:-1], axis=1)
-        squares = np.add.reduceat(squares, np.cumsum(widths[batch]) - widths[batch])
-        return np.sqrt(squares / np.maximum(np.minimum.outer(widths[batch], widths) - 1, 1))

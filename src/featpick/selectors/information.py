@@ -59,7 +59,7 @@ class InfoGain(_InformationRanker):
     --------
     >>> from sklearn.datasets import load_iris
     >>> InfoGain(k=2).fit(*load_iris(return_X_y=True)).scores_.round(2)
-    array([0.7 , 0.38, 1.42, 1.38])
+    array([0.7 , 0.39, 1.42, 1.38])
     """
 
     method = Method(

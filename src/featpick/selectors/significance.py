@@ -5,10 +5,11 @@ from typing import get_args
 
 import numpy as np
 
+from featpick.arrays import Floats
 from featpick.data.bins import Binning, target_labels, unsupervised_bins
 from featpick.data.dataset import Dataset, shared
 from featpick.data.information import Tables
-from featpick.data.variance import Tests, f_tests
+from featpick.data.variance import Significance, f_tests
 from featpick.kernels.binning import MOST_BINS
 from featpick.kernels.tails import log_chi2_tail
 from featpick.selectors.base import Method, Ranking, Selector, best_first, check_choice, check_count
@@ -49,7 +50,7 @@ class BinnedSelector(Selector):
         return int(self.bins)
 
 
-def _by_p_value(tests: Tests) -> Ranking:
+def _by_p_value(tests: Significance) -> Ranking:
     order = best_first(np.where(tests.freedom > 0, -tests.log_p, -1))
     p_values = np.exp(tests.log_p)
     # Benjamini and Hochberg's step-up rule.
@@ -115,7 +116,7 @@ class ChiSquared(BinnedSelector):
 
 
 @shared
-def _independence_tests(data: Dataset, n_bins: int, binning: Binning) -> Tests:
+def _independence_tests(data: Dataset, n_bins: int, binning: Binning) -> Significance:
     labels, n_labels = target_labels(data)
     tables = Tables.count(unsupervised_bins(data, n_bins, binning), labels, n_labels)
     in_bin, in_class, firsts = tables.counts.sum(axis=1), tables[0].sum(axis=0), tables.starts[:-1]
@@ -124,6 +125,6 @@ def _independence_tests(data: Dataset, n_bins: int, binning: Binning) -> Tests:
     statistic = np.add.reduceat(misfit.sum(axis=1), firsts)
     filled = np.add.reduceat(in_bin > 0, firsts, dtype=float)
     # With a level for each row, the statistic is the same whatever the target.
-    freedom = np.where(filled < data.n_rows, filled - 1, 0) * (np.count_nonzero(in_class) - 1)
+    freedom: Floats = np.where(filled < data.n_rows, filled - 1, 0) * (np.count_nonzero(in_class) - 1)
     statistic[freedom == 0] = 0
-    return Tests(statistic, freedom, log_chi2_tail(statistic, freedom))
+    return Significance(statistic, freedom, log_chi2_tail(statistic, freedom))

@@ -1,0 +1,243 @@
+"""Fayyad and Irani's supervised cut points.
+
+A cut's entropy, times the rows, is ``f(rows below) + f(rows above)`` less the same for each class, with
+``f = n log n`` in fixed point. As ``f`` is convex, the class counts of a run of rows bound every cut inside
+it. That lets the search skip most runs, and shows from a histogram alone that most noise gets no cut.
+"""
+
+import math
+
+import numpy as np
+
+from featpick.arrays import Floats, Ints
+from featpick.kernels.binning import MOST_BINS
+from featpick.kernels.compile import kernel
+
+_CHUNK = 1024
+_RUN = 32
+# Rounding in the fixed-point table must not decide between two equally good cuts.
+_TIE = 16
+_SAFETY_BITS = 0.01
+
+
+@kernel
+def _describe(counts: Ints, n_log_n: Ints) -> tuple[int, int]:
+    """Return the classes present, and their entropy times the number of rows."""
+    present, total, spread = 0, 0, 0
+    for count in counts:
+        present += count > 0
+        total += count
+        spread += n_log_n[count]
+    return present, n_log_n[total] - spread
+
+
+@kernel
+def _log_models(k: int) -> float:
+    """Return ``log2(3^k - 2)`` without overflow."""
+    return k * math.log2(3.0) + math.log2(1 - 2 * math.pow(3.0, -float(k)))
+
+
+@kernel
+def _bound_runs(runs: Ints, totals: Ints, n_log_n: Ints, left: Ints, out: Ints) -> None:
+    """Describe consecutive runs of rows, given their class counts, in the rows of ``out``.
+
+    Its columns: the least entropy of a cut inside the run; and at the run's end the rows below, then the
+    classes present and the entropy below, then the same above.
+    """
+    n = below = 0
+    for c in range(len(totals)):
+        left[c], n = 0, n + totals[c]
+    at_start = _describe(totals, n_log_n)[1]
+    for r in range(len(runs)):
+        size = 0
+        for c in range(len(totals)):
+            size += runs[r, c]
+        # The part of the row totals lies above its tangent, and the part of each class below its chord.
+        middle = min(below + size // 2, n - 1)
+        slope = n_log_n[middle + 1] - n_log_n[middle] + n_log_n[n - middle - 1] - n_log_n[n - middle]
+        least = at_start + n_log_n[middle] + n_log_n[n - middle] - slope * (middle - below)
+        least -= n_log_n[below] + n_log_n[n - below]
+        below += size
+        k_left, k_right, h_left, h_right = 0, 0, n_log_n[below], n_log_n[n - below]
+        for c in range(len(totals)):
+            before = n_log_n[np.uintp(left[c])] + n_log_n[np.uintp(totals[c] - left[c])]
+            left[c] += runs[r, c]
+            f_left, f_right = n_log_n[np.uintp(left[c])], n_log_n[np.uintp(totals[c] - left[c])]
+            least += min(0, slope * runs[r, c] + before - f_left - f_right)
+            h_left, h_right = h_left - f_left, h_right - f_right
+            k_left, k_right = k_left + (left[c] > 0), k_right + (left[c] < totals[c])
+        out[r, 0], out[r, 1], out[r, 2], out[r, 3] = least, below, k_left, h_left
+        out[r, 4], out[r, 5], at_start = k_right, h_right, h_left + h_right
+
+
+@kernel
+def _best_split(
+    values: Floats, labels: Ints, n_log_n: Ints, unit: float, sides: Ints, runs: Ints, bounds: Ints
+) -> tuple[int, float]:
+    """Return the rows below a segment's best cut (0 if MDL rejects it), and that cut's gain in bits."""
+    n, candidates, totals, left, right = len(values), 0, sides[0], sides[1], sides[2]
+    for i in range(n - 1):
+        candidates += values[i + 1] > values[i]
+    if candidates == 0:
+        return 0, 0.0
+    length = max(_RUN, 4 * len(totals), int(math.sqrt(n) / 2))
+    n_runs = (n + length - 1) // length
+    for c in range(len(totals)):
+        totals[c] = 0
+    for r in range(n_runs):
+        for c in range(len(totals)):
+            runs[r, c] = 0
+        for i in range(np.uintp(r * length), np.uintp(min(r * length + length, n))):
+            runs[r, np.uintp(labels[i])] += 1
+        for c in range(len(totals)):
+            totals[c] += runs[r, c]
+    k, whole = _describe(totals, n_log_n)
+    _bound_runs(runs[:n_runs], totals, n_log_n, left, bounds)
+    ceiling = best = whole
+    for r in range(n_runs - 1):
+        if values[bounds[r, 1]] > values[bounds[r, 1] - 1]:
+            ceiling = min(ceiling, bounds[r, 3] + bounds[r, 5])
+    split = 0
+    for c in range(len(totals)):
+        left[c] = 0
+    for r in range(n_runs):
+        if bounds[r, 0] > ceiling + _TIE * length:
+            for c in range(len(totals)):
+                left[c] += runs[r, c]
+            continue
+        within = 0
+        for c in range(len(totals)):
+            within += n_log_n[left[c]] + n_log_n[totals[c] - left[c]]
+        for i in range(r * length + 1, min(r * length + length + 1, n)):
+            label, one = np.uintp(labels[np.uintp(i - 1)]), np.uintp(1)
+            below, above = np.uintp(left[label]), np.uintp(totals[label] - left[label])
+            within += n_log_n[below + one] - n_log_n[below] + n_log_n[above - one] - n_log_n[above]
+            left[label] += 1
+            entropy = n_log_n[np.uintp(i)] + n_log_n[np.uintp(n - i)] - within
+            if entropy < best - _TIE and values[i] > values[i - 1]:
+                best, split = entropy, i
+    if split == 0:
+        return 0, 0.0
+    for c in range(len(totals)):
+        left[c] = 0
+        for r in range(split // length):
+            left[c] += runs[r, c]
+    for i in range(split - split % length, split):
+        left[labels[i]] += 1
+    for c in range(len(totals)):
+        right[c] = totals[c] - left[c]
+    k_left, h_left = _describe(left, n_log_n)
+    k_right, h_right = _describe(right, n_log_n)
+    entropies = (k * (whole / n) - k_left * (h_left / split) - k_right * (h_right / (n - split))) * unit
+    gain = (whole - best) * unit / n
+    return (split if gain > (math.log2(candidates) + _log_models(k) - entropies) / n else 0), gain
+
+
+@kernel
+def mdl_cuts(
+    block: Floats, order: Ints, labels: Ints, n_log_n: Ints, unit: float, sizes: Ints, first_gain: Floats
+) -> Floats:
+    """Find Fayyad and Irani's cut points; ``order`` sorts each column, gaps last.
+
+    ``first_gain`` receives the gain of each column's best single cut, whether or not it was accepted.
+    """
+    n_rows, n_classes = block.shape[1], 0
+    for label in labels:
+        n_classes = max(n_classes, label + 1)
+    cuts = np.empty((len(block), MOST_BINS))
+    values, sorted_labels = np.empty(n_rows), np.empty(n_rows, np.int32)
+    most_runs = n_rows // max(_RUN, 4 * n_classes) + 1
+    runs, bounds = np.empty((most_runs, n_classes), np.uint32), np.empty((most_runs, 6), np.int64)
+    sides = np.empty((3, n_classes), np.int64)
+    ends = np.empty(MOST_BINS + 1, np.int64)
+    for j in range(len(block)):
+        for i in range(n_rows):
+            row = np.uintp(order[j, i])
+            values[i], sorted_labels[i] = block[j, row], labels[row]
+        known = n_rows
+        while known > 0 and np.isnan(values[known - 1]):
+            known -= 1
+        # Segments are settled from the left, so the cuts come out sorted; `ends` holds the open ones.
+        start, n_open, n_cuts, ends[0] = 0, 1, 0, known
+        while n_open > 0:
+            stop = ends[n_open - 1]
+            split, gain = _best_split(
+                values[start:stop], sorted_labels[start:stop], n_log_n, unit, sides, runs, bounds
+            )
+            if stop - start == known:
+                first_gain[j] = gain * known / n_rows
+            if split > 0 and n_cuts + n_open < MOST_BINS:
+                ends[n_open] = start + split
+                n_open += 1
+                continue
+            start, n_open = stop, n_open - 1
+            if n_open > 0:
+                middle = values[stop - 1] / 2 + values[stop] / 2
+                cuts[j, n_cuts] = middle if middle < values[stop] else values[stop - 1]
+                n_cuts += 1
+        sizes[j] = n_cuts + 1
+    return cuts
+
+
+@kernel
+def _count(values: Floats, low: float, high: float, labels: Ints, cells: Ints, counts: Ints) -> None:
+    """Count the labels in buckets that narrow towards both ends, where few rows can make a good cut."""
+    n_buckets, n_classes = len(counts) - 1, counts.shape[1]
+    flat, scale, reach = counts.ravel(), 0.5 / (high - low), np.float32(n_buckets - 1)
+    for cell in range(len(flat)):
+        flat[cell] = 0
+    for start in range(0, len(values), _CHUNK):
+        chunk, classes = values[start : start + _CHUNK], labels[start : start + _CHUNK]
+        for i in range(len(chunk)):
+            half = np.float32((chunk[i] - low) * scale)
+            root = np.sqrt(max(min(half, np.float32(0.5) - half), np.float32(0)))
+            position = (root if half < np.float32(0.25) else np.float32(1) - root) * reach
+            bucket = np.int32(position if half >= 0 else np.float32(n_buckets))
+            cells[i] = bucket * n_classes + classes[i]
+        for i in range(len(chunk)):
+            flat[cells[i]] += 1
+
+
+@kernel
+def _best_edge(counts: Ints, n_log_n: Ints, unit: float, sides: Ints, bounds: Ints) -> float:
+    """Return the best gain at a bucket's edge, times the rows; NaN if some cut might be accepted."""
+    totals, n, filled = sides[0], 0, 0
+    for c in range(len(totals)):
+        totals[c] = 0
+    for bucket in range(len(counts)):
+        before = n
+        for c in range(len(totals)):
+            counts[filled, c] = counts[bucket, c]
+            totals[c], n = totals[c] + counts[bucket, c], n + counts[bucket, c]
+        filled += n > before
+    k, whole = _describe(totals, n_log_n)
+    _bound_runs(counts[:filled], totals, n_log_n, sides[1], bounds)
+    price = (math.log2(filled - 1) + _log_models(k) - _SAFETY_BITS) / unit - k * (whole / n)
+    best, start, k_left, h_left = whole, 0, 0, 0
+    for r in range(filled):
+        # A side's entropy times its rows only grows with more rows, and so do its classes.
+        side_price = k_left * (h_left / bounds[r, 1]) + bounds[r, 4] * (bounds[r, 5] / (n - start))
+        if whole - bounds[r, 0] > price + side_price:
+            return np.nan
+        start, k_left, h_left = bounds[r, 1], bounds[r, 2], bounds[r, 3]
+        best = min(best, h_left + bounds[r, 5])
+    return (whole - best) * unit
+
+
+@kernel
+def gain_if_uncut(
+    block: Floats, low: Floats, high: Floats, labels: Ints, counts: Ints, n_log_n: Ints, unit: float
+) -> Floats:
+    """Return about the gain of each column's best cut if MDL surely rejects it, and NaN otherwise.
+
+    ``low`` and ``high`` are the columns' ranges. ``counts`` is scratch space of shape (n_buckets + 1,
+    n_classes), in uint32.
+    """
+    out, cells = np.empty(len(block)), np.empty(_CHUNK, np.uint32)
+    sides, bounds = np.empty((2, counts.shape[1]), np.int64), np.empty((len(counts), 6), np.int64)
+    for j in range(len(block)):
+        out[j] = np.nan
+        if 1e-300 < high[j] - low[j] < np.inf:
+            _count(block[j], low[j], high[j], labels, cells, counts)
+            out[j] = _best_edge(counts[:-1], n_log_n, unit, sides, bounds) / len(labels)
+    return out
