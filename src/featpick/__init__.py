@@ -12,7 +12,7 @@ _HOMES = {
     "InputError": "errors",
     "Profile": "measures.profile",
     "profile": "measures.profile",
-    "read_table": "io.read",
+    "read_table": "io.reading",
 }
 
 

@@ -1,0 +1,116 @@
+"""Real scikit-learn models on a dataset: the user's own, and those behind the reported scores."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+from sklearn import get_config
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import has_fit_parameter
+
+from featpick.arrays import Floats, Ints
+from featpick.data.bins import MANY_LEVELS
+from featpick.data.dataset import Dataset
+from featpick.evaluation.naive_bayes import VARIANCE_SMOOTHING
+from featpick.evaluation.neighbours import N_NEIGHBOURS
+from featpick.evaluation.sampling import draw_by_weight
+from featpick.evaluation.splits import Split
+from featpick.evaluation.standin import Problem, StandIn
+
+
+def reference_model(kind: str, training: Dataset, balanced: bool, seed: int) -> Any:
+    """Return the scikit-learn model that a kind of model stands for."""
+    from sklearn import ensemble, linear_model, naive_bayes, neighbors, pipeline, preprocessing
+
+    classifying = training.task == "classification"
+    weighing = "balanced" if balanced else None
+    if kind == "trees":
+        forest = ensemble.RandomForestClassifier if classifying else ensemble.RandomForestRegressor
+        options: dict[str, Any] = {"class_weight": weighing}
+        if not classifying:
+            options = {"max_features": 1 / 3 if training.n_columns <= 192 else 64}
+        return forest(50, min_samples_leaf=2, random_state=seed, **options)
+    if kind == "knn":
+        neighbours = neighbors.KNeighborsClassifier if classifying else neighbors.KNeighborsRegressor
+        model = neighbours(min(N_NEIGHBOURS, training.n_rows))
+    elif kind == "naive_bayes":
+        n_present = len(np.unique(training.y))
+        priors = np.full(n_present, 1 / n_present) if balanced else None
+        model = naive_bayes.GaussianNB(priors=priors, var_smoothing=VARIANCE_SMOOTHING)
+    elif classifying:
+        model = linear_model.LogisticRegression(class_weight=weighing, max_iter=300)
+    else:
+        model = linear_model.RidgeCV(alphas=(0.1, 1.0, 10.0, 100.0, 1000.0, 10000.0))
+    return pipeline.make_pipeline(preprocessing.StandardScaler(), model)
+
+
+def fit_and_predict(model: Any, data: Dataset, split: Split) -> Floats:
+    """Fit a clone on the training rows; return the test rows' predictions, shape (n_test, n_outputs)."""
+    train, test = split
+    y = data.y[train]
+    if (y == y[0]).all():
+        return np.tile(np.eye(data.n_classes)[y[0]] if data.n_classes else y[0], (len(test), 1))
+    model, options = clone(model), {}
+    known, unseen = _as_matrices(data, split)
+    if data.weights is not None:
+        name, last = model.steps[-1] if hasattr(model, "steps") else (None, model)
+        if has_fit_parameter(last, "sample_weight") and not get_config()["enable_metadata_routing"]:
+            options[f"{name}__sample_weight" if name else "sample_weight"] = data.weights[train]
+        else:
+            drawn = draw_by_weight(data.weights[train])
+            known, y = known[drawn], y[drawn]
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), np.errstate(all="ignore"):
+        model.fit(known, y, **options)
+        if data.task == "regression":
+            return np.reshape(model.predict(unseen), (-1, 1))
+        return _probabilities(model, unseen, np.unique(y), data.n_classes)
+
+
+def _as_matrices(data: Dataset, split: Split) -> tuple[Floats, Floats]:
+    """Fill numeric gaps with the training mean and one-hot encode the commonest training levels."""
+    known, unseen = data.row_block(split.train), data.row_block(split.test)
+    nominal = data.n_levels > 0
+    if data.complete and not nominal.any():
+        return known, unseen
+    numbers = known[:, ~nominal]
+    means = np.nansum(numbers, axis=0) / np.maximum(1, np.count_nonzero(~np.isnan(numbers), axis=0))
+    parts = [[np.where(np.isnan(side[:, ~nominal]), means, side[:, ~nominal])] for side in (known, unseen)]
+    for j in np.flatnonzero(nominal):
+        levels, counts = np.unique(np.nan_to_num(known[:, j], nan=-1), return_counts=True)
+        common = levels[np.argsort(-counts, kind="stable")[: 1 if len(levels) == 2 else MANY_LEVELS]]
+        for side, part in zip((known, unseen), parts, strict=True):
+            part.append(np.nan_to_num(side[:, j, None], nan=-1) == common)
+    return np.hstack(parts[0]), np.hstack(parts[1])
+
+
+def _probabilities(model: Any, unseen: Floats, present: Ints, n_classes: int) -> Floats:
+    if hasattr(model, "predict_proba"):
+        found = np.nan_to_num(model.predict_proba(unseen), nan=1 / len(present))
+    elif hasattr(model, "decision_function"):
+        margins = model.decision_function(unseen)
+        found = softmax(margins if margins.ndim == 2 else np.column_stack([0 * margins, margins]), axis=1)
+    else:
+        found = model.predict(unseen)[:, None] == present
+    probabilities = np.zeros((len(unseen), n_classes))
+    probabilities[:, present] = found
+    return probabilities
+
+
+class Estimator(StandIn):
+    """The user's own estimator. Its probabilities may mean little, so the metric itself judges it."""
+
+    def __init__(self, problem: Problem, splits: list[Split] | None = None, *, model: Any) -> None:
+        smooth = problem.metric.smooth and problem.data.task == "regression"
+        super().__init__(replace(problem, metric=replace(problem.metric, smooth=smooth)), splits)
+        self.model = model
+
+    def predict(self, units: Sequence[int], fold: int) -> Floats:
+        data = self.problem.data.take(columns=self.problem.columns_of(sorted(units)))
+        predictions = fit_and_predict(self.model, data, self.splits[fold]).T
+        if data.task == "regression":
+            return (predictions - data.y.mean()) / (data.y.std() or 1)
+        return predictions

@@ -1,0 +1,161 @@
+"""Scores of held-out predictions; higher is better.
+
+Predictions have a row for each test row: the class probabilities, or the one predicted number. Without a
+target they are the squared error in rebuilding the dropped columns, and that of guessing their means.
+"""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.metrics import get_scorer, get_scorer_names
+
+from featpick.arrays import Array, Floats, Ints
+from featpick.data.dataset import Dataset
+from featpick.errors import InputError, unknown_name
+
+# Metrics that count every row alike. The others ask for the rare classes to be got right too.
+_UNBALANCED = ("accuracy", "neg_log_loss", "neg_brier_score", "f1_micro", "f1_weighted", "top_k_accuracy")
+# Squared error (the Brier score, for classes) ranks subsets as these do, with much less noise.
+_SMOOTH = (
+    *("accuracy", "balanced_accuracy", "neg_log_loss", "neg_brier_score", "roc_auc", "roc_auc_ovo", "roc_auc_ovr"),
+    *("r2", "explained_variance", "neg_mean_squared_error", "neg_root_mean_squared_error", "reconstruction_r2"),
+)  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    """``score(y, predictions, weights)`` is NaN where the metric is undefined on those rows."""
+
+    name: str
+    score: Callable[[Array, Floats, Floats], float]
+    balanced: bool
+    """Whether models should weigh the classes equally."""
+    smooth: bool
+    """Whether squared error may stand in for it while choosing."""
+
+    @classmethod
+    def of(cls, scoring: Any, data: Dataset) -> "Metric":
+        """Accept None, the name of a scikit-learn scorer, or a scorer."""
+        if data.task == "unsupervised":
+            if scoring not in (None, "reconstruction_r2"):
+                raise InputError(
+                    "Without a target, the only score is how well the other columns are rebuilt."
+                )
+            return cls("reconstruction_r2", _rebuilt_share, False, True)
+        classifying = data.task == "classification"
+        own = _FOR_CLASSES if classifying else {"r2": _r2}
+        if scoring is None:
+            scoring = "r2" if not classifying else "roc_auc" if data.n_classes == 2 else "balanced_accuracy"
+        if isinstance(scoring, str):
+            if scoring not in get_scorer_names():
+                raise unknown_name("scoring", scoring, get_scorer_names())
+            name, score = scoring, own.get(scoring) or _Scorer.tried(get_scorer(scoring), scoring, data)
+        elif callable(scoring):
+            name = getattr(getattr(scoring, "_score_func", scoring), "__name__", "custom")
+            score = _Scorer.tried(scoring, name, data)
+        else:
+            raise InputError(
+                f"scoring must be the name of a scikit-learn scorer, or a scorer, not {scoring!r}."
+            )
+        balanced = classifying and name.removesuffix("_score") not in _UNBALANCED and name not in _UNBALANCED
+        return cls(name, score, balanced, scoring in _SMOOTH)
+
+
+def _accuracy(y: Ints, predictions: Floats, weights: Floats) -> float:
+    return float((predictions.argmax(axis=1) == y) @ weights / weights.sum())
+
+
+def _balanced_accuracy(y: Ints, predictions: Floats, weights: Floats) -> float:
+    totals = np.bincount(y, weights)
+    right = np.bincount(y, weights * (predictions.argmax(axis=1) == y))
+    return float(np.mean(right[totals > 0] / totals[totals > 0])) if np.count_nonzero(totals) > 1 else np.nan
+
+
+def _roc_auc(y: Ints, predictions: Floats, weights: Floats) -> float:
+    """The area under the ROC curve; with more than two classes, the mean of each against the rest."""
+    present = np.flatnonzero(np.bincount(y, weights))
+    if len(present) < 2:
+        return np.nan
+    classes = present[-1:] if predictions.shape[1] == 2 else present
+    return float(np.mean([area_under_roc(y == c, predictions[:, c], weights) for c in classes]))
+
+
+def area_under_roc(positive: Array, scores: Floats, weights: Floats) -> float:
+    rank = np.unique(scores, return_inverse=True)[1]
+    hits, misses = np.bincount(rank, weights * positive), np.bincount(rank, weights * ~positive)
+    return float(hits @ (np.cumsum(misses) - misses / 2) / (hits.sum() * misses.sum()))
+
+
+def _r2(y: Floats, predictions: Floats, weights: Floats) -> float:
+    spread = np.square(y - y @ weights / weights.sum()) @ weights
+    return float(1 - np.square(y - predictions[:, 0]) @ weights / spread) if spread > 0 else np.nan
+
+
+def _rebuilt_share(_: Array, predictions: Floats, weights: Floats) -> float:
+    error, spread = weights @ predictions
+    return float(1 - error / spread) if spread > 0 else 1.0
+
+
+_FOR_CLASSES: dict[str, Callable[[Array, Floats, Floats], float]] = {
+    "accuracy": _accuracy,
+    "balanced_accuracy": _balanced_accuracy,
+    "roc_auc": _roc_auc,
+}
+
+
+class _RecordedClassifier(ClassifierMixin, BaseEstimator):
+    """Lets a scorer see stored predictions: they are handed to it in place of X."""
+
+    classes_: Array
+
+    def predict_proba(self, X: Floats) -> Floats:
+        return X
+
+    def predict(self, X: Floats) -> Array:
+        return self.classes_[X.argmax(axis=1)]
+
+
+class _RecordedRegressor(RegressorMixin, BaseEstimator):
+    def predict(self, X: Floats) -> Floats:
+        return X[:, 0]
+
+
+@dataclass(frozen=True, eq=False)
+class _Scorer:
+    """A scikit-learn scorer, applied to predictions and the user's own class labels."""
+
+    scorer: Any
+    classes: Array | None
+
+    @classmethod
+    def tried(cls, scorer: Any, name: str, data: Dataset) -> "_Scorer":
+        """Refuse now a scorer that does not suit the target, so that later failures mean "undefined"."""
+        # Scorers such as "f1" look for the label 1; between two text labels, the later one is it.
+        named = data.n_classes and not (name in get_scorer_names() and data.n_classes == 2)
+        classes = np.array(data.target.classes) if named else np.arange(data.n_classes)
+        wrapped = cls(scorer, classes if data.n_classes else None)
+        y = np.arange(data.n_classes).repeat(2) if data.n_classes else data.y[:100]
+        try:
+            wrapped._apply(y, np.eye(data.n_classes)[y] if data.n_classes else y[:, None], np.ones(len(y)))
+        except (ValueError, TypeError, AttributeError) as error:
+            raise InputError(f"The scoring {name!r} does not suit this target: {error}") from error
+        return wrapped
+
+    def __call__(self, y: Array, predictions: Floats, weights: Floats) -> float:
+        try:
+            return self._apply(y, predictions, weights)
+        except ValueError:
+            return np.nan
+
+    def _apply(self, y: Array, predictions: Floats, weights: Floats) -> float:
+        model: Any = _RecordedRegressor()
+        if self.classes is not None:
+            model, y = _RecordedClassifier(), self.classes[y]
+            model.classes_ = self.classes
+        options = {} if (weights == weights[0]).all() else {"sample_weight": weights}
+        with warnings.catch_warnings(action="ignore"):
+            return float(self.scorer(model, predictions, y, **options))

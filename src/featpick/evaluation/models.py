@@ -1,0 +1,73 @@
+"""From what the user says about their model to the stand-in that judges for it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier, is_regressor
+
+from featpick.arrays import Floats
+from featpick.data.target import Task
+from featpick.errors import InputError, unknown_name
+from featpick.evaluation.estimators import Estimator
+from featpick.evaluation.forest import Forest
+from featpick.evaluation.least_squares import LeastSquares
+from featpick.evaluation.logistic import Logistic
+from featpick.evaluation.naive_bayes import NaiveBayes
+from featpick.evaluation.neighbours import Neighbours
+from featpick.evaluation.splits import Split
+from featpick.evaluation.standin import Problem, StandIn
+
+KINDS = ("auto", "naive_bayes", "linear", "trees", "knn")
+
+
+def kind_of(model: Any, task: Task) -> str:
+    """Check a ``model`` option against the task; return its kind, or "estimator" for the user's own."""
+    if isinstance(model, str) and model not in KINDS:
+        raise unknown_name("model", model, KINDS)
+    if task == "unsupervised":
+        if model not in ("auto", "linear"):
+            raise InputError("Without a target, columns are rebuilt by a linear model; no other applies.")
+        return "linear"
+    if isinstance(model, str):
+        if model == "naive_bayes" and task == "regression":
+            raise InputError("Naive Bayes predicts classes, but the target is a number to regress on.")
+        return model
+    if not hasattr(model, "fit") or isinstance(model, type):
+        raise InputError(
+            f"model must be one of {', '.join(KINDS)} or a scikit-learn estimator, not {model!r}."
+        )
+    if (is_classifier if task == "regression" else is_regressor)(model):
+        raise InputError(f"{type(model).__name__} does not suit {task}; pass task= if that is not the task.")
+    return "estimator"
+
+
+def stand_in(model: Any, problem: Problem, splits: list[Split] | None = None) -> StandIn:
+    """Return the stand-in for a kind of model, or for the user's estimator."""
+    if not isinstance(model, str):
+        return Estimator(problem, splits, model=model)
+    linear = Logistic if problem.data.task == "classification" else LeastSquares
+    kinds = {"auto": Blend, "naive_bayes": NaiveBayes, "linear": linear, "trees": Forest, "knn": Neighbours}
+    return kinds[model](problem, splits)
+
+
+class Blend(StandIn):
+    """The mean loss of a linear model and a forest, for when the user's model is not known."""
+
+    def __init__(self, problem: Problem, splits: list[Split] | None = None) -> None:
+        self.members = {kind: stand_in(kind, problem, splits) for kind in ("linear", "trees")}
+        super().__init__(problem, self.members["linear"].splits)
+
+    def predict(self, units: Sequence[int], fold: int) -> Floats:
+        return np.mean([member.predict(units, fold) for member in self.members.values()], axis=0)
+
+    def fold_losses(self, units: Sequence[int], fold: int) -> Floats:
+        return np.mean([member.fold_losses(units, fold) for member in self.members.values()], axis=0)
+
+    def losses(self, units: Sequence[int]) -> Floats:
+        linear, trees = (member.losses(units) for member in self.members.values())
+        # The members test their rows in different orders, so only the linear one's spread is kept.
+        return linear + (trees.mean() - linear.mean()) / 2
+
+    def preferred(self, units: Sequence[int]) -> str:
+        return min(self.members, key=lambda kind: self.members[kind].loss(units))

@@ -1,0 +1,146 @@
+"""Cutting rows into training and test parts, so that groups and time order hold."""
+
+import warnings
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.model_selection import PredefinedSplit
+
+from featpick.arrays import Ints, Mask
+from featpick.data.dataset import Dataset
+from featpick.errors import InputError
+
+
+class Split(NamedTuple):
+    """Positions of rows in a dataset."""
+
+    train: Ints
+    test: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Splitter:
+    """One way of splitting that serves a dataset and every view of it, so it holds in inner splits too.
+
+    Without a ``cv`` of the user's, folds are stratified, a group lies on one side, and with time the
+    training rows end ``gap`` time steps before the test rows begin.
+    """
+
+    seed: int = 0
+    gap: int = 0
+    n_folds: int | None = None
+    """Overrides the number of folds that each step would ask for."""
+    cv: Any = None
+    fixed: tuple[Split, ...] = ()
+    """The user's own splits, as rows of the whole table."""
+
+    @classmethod
+    def of(cls, cv: Any, data: Dataset, *, seed: int = 0, gap: int = 0) -> "Splitter":
+        """Accept what scikit-learn takes as ``cv``: None, a number of folds, a splitter or pairs of rows."""
+        if isinstance(gap, bool) or not isinstance(gap, Integral) or gap < 0:
+            raise InputError(f"gap must be a whole number of time steps, 0 or more, not {gap!r}.")
+        if gap and data.time is None:
+            raise InputError("A gap needs a time to count its steps in.")
+        if cv is None or (isinstance(cv, Integral) and int(cv) >= 2):
+            return cls(seed, gap, None if cv is None else int(cv))
+        if isinstance(cv, PredefinedSplit):
+            cv = cv.split()
+        elif hasattr(cv, "split") and not isinstance(cv, str):
+            return cls(seed, gap, cv=cv)
+        try:
+            rows = np.arange(data.table.source.shape[0])
+            return cls(seed, gap, fixed=tuple(Split(rows[train], rows[test]) for train, test in cv))
+        except (TypeError, ValueError, IndexError) as error:
+            raise InputError(
+                "cv must be a number of folds (2 or more), a splitter, or pairs of training and test rows."
+            ) from error
+
+    def split(self, data: Dataset, n_folds: int, n_repeats: int = 1) -> list[Split]:
+        """Return the splits of ``data``; they are repeated only where repeats would differ."""
+        offered = [split for split in _given_splits(self, data) if len(split.train) and len(split.test)]
+        given = _usable(offered, data, self.gap)
+        # Splits that ignore the groups or the time lose many of their training rows, and give way to ours.
+        if _training_rows(given) > 0.75 * _training_rows(offered):
+            return given
+        n_folds, rng = self.n_folds or n_folds, np.random.default_rng(self.seed)
+        if data.time is None:
+            folds = [_deal(data, n_folds, rng) for _ in range(n_repeats)]
+            splits = [_holding_out(fold == f) for fold in folds for f in range(fold.max() + 1)]
+        else:
+            splits = _forward_splits(data, n_folds, rng)
+        if splits := _usable(splits, data, self.gap):
+            return splits
+        what = "time steps" if data.time is not None else "rows" if data.groups is None else "groups"
+        raise InputError(f"There are too few {what} to hold some out for testing.")
+
+
+def _given_splits(splitter: Splitter, data: Dataset) -> list[Split]:
+    if splitter.cv is not None:
+        try:
+            with warnings.catch_warnings():
+                # A splitter that ignores groups says so; `_usable` keeps them apart all the same.
+                warnings.filterwarnings("ignore", "The groups parameter is ignored")
+                return [Split(*pair) for pair in splitter.cv.split(data.rows[:, None], data.y, data.groups)]
+        except ValueError as error:
+            raise InputError(f"cv cannot split {data.n_rows:,} rows: {error}") from error
+    return [Split(*(np.flatnonzero(np.isin(data.rows, side)) for side in pair)) for pair in splitter.fixed]
+
+
+def _training_rows(splits: list[Split]) -> int:
+    return sum(len(split.train) for split in splits)
+
+
+def _holding_out(test: Mask) -> Split:
+    return Split(np.flatnonzero(~test), np.flatnonzero(test))
+
+
+def _deal(data: Dataset, n_folds: int, rng: np.random.Generator) -> Ints:
+    """Deal the groups, or else the rows, to the folds like cards, in order of their target."""
+    if data.task == "classification":
+        stratum = np.argsort(np.argsort(np.bincount(data.y), kind="stable"))[data.y]
+    else:
+        stratum = np.argsort(np.argsort(data.y, kind="stable")) // (4 * n_folds) * (data.task == "regression")
+    group = np.arange(data.n_rows)
+    if data.groups is not None:
+        group = np.unique(data.groups, return_inverse=True)[1]
+        # A group counts for its rarest class, which most needs spreading.
+        rarest = np.full(group.max() + 1, data.n_rows)
+        np.minimum.at(rarest, group, stratum)
+        stratum = rarest
+    fold = np.empty(len(stratum), np.intp)
+    fold[np.argsort(stratum + rng.random(len(stratum)))] = np.arange(len(stratum)) % n_folds
+    return fold[group]
+
+
+def _forward_splits(data: Dataset, n_folds: int, rng: np.random.Generator) -> list[Split]:
+    """Test on successive periods of the later two thirds, each after training on all that came before."""
+    assert data.time is not None
+    starts = np.quantile(data.time, np.linspace(1 / 3, 1, n_folds, endpoint=False), method="higher")
+    period = np.searchsorted(np.unique(starts), data.time, side="right")
+    splits = [
+        Split(np.flatnonzero(period < p), np.flatnonzero(period == p)) for p in range(1, period.max() + 1)
+    ]
+    if data.groups is None:
+        return splits
+    # A group seen in both periods must take one side: it is tested in one split out of three.
+    turn = _deal(data, 3, rng)
+    return [
+        Split(train, test[~np.isin(data.groups[test], data.groups[train]) | (turn[test] == p % 3)])
+        for p, (train, test) in enumerate(splits)
+    ]
+
+
+def _usable(splits: list[Split], data: Dataset, gap: int) -> list[Split]:
+    """Take out of each training part what would give away its test rows; drop splits left empty."""
+    step = None if data.time is None else np.unique(data.time, return_inverse=True)[1]
+    usable = []
+    for train, test in splits:
+        if len(test) and data.groups is not None:
+            train = train[~np.isin(data.groups[train], data.groups[test], kind="table")]
+        if len(test) and step is not None:
+            train = train[step[train] < step[test].min() - gap]
+        if len(train) >= 2 and len(test):
+            usable.append(Split(train, test))
+    return usable

@@ -1,0 +1,157 @@
+"""What the fast models that judge a subset have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from featpick.arrays import Floats, Ints
+from featpick.data.dataset import Dataset
+from featpick.data.design import Design, design
+from featpick.evaluation.metrics import Metric
+from featpick.evaluation.splits import Split, Splitter
+
+_MOST_REBUILT_TERMS = 128
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A dataset with the rules for judging its subsets.
+
+    Subsets are made of *units*: unit ``u`` is the columns ``starts[u] .. starts[u + 1] - 1``. That is one
+    column, unless the user has tied several together.
+    """
+
+    data: Dataset
+    starts: Ints
+    metric: Metric
+    splitter: Splitter
+    targets: Floats
+    """What is predicted, shape (n_outputs, n_rows): class indicators, or standardised numbers."""
+
+    @classmethod
+    def of(cls, data: Dataset, metric: Metric, splitter: Splitter, widths: Ints | None = None) -> "Problem":
+        starts = np.arange(data.n_columns + 1) if widths is None else np.concatenate([[0], np.cumsum(widths)])
+        return cls(data, starts, metric, splitter, _targets(data, splitter.seed))
+
+    @property
+    def n_units(self) -> int:
+        return len(self.starts) - 1
+
+    def columns_of(self, units: Sequence[int] | Ints) -> Ints:
+        return Design(np.empty(0), self.starts).terms_of(np.asarray(units))
+
+    def units_in(self, order: Ints) -> Ints:
+        """Turn an order of columns into one of units, each at the place of its first column."""
+        if self.n_units == self.data.n_columns:
+            return order
+        units = np.searchsorted(self.starts, order, side="right") - 1
+        return units[np.sort(np.unique(units, return_index=True)[1])]
+
+    def take(self, rows: Ints | None = None, units: Ints | None = None) -> "Problem":
+        """Return the same problem on some of the rows or units."""
+        part = self
+        if units is not None:
+            starts = np.concatenate([[0], np.cumsum(np.diff(self.starts)[units])])
+            part = replace(part, data=self.data.take(columns=self.columns_of(units)), starts=starts)
+        if rows is not None:
+            part = replace(part, data=part.data.take(rows=rows), targets=self.targets[:, rows])
+        return part
+
+    @cached_property
+    def design(self) -> Design:
+        """The standardised terms of each unit. They are scaled on all rows, which tells nothing of y."""
+        whole = design(self.data)
+        return Design(whole.terms, whole.starts[self.starts])
+
+    @cached_property
+    def row_weights(self) -> Floats:
+        return np.ones(self.data.n_rows) if self.data.weights is None else self.data.weights
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Each row's weight in a loss, with mean 1: the user's, balanced by class if the metric asks."""
+        weights = self.row_weights
+        if self.metric.balanced:
+            weights = weights / np.bincount(self.data.y, weights)[self.data.y]
+        return weights / weights.mean()
+
+    @cached_property
+    def evidence(self) -> float:
+        """How many independent rows of equal weight the rows are worth."""
+        weights = self.weights if self.data.groups is None else np.bincount(self.data.groups, self.weights)
+        return float(weights.sum() ** 2 / (weights @ weights))
+
+    @cached_property
+    def chance_loss(self) -> float:
+        """The squared error of always predicting the mean."""
+        centred = self.targets - (self.targets @ self.weights / self.data.n_rows)[:, None]
+        return max(float(np.square(centred).sum(axis=0) @ self.weights / self.data.n_rows), 1e-12)
+
+
+def _targets(data: Dataset, seed: int) -> Floats:
+    if data.task == "classification":
+        return (data.y == np.arange(data.n_classes)[:, None]).astype(np.float64)
+    if data.task == "regression":
+        return ((data.y - data.y.mean()) / (data.y.std() or 1))[None]
+    terms = design(data).terms
+    if len(terms) > _MOST_REBUILT_TERMS:
+        # Random mixtures of the terms have, in expectation, the same squared errors as the terms.
+        mixtures = np.random.default_rng(seed).choice([-1.0, 1.0], (_MOST_REBUILT_TERMS, len(terms)))
+        return mixtures @ terms / np.sqrt(len(terms) * _MOST_REBUILT_TERMS)
+    return terms / np.sqrt(len(terms))
+
+
+class StandIn(ABC):
+    """A fast model that judges subsets of a problem's units on held-out rows; lower loss is better."""
+
+    n_folds: ClassVar[int] = 5
+    n_repeats: ClassVar[int] = 1
+
+    def __init__(self, problem: Problem, splits: list[Split] | None = None) -> None:
+        self.problem = problem
+        self.splits = splits or problem.splitter.split(problem.data, self.n_folds, self.n_repeats)
+
+    @abstractmethod
+    def predict(self, units: Sequence[int], fold: int) -> Floats:
+        """Learn from a split's training rows; return its test rows' targets, shape (n_outputs, n_test)."""
+
+    def fold_losses(self, units: Sequence[int], fold: int) -> Floats:
+        """Return losses whose mean judges the units on one split, and whose spread tells how surely."""
+        return self._losses(self.splits[fold].test, self.predict(units, fold))
+
+    def losses(self, units: Sequence[int]) -> Floats:
+        """Like `fold_losses`, over all splits."""
+        return np.concatenate([self.fold_losses(units, fold) for fold in range(len(self.splits))])
+
+    def loss(self, units: Sequence[int]) -> float:
+        return float(self.losses(units).mean())
+
+    def additions(self, units: Sequence[int], candidates: Ints) -> Floats:
+        """Return the loss of ``units`` with each candidate added."""
+        return np.array([self.loss([*units, candidate]) for candidate in candidates.tolist()])
+
+    def _losses(self, rows: Ints, predictions: Floats) -> Floats:
+        """Return each row's weighted squared error or, if the metric has no such proxy, minus the metric."""
+        problem = self.problem
+        if problem.metric.smooth:
+            return np.square(predictions - problem.targets[:, rows]).sum(axis=0) * problem.weights[rows]
+        y = problem.data.y
+        if problem.data.task == "regression":
+            predictions = predictions * (y.std() or 1) + y.mean()
+        return np.nan_to_num([-problem.metric.score(y[rows], predictions.T, problem.row_weights[rows])])
+
+
+class Stepwise(StandIn):
+    """A stand-in that can try hundreds of additions at once. They are judged by a smooth loss of its own."""
+
+    def objective(self, units: Sequence[int]) -> float:
+        """Return the loss that `additions` reports, or estimates."""
+        return float(self.additions(units[:-1], np.array(units[-1:]))[0])
+
+    def nat(self, objective: float) -> float:
+        """Return the fall in the objective, from this level, that amounts to one nat of evidence."""
+        return 1 / self.problem.evidence

@@ -1,0 +1,210 @@
+"""Selectors that ask a random forest."""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy.special import bdtr
+
+from featpick.arrays import Floats, Ints
+from featpick.data.dataset import Dataset
+from featpick.evaluation.forest import draw_rows, grow_forest, tree_sample
+from featpick.evaluation.sampling import sample_rows
+from featpick.kernels.forest import Sample
+from featpick.selectors.base import Method, Ranking, Selector, best_first, check_count
+
+_MOST_ROWS = 20_000
+_DRAWN_SHARE = 0.632
+_SURVIVING_SHARE = 0.6
+_MOST_SURVIVORS = 200
+_BORUTA_DEPTH = 7
+_FEWEST_SHADOWS = 5
+
+
+def _prepare(data: Dataset, rng: np.random.Generator) -> Sample:
+    data = sample_rows(data, _MOST_ROWS, int(rng.integers(1 << 31)))
+    weights = np.ones(data.n_rows)
+    if data.task == "classification":
+        weights /= np.bincount(data.y)[data.y]
+    return tree_sample(data, weights / weights.mean())
+
+
+def _varies(sample: Sample) -> Ints:
+    return np.flatnonzero(sample.codes.min(axis=1) < sample.codes.max(axis=1))
+
+
+def _gains(sample: Sample, columns: Ints, n_trees: int, rng: np.random.Generator, depth: int = -1) -> Floats:
+    """Return each column's mean gain on the drawn rows and on the held-out ones, shape (2, n_columns)."""
+    held_out = rng.random((n_trees, len(sample.labels)), np.float32) > _DRAWN_SHARE
+    draws = draw_rows(sample.weights / _DRAWN_SHARE, n_trees, rng) * ~held_out
+    if depth > 0:
+        held_out = np.empty((n_trees, 0), bool)
+    gains = grow_forest(sample, columns, draws, held_out, int(rng.integers(1 << 31)), most_depth=depth)[1]
+    return gains / (draws.size * np.array([[1], [1 - _DRAWN_SHARE]]))
+
+
+class ForestImportance(Selector):
+    """Rank columns by how much their splits in a random forest reduce impurity on held-out rows.
+
+    The usual importance is counted on the rows that chose the splits, so it favours columns with many
+    values, noise included. Counted on the other rows (Li et al. 2019), noise scores about 0. The trees
+    weigh the classes equally, and see 32 quantile bins of at most 20,000 rows. With ``k=None`` it keeps
+    the columns whose importance is above the mean and above the size of the most negative one.
+
+    Parameters
+    ----------
+    n_trees : int
+    recursive : bool
+        Drop the weakest 40% and grow a new forest, until ``k`` columns are left. This helps where many
+        columns share or dilute the signal.
+    random_state : int, Generator or None
+
+    Attributes
+    ----------
+    impurity_importances_ : ndarray of shape (n_features_in_,)
+        The usual importances, which sum to 1. These and ``scores_`` are those of the first forest.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> ForestImportance(k=2).fit(*load_iris(return_X_y=True)).get_support(indices=True)
+    array([2, 3])
+    """
+
+    method = Method(
+        key="forest_importance",
+        title="forest importance",
+        summary="What a random forest's splits gain on held-out rows",
+        cost="trees sqrt(d) N log N",
+        paper="Breiman 2001; Li et al. 2019",
+        sees_interactions=True,
+    )
+
+    def __init__(
+        self,
+        k: float | None = None,
+        *,
+        n_trees: int = 200,
+        recursive: bool = False,
+        random_state: Any = 0,
+        task: str | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(k, task=task, n_jobs=n_jobs)
+        self.n_trees = n_trees
+        self.recursive = recursive
+        self.random_state = random_state
+
+    def _rank(self, data: Dataset, k: int | None) -> Ranking:
+        check_count("n_trees", self.n_trees)
+        rng = np.random.default_rng(self.random_state)
+        sample = _prepare(data, rng)
+        alive, gains = _varies(sample), np.zeros((2, data.n_columns))
+        if len(alive):
+            gains[:, alive] = _gains(sample, alive, self.n_trees, rng)
+        usual, scores = gains
+        size = int(np.count_nonzero(scores > max(scores.mean(), -scores.min())))
+        ranked = alive[best_first(scores[alive], usual[alive])]
+        n_alive = len(alive)
+        while self.recursive and (n_alive := min(int(n_alive * _SURVIVING_SHARE), _MOST_SURVIVORS)) > (
+            k or size or 1
+        ):
+            alive = np.sort(ranked[:n_alive])
+            ranked[:n_alive] = alive[best_first(_gains(sample, alive, self.n_trees, rng)[1])]
+        details = {"impurity_importances": usual / (usual.sum() or 1)}
+        return Ranking(best_first(scores, picks=ranked), scores, size, details)
+
+
+class Boruta(Selector):
+    """Keep every column that a forest finds more useful than shuffled copies of the columns.
+
+    Each round grows a shallow forest on the columns still in play and as many shuffled ones. A column
+    scores a hit if its impurity importance beats that of every shuffled one. It is confirmed, or
+    rejected and taken out, once its hits are too many or too few for a fair coin. ``scores_`` is the
+    share of hits; with ``k=None`` the confirmed columns are kept.
+
+    Parameters
+    ----------
+    n_trees : int
+        Trees a round; more on a wide table, so that every column is tried often.
+    max_rounds : int
+    alpha : float
+        The level of the tests, shared between the rounds so far.
+    random_state : int, Generator or None
+
+    Attributes
+    ----------
+    tentative_ : ndarray of shape (n_features_in_,)
+        The columns that were still undecided at the end.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(300, 8))
+    >>> Boruta().fit(X, X[:, 2] + X[:, 5] > 0).get_support(indices=True)
+    array([2, 5])
+    """
+
+    method = Method(
+        key="boruta",
+        title="Boruta",
+        summary="Every column that beats shuffled copies in a forest",
+        cost="rounds trees sqrt(d) N",
+        paper="Kursa and Rudnicki 2010",
+        sees_interactions=True,
+    )
+
+    def __init__(
+        self,
+        k: float | None = None,
+        *,
+        n_trees: int = 48,
+        max_rounds: int = 50,
+        alpha: float = 0.05,
+        random_state: Any = 0,
+        task: str | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(k, task=task, n_jobs=n_jobs)
+        self.n_trees = n_trees
+        self.max_rounds = max_rounds
+        self.alpha = alpha
+        self.random_state = random_state
+
+    def _rank(self, data: Dataset, k: int | None) -> Ranking:
+        check_count("n_trees", self.n_trees)
+        check_count("max_rounds", self.max_rounds)
+        rng = np.random.default_rng(self.random_state)
+        sample = _prepare(data, rng)
+        everyone = alive = _varies(sample)
+        hits, rounds, importance = np.zeros((3, data.n_columns))
+        confirmed = np.zeros(data.n_columns, bool)
+        for n in range(1, self.max_rounds + 1):
+            if confirmed[alive].all():
+                break
+            gains, threshold = self._play_round(sample, alive, everyone, rng)
+            hits[alive] += gains > threshold
+            importance[alive] += gains
+            rounds[alive] = n
+            confirmed[alive] |= bdtr(n - hits[alive], n, 0.5) < self.alpha / n
+            alive = alive[confirmed[alive] | (bdtr(hits[alive], n, 0.5) >= self.alpha / n)]
+        tentative = np.isin(np.arange(data.n_columns), alive) & ~confirmed
+        scores, importance = hits / np.maximum(rounds, 1), importance / np.maximum(rounds, 1)
+        order = best_first(confirmed.astype(float), rounds, importance)
+        return Ranking(order, scores, int(confirmed.sum()), {"tentative": tentative})
+
+    def _play_round(
+        self, sample: Sample, alive: Ints, everyone: Ints, rng: np.random.Generator
+    ) -> tuple[Floats, float]:
+        """Return the importances of the ``alive`` columns, and the highest among the shuffled ones."""
+        # The survivors are the luckiest of many columns, so a few shadows would be too easy to beat.
+        n_shadows = max(len(alive), _FEWEST_SHADOWS, min(len(everyone), _MOST_SURVIVORS))
+        models = np.concatenate([alive, np.resize(alive, n_shadows)])
+        codes = sample.codes[models]
+        for start in range(len(alive), len(models), len(alive)):
+            copies = codes[start : start + len(alive)]
+            copies[:] = copies.take(rng.permutation(codes.shape[1]), axis=1)
+        doubled = sample._replace(codes=codes, gaps=sample.gaps[models], nominal=sample.nominal[models])
+        n_trees = max(self.n_trees, math.isqrt(len(models)) * self.n_trees // 24)
+        gains = _gains(doubled, np.arange(len(models)), n_trees, rng, _BORUTA_DEPTH)[0]
+        return gains[: len(alive)], gains[len(alive) :].max()

@@ -1,0 +1,139 @@
+"""Forward selection by a cross-validated model."""
+
+from typing import Any
+
+import numpy as np
+
+from featpick.arrays import Floats
+from featpick.data.dataset import Dataset
+from featpick.errors import InputError
+from featpick.evaluation.least_squares import LeastSquares
+from featpick.evaluation.metrics import Metric
+from featpick.evaluation.models import kind_of, stand_in
+from featpick.evaluation.sampling import as_seed, sample_rows
+from featpick.evaluation.splits import Split, Splitter
+from featpick.evaluation.standin import Problem, StandIn, Stepwise
+from featpick.execution import run, spans
+from featpick.selectors.base import Method, Ranking, Selector, best_first, check_count
+
+_MOST_ROWS = 50_000
+_CELLS_A_BLOCK = 1 << 19
+_LEAST_RELATIVE_GAIN = 1e-3
+
+
+class LinearForward(Selector):
+    """Linear forward selection: rank the columns singly, then search forward among the best only.
+
+    Each step adds the column that most lowers the cross-validated loss of a model. The naive Bayes and
+    linear evaluators are updated a column at a time and judged by squared error (the Brier score, with
+    the classes weighed equally); an estimator of your own is refitted and judged by ``scoring``.
+    ``scores_`` is minus each column's loss alone. With ``k=None`` the search stops when the loss does not
+    fall by a thousandth. Beyond 50,000 rows it works on a sample.
+
+    Parameters
+    ----------
+    evaluator : {"auto", "naive_bayes", "linear", "trees", "knn"} or estimator
+        "auto" is naive Bayes for classes and the linear model for regression. The linear model is ridge
+        regression, for classes on their indicators.
+    pool : int
+        How many of the best single columns are searched.
+    fixed_width : bool
+        Let the next column into the pool for each one chosen; otherwise the pool is a fixed set.
+    scoring : str, callable or None
+    cv : int, splitter or iterable
+    random_state : int
+        Seeds the folds.
+
+    Attributes
+    ----------
+    losses_ : ndarray
+        The cross-validated loss after each pick.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> LinearForward(k=2).fit(*load_iris(return_X_y=True)).order_[:2]
+    array([3, 2])
+    """
+
+    method = Method(
+        key="linear_forward",
+        title="linear forward selection",
+        summary="Adds the column that most helps a cross-validated model",
+        cost="N (d + 50 k)",
+        paper="Gütlein, Frank, Hall and Karwath 2009",
+        sees_redundancy=True,
+    )
+
+    def __init__(
+        self,
+        k: float | None = None,
+        *,
+        evaluator: Any = "auto",
+        pool: int = 50,
+        fixed_width: bool = False,
+        scoring: Any = None,
+        cv: Any = 5,
+        random_state: int = 0,
+        task: str | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(k, task=task, n_jobs=n_jobs)
+        self.evaluator = evaluator
+        self.pool = pool
+        self.fixed_width = fixed_width
+        self.scoring = scoring
+        self.cv = cv
+        self.random_state = random_state
+
+    def _rank(self, data: Dataset, k: int | None) -> Ranking:
+        check_count("pool", self.pool)
+        kind_of(self.evaluator, data.task)
+        splitter = Splitter.of(self.cv, data, seed=as_seed(self.random_state))
+        data = sample_rows(data, _MOST_ROWS, splitter.seed)
+        problem = Problem.of(data, Metric.of(self.scoring, data), splitter)
+        splits = splitter.split(data, 5)
+
+        def alone(span: slice) -> Floats:
+            part = problem.take(units=np.arange(span.start, span.stop))
+            losses = self._judge(part, splits).additions([], np.arange(part.n_units))
+            varies = np.logical_or.reduceat(part.design.terms.any(axis=1), part.design.starts[:-1])
+            return np.where(varies, losses, np.inf)
+
+        singly = np.concatenate(run(alone, spans(data.n_columns, _CELLS_A_BLOCK // data.n_rows)))
+        ranked = best_first(-singly)[: np.count_nonzero(np.isfinite(singly))]
+        ranked = ranked[: self.pool + (k or self.pool) if self.fixed_width else max(self.pool, k or 0)]
+        picks, losses = (
+            self._search(self._judge(problem.take(units=ranked), splits), k) if len(ranked) else ([], [])
+        )
+        scores = -np.minimum(singly, singly[np.isfinite(singly)].max(initial=problem.chance_loss))
+        return Ranking(
+            best_first(-singly, picks=ranked[picks]), scores, len(picks), {"losses": np.array(losses)}
+        )
+
+    def _judge(self, problem: Problem, splits: list[Split]) -> StandIn:
+        evaluator = self.evaluator
+        if evaluator == "auto":
+            evaluator = "naive_bayes" if problem.data.task == "classification" else "linear"
+        judge = (
+            LeastSquares(problem, splits) if evaluator == "linear" else stand_in(evaluator, problem, splits)
+        )
+        if isinstance(judge, Stepwise) and not problem.metric.smooth:
+            raise InputError(
+                f"The {evaluator} evaluator is judged by squared error; for {problem.metric.name}, pass an estimator."
+            )
+        return judge
+
+    def _search(self, judge: StandIn, k: int | None) -> tuple[list[int], list[float]]:
+        picks: list[int] = []
+        losses: list[float] = []
+        n_units = judge.problem.n_units
+        while len(picks) < min(k or n_units, n_units):
+            width = min(n_units, self.pool + len(picks)) if self.fixed_width else n_units
+            candidates = np.delete(np.arange(width), picks)
+            found = judge.additions(picks, candidates)
+            if k is None and losses and found.min() > losses[-1] - _LEAST_RELATIVE_GAIN * abs(losses[0]):
+                break
+            picks.append(int(candidates[found.argmin()]))
+            losses.append(float(found.min()))
+        return picks, losses
