@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NoReturn
 
 import numpy as np
 import polars as pl
@@ -70,7 +69,7 @@ def _read_header(lines: Lines, log: Log) -> list[_Attribute]:
         keyword = line[:10].lower()
         if keyword.startswith("@data"):
             if not attributes:
-                _fail(number, "starts the data, but no @attribute came before it")
+                raise _fault(number, "starts the data, but no @attribute came before it")
             return attributes
         if keyword.startswith("@attribute"):
             # A long list of labels may run over several lines.
@@ -78,20 +77,20 @@ def _read_header(lines: Lines, log: Log) -> list[_Attribute]:
                 line += " " + more[1]
             attributes.append(_attribute(number, line, log))
         elif not keyword.startswith(("@relation", "@input", "@output")):
-            _fail(number, f"should start with @attribute or @data, not {shown(line)}")
+            raise _fault(number, f"should start with @attribute or @data, not {shown(line)}")
     raise InputError("The ARFF file has no @data line.")
 
 
 def _attribute(number: int, line: str, log: Log) -> _Attribute:
     if not (match := _ATTRIBUTE.match(line)):
-        _fail(number, f"should give an attribute's name and type, not {shown(line)}")
+        raise _fault(number, f"should give an attribute's name and type, not {shown(line)}")
     name, labels, kind, detail = match.groups()
     name = _unquoted(name).strip()
     if labels is not None:
         return _Attribute(name, "nominal", _values(number, labels)[0])
     kind = kind.lower()
     if kind == "relational":
-        _fail(number, "declares a relational attribute, which does not fit in a table")
+        raise _fault(number, "declares a relational attribute, which does not fit in a table")
     if kind == "date" and (order := re.match(r"\W*(d+\WM|M+\Wd)", detail or "")):
         log.guessed["date_order"] = "dmy" if order[1][0] == "d" else "mdy"
     return _Attribute(name, kind, None if kind in ("string", "date") else "0")
@@ -107,7 +106,9 @@ def _dense(number: int, line: str, width: int) -> list[str | None]:
     # Weka also takes spaces and tabs between values, and ignores extra commas.
     if len(words := _WORD.findall(line)) == width:
         return [_value(word) for word in words]
-    _fail(number, f"has {counted(len(row), 'value')}, but the file declares {counted(width, 'attribute')}")
+    raise _fault(
+        number, f"has {counted(len(row), 'value')}, but the file declares {counted(width, 'attribute')}"
+    )
 
 
 def _values(number: int, line: str) -> list[str | None]:
@@ -120,7 +121,7 @@ def _values(number: int, line: str) -> list[str | None]:
         position = match.end()
     if "," not in line:
         return [_value(word) for word in _WORD.findall(line)]
-    _fail(number, "has a quote that is not closed, or text after a closing quote")
+    raise _fault(number, "has a quote that is not closed, or text after a closing quote")
 
 
 def _sparse(body: list[tuple[int, str]], attributes: list[_Attribute]) -> pl.DataFrame:
@@ -146,13 +147,13 @@ def _entries(number: int, line: str, width: int) -> Iterator[tuple[int, str | No
         yield from enumerate(_dense(number, line, width))
         return
     if "}" not in line:
-        _fail(number, "lacks the closing brace")
+        raise _fault(number, "lacks the closing brace")
     pairs, position = line[1 : line.rindex("}")].strip(), 0
     while position < len(pairs):
         if not (match := _PAIR.match(pairs, position)):
-            _fail(number, f"should have an index and a value at {shown(pairs[position:])}")
+            raise _fault(number, f"should have an index and a value at {shown(pairs[position:])}")
         if int(match[1]) >= width:
-            _fail(number, f"has the index {match[1]}, but the last attribute is number {width - 1}")
+            raise _fault(number, f"has the index {match[1]}, but the last attribute is number {width - 1}")
         yield int(match[1]), _value(match[2].strip())
         position = match.end()
 
@@ -167,5 +168,5 @@ def _unquoted(word: str) -> str:
     return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), word[1:-1])
 
 
-def _fail(number: int, fault: str) -> NoReturn:
-    raise InputError(f"Line {number:,} {fault}.")
+def _fault(number: int, fault: str) -> InputError:
+    return InputError(f"Line {number:,} {fault}.")

@@ -4,6 +4,7 @@ import math
 from datetime import time
 
 import polars as pl
+import polars.selectors as cs
 
 from featpick.errors import unknown_name
 from featpick.io.dates import read_dates
@@ -11,9 +12,10 @@ from featpick.io.labels import tidy_labels
 from featpick.io.numbers import EXACT_WHOLE, is_missing, read_numbers
 from featpick.io.options import ReadOptions
 from featpick.io.spelling import DATE, NUMBER
-from featpick.io.table import Cells, Log, stacked
+from featpick.io.table import Cells, Log, by_position, stacked
 
 _PROBED_ROWS = 100
+_FLOATS = pl.Float64, pl.Float32
 
 
 def assign_types(cells: Cells, options: ReadOptions, log: Log) -> pl.DataFrame:
@@ -23,14 +25,13 @@ def assign_types(cells: Cells, options: ReadOptions, log: Log) -> pl.DataFrame:
             raise unknown_name("column", name, columns)
     columns.update({name: columns[name].cast(pl.String) for name in options.text})
     if options.missing:
-        columns = {name: _without(column, options.missing) for name, column in columns.items()}
+        columns = _without(columns, options.missing)
 
-    text = {name: column for name, column in columns.items() if column.dtype == pl.String}
+    text = {name: column for name, column in columns.items() if isinstance(column.dtype, pl.String)}
     settled = cells.nominal.union(options.text).difference(options.numeric)
     maybe_numbers, maybe_dates = _probe([text[name] for name in text if name not in settled], options)
-    points_seen = any(column.dtype == pl.Float64 for column in columns.values())
     typed = read_dates(maybe_dates, options, log)
-    typed |= read_numbers([c for c in maybe_numbers if c.name not in typed], options, log, points_seen)
+    typed |= read_numbers([c for c in maybe_numbers if c.name not in typed], options, log)
 
     if words := [column for name, column in text.items() if name not in typed]:
         na_seen = log.na_among_numbers or (
@@ -38,18 +39,19 @@ def assign_types(cells: Cells, options: ReadOptions, log: Log) -> pl.DataFrame:
         )
         typed |= tidy_labels(words, options, log, na_seen)
     if options.missing:
-        typed = {name: _without(column, options.missing) for name, column in typed.items()}
+        typed = _without(typed, options.missing)
     return pl.DataFrame([_canonical(column) for column in (columns | typed).values()])
 
 
-def _without(column: pl.Series, missing: tuple[str, ...]) -> pl.Series:
+def _without(columns: dict[str, pl.Series], missing: tuple[str, ...]) -> dict[str, pl.Series]:
     """Blank the cells that the user calls missing."""
-    if column.dtype == pl.String:
-        return column.set(column.str.strip_chars().is_in(missing), None)
-    if column.dtype.is_numeric():
-        codes = pl.Series(missing).cast(pl.Float64, strict=False).drop_nulls()
-        return column.set(column.cast(pl.Float64).is_in(codes.implode()), None)
-    return column
+    text, numbers = cs.string(), cs.numeric()
+    codes = pl.Series(missing).cast(pl.Float64, strict=False).drop_nulls().implode()
+    frame = by_position(columns.values()).with_columns(
+        pl.when(~text.as_expr().str.strip_chars().is_in(missing)).then(text),
+        pl.when(~numbers.cast(pl.Float64).is_in(codes)).then(numbers),
+    )
+    return {name: column.alias(name) for name, column in zip(columns, frame, strict=True)}
 
 
 def _probe(columns: list[pl.Series], options: ReadOptions) -> tuple[list[pl.Series], list[pl.Series]]:
@@ -57,7 +59,7 @@ def _probe(columns: list[pl.Series], options: ReadOptions) -> tuple[list[pl.Seri
     if not columns:
         return [], []
     step = max(1, len(columns[0]) // (_PROBED_ROWS if len(columns) < 1000 else _PROBED_ROWS // 5))
-    cells = stacked(column.gather_every(step) for column in columns).str.strip_chars()
+    cells = stacked(by_position(columns)[::step].get_columns()).str.strip_chars()
     if options.thousands:
         cells = cells.str.replace_all(options.thousands, "", literal=True)
     filled, numbers, dates = (
@@ -81,7 +83,7 @@ def _may_be_dates(column: pl.Series, n_dates: int, options: ReadOptions) -> bool
 def _canonical(column: pl.Series) -> pl.Series:
     """Undo what differs between formats: NaN is null, 12.0 is 12, and a date at midnight has no time."""
     dtype = column.dtype
-    if dtype.is_float():
+    if isinstance(dtype, _FLOATS):
         # One cheap pass clears most columns: a NaN or a fraction shows in the sum.
         total = column.sum()
         if math.isnan(total):

@@ -32,29 +32,35 @@ def read_dates(columns: list[pl.Series], options: ReadOptions, log: Log) -> dict
         if order:
             log.guessed["date_order"] = order if proven <= {order, None} else None
             words = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}[order]
-            log.how += [] if f"dates {words}" in log.how else [f"dates {words}"]
+            log.add_how(f"dates {words}")
         dates[column.name] = found[order]
-        if len(unread := column.filter(found[order].is_null() & ~is_missing(column))):
-            strays.append((column.name, unread))
+        unread = column.filter(found[order].is_null())
+        if len(unread := unread.filter(~is_missing(unread))):
+            strays.append(unread)
     note_strays(strays, log)
     return dates
 
 
 def _readings(column: pl.Series, stated: DateOrder | None) -> dict[DateOrder | None, pl.Series]:
     """Return the best readings by their order of day and month; the key is None if that plays no part."""
-    cells = column.str.strip_chars()
+    distinct = column.drop_nulls().unique(maintain_order=True)
+    cells = distinct.str.strip_chars()
     if cells.head(1000).str.contains("[A-Za-z]{2}").any():
         cells = _short_month_names(cells)
     orders: list[DateOrder | None] = [None]
     if cells.str.contains(r"^[0-9]{1,2}[-/.][0-9]{1,2}[-/.]").any():
         orders = [stated] if stated else ["dmy", "mdy"]
-    found = {order: _parse(cells, order or "dmy") for order in orders}
+    found = {order: _spread(_parse(cells, order or "dmy"), distinct, column) for order in orders}
     most = max(dates.count() for dates in found.values())
-    if most < len(cells) - cells.null_count():
-        filled = len(cells) - is_missing(cells).sum()
+    if most < column.count():
+        filled = len(column) - int(is_missing(column).sum())
         if most < min(0.9 * filled, max(filled - 1, 3)):
             return {}
     return {order: dates for order, dates in found.items() if dates.count() == most > 0}
+
+
+def _spread(dates: pl.Series, distinct: pl.Series, column: pl.Series) -> pl.Series:
+    return column.replace_strict(distinct, dates, default=None, return_dtype=dates.dtype)
 
 
 def _short_month_names(cells: pl.Series) -> pl.Series:

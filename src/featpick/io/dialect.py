@@ -11,7 +11,7 @@ from typing import Any
 
 from featpick.errors import InputError
 from featpick.io.options import SEPARATORS, ReadOptions
-from featpick.io.spelling import is_number
+from featpick.io.spelling import Kind, is_number, kind_of
 
 _SAMPLE_LINES = 120
 _SAMPLE_CHARACTERS = 2**16
@@ -112,7 +112,8 @@ class _Split:
     width: int
     regular: float  # the share of rows that have this width
     numbers: float  # the share of cells that are numbers
-    first: int  # the first row that could be the header
+    first: int  # the first row that has this width
+    lone_name: bool  # a single cell stands above all the rest
 
 
 def _find_separator(sample: list[str], dialect: Dialect) -> Dialect:
@@ -122,7 +123,11 @@ def _find_separator(sample: list[str], dialect: Dialect) -> Dialect:
     if not tables:
         # A single column. Decimal commas must not split it.
         return replace(dialect, separator="\t" if any("," in line for line in sample) else ",")
-    top = min((split.first for split in tables if split.regular > 0.8), default=0)
+    if exact := [split for split in tables if split.regular == 1 and split.dialect.separator != " "]:
+        # Spaces must do much better than a separator that fits every row.
+        least = exact[0].numbers + 0.4
+        tables = [split for split in tables if split.dialect.separator != " " or split.numbers > least]
+    top = min((split.first for split in tables if split.regular == 1), default=len(sample))
     return max(
         tables, key=lambda split: split.regular * (1 + split.numbers) / (1 + (split.first > top))
     ).dialect
@@ -140,10 +145,11 @@ def _split(sample: list[str], dialect: Dialect) -> _Split | None:
     if width < 2 or (dialect.separator == "," and _is_column_with_commas(rows)):
         return None
     cells = [cell.strip() for row in rows[-20:] for cell in row[:50]]
-    numbers = sum(len(cell) < 60 and bool(is_number(cell)) for cell in cells) / len(cells)
+    numbers = sum(kind_of(cell) is Kind.NUMBER for cell in cells) / len(cells)
+    first = next(index for index, row in enumerate(rows) if len(row) == width)
     # R leaves out the name of the first column.
-    first = next(index for index, row in enumerate(rows) if len(row) in (width, max(width - 1, 2)))
-    return _Split(dialect, width, widths[width] / len(rows), numbers, first)
+    fitting = widths[width] + (first > 0 and len(rows[first - 1]) == width - 1 > 1)
+    return _Split(dialect, width, fitting / len(rows), numbers, first, first == len(rows[0]) == 1)
 
 
 def _is_column_with_commas(rows: list[list[str]]) -> bool:
@@ -155,4 +161,6 @@ def _is_table(split: _Split) -> bool:
     """Spaces are common within cells, so they need more proof than other separators."""
     if split.dialect.separator != " ":
         return True
+    if split.lone_name and split.width < 5 and split.numbers <= 0.5:
+        return False
     return split.regular > 0.6 and (split.numbers > 0.3 or (split.width > 2 and split.regular > 0.95))

@@ -5,17 +5,21 @@ import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from featpick.errors import InputError
 from featpick.io import limits
-from featpick.io.layout import HEAD_ROWS, Row, find_grid, find_layout, read_head
+from featpick.io.head import HEAD_ROWS, Row, read_head
+from featpick.io.layout import find_grid, find_layout
 from featpick.io.options import ReadOptions
 from featpick.io.spelling import Kind, kind_of
-from featpick.io.table import Cells, Log, counted, shown
+from featpick.io.table import Cells, Log, counted, shown, stacked
 
 ROW_NAMES = "row_id"
+_FILLER = " \t\ufeff\xa0,;"
 _FOOTER_ROWS = 20
+_REMARK = re.compile(r"^[*(©]|^[^\W\d][^:]*:(\s|$)|^[-=_]{3}|\b(rows?|records)\b")
 _TOTAL = re.compile(r"(?i)((grand|sub) ?)?totals?:?|(sum|summe|gesamt|mean|average):?")
 
 
@@ -104,6 +108,10 @@ def _name_of(column: pl.Series, position: int, prefixes: dict[str, str]) -> str:
 def distinct_names(names: Iterable[str], log: Log) -> list[str]:
     """Put each name on one line, and number those that repeat."""
     tidy = [name if name.isascii() and name.isprintable() else _on_one_line(name) for name in names]
+    # polars cannot work on a column whose name is like ^this$: it takes the name for a pattern.
+    if patterns := {name for name in tidy if name.startswith("^") and name.endswith("$")}:
+        log.note_each("Added an underscore to the column names {}.", [*map(shown, sorted(patterns))])
+        tidy = [f"{name}_" if name in patterns else name for name in tidy]
     taken = set(tidy)
     if len(taken) == len(tidy):
         return tidy
@@ -130,9 +138,11 @@ def _data_rows(grid: pl.DataFrame, names: Sequence[str] | None, options: ReadOpt
     columns = grid.get_columns()
     first = columns[0]
     rows = pl.int_range(grid.height, eager=True)
-    dropped = {"empty row": _matching(columns, [""] * len(columns))}
+    dropped = {}
+    if all(column.has_nulls() or column.dtype == pl.String for column in columns):
+        dropped["empty row"] = _matching(grid, [""] * grid.width)
     if names and len(names) > 1:
-        dropped["repeated header"] = _matching(columns, names)
+        dropped["repeated header"] = _matching(grid, names)
     if first.dtype == pl.String and 0 < (comments := first.str.starts_with("# ")).sum() < grid.height / 2:
         dropped["comment"] = comments.arg_true()
     for what, positions in dropped.items():
@@ -144,50 +154,42 @@ def _data_rows(grid: pl.DataFrame, names: Sequence[str] | None, options: ReadOpt
         _footer_size(grid, rows) if options.skip_footer is None else min(options.skip_footer, len(rows))
     )
     if n_footer:
-        text = next(str(cell) for cell in grid.row(rows[-n_footer]) if cell not in (None, ""))
-        log.notes.append(
-            f"Skipped {counted(n_footer, 'row')} below the table, starting with {shown(text)} (--skip-footer)."
-        )
+        log.note_skipped(n_footer, "below the table", grid.row(rows[-n_footer]), "--skip-footer")
     return rows[: len(rows) - n_footer]
 
 
-def _matching(columns: list[pl.Series], cells: Sequence[str]) -> pl.Series:
-    """Return the positions of the rows that read `cells`. Most tables are cleared by one column."""
-    rows = None
-    for column, cell in sorted(zip(columns, cells, strict=True), key=lambda pair: pair[0].dtype == pl.String):
-        candidates = column if rows is None else column.gather(rows)
-        if column.dtype == pl.String:
-            same = (
-                candidates.str.strip_chars(" \t\ufeff\xa0,;" if not cell else " \t\ufeff").fill_null("")
-                == cell
-            )
-        elif cell:
-            same = (
-                candidates.eq_missing(pl.Series([cell]).cast(column.dtype, strict=False))
-                & candidates.is_not_null()
-            )
-        else:
-            same = candidates.is_null()
-        rows = same.arg_true() if rows is None else rows.filter(same)
+def _matching(grid: pl.DataFrame, cells: Sequence[str]) -> pl.Series:
+    """Return the positions of the rows that read `cells`. A column or two clear most tables."""
+    rows = pl.int_range(grid.height, eager=True)
+    for j in sorted({0, grid.width - 1}):
+        rows = rows.filter(_reads(grid.to_series(j).gather(rows), pl.Series([cells[j]])))
         if rows.is_empty():
-            break
-    assert rows is not None
-    return rows.cast(pl.Int64)
+            return rows
+    found = stacked(grid[rows].cast(pl.String).get_columns())
+    wanted = pl.Series(cells).gather(np.arange(grid.width).repeat(len(rows)))
+    same = _reads(found, wanted).to_numpy().reshape(grid.width, -1)
+    return rows.gather(np.flatnonzero(same.all(axis=0)))
+
+
+def _reads(found: pl.Series, wanted: pl.Series) -> pl.Series:
+    """Compare cells as text and, where they were read as numbers, as numbers."""
+    same_number = found.cast(pl.Float64, strict=False) == wanted.cast(pl.Float64, strict=False)
+    if found.dtype == pl.String:
+        found, wanted = (cells.str.strip_chars(_FILLER) for cells in (found, wanted))
+        return same_number.fill_null(False) | (found.fill_null("") == wanted)
+    return same_number.fill_null(False) | (found.is_null() & (wanted.str.strip_chars(_FILLER) == ""))
 
 
 def is_remark(cells: Sequence[str]) -> bool:
     """Tell whether a row below the data is prose or a total, rather than a row that was cut short."""
     first = cells[0].strip()
-    if _TOTAL.fullmatch(first):
-        return True
-    prose = len(first.split()) > 3 or re.search(
-        r"^[*(©]|^[^\W\d][^:]*:(\s|$)|^[-=_]{3}|\b(rows?|records)\b", first
-    )
-    return bool(prose) and kind_of(first) is not Kind.NUMBER
+    is_prose = len(first.split()) > 3 or _REMARK.search(first)
+    return bool(_TOTAL.fullmatch(first) or (is_prose and kind_of(first) is not Kind.NUMBER))
 
 
 def _footer_size(grid: pl.DataFrame, rows: pl.Series) -> int:
     first = grid.to_series(0)
+    holds_prose = len(rows) > 0 and is_remark([str(first[rows[(len(rows) - 1) // 2]])])
     size = 0
     while size < min(_FOOTER_ROWS, len(rows) // 2):
         position = rows[-size - 1]
@@ -195,13 +197,11 @@ def _footer_size(grid: pl.DataFrame, rows: pl.Series) -> int:
         if not isinstance(filled[0], str):
             break
         lone = len(filled) == 1 < grid.width and first[position] == filled[0]
-        set_off = len(rows) > size + 1 and rows[-size - 2] < position - 1
-        if lone and (is_remark(filled) or (set_off and kind_of(filled[0]) is Kind.WORD)):
-            size += 1
-        elif _TOTAL.fullmatch(filled[0].strip()) and _is_only(grid, position, filled[0]):
-            size += 1
-        else:
+        set_off = rows[-size - 2] < position - 1 and kind_of(filled[0]) is Kind.WORD
+        is_total = _TOTAL.fullmatch(filled[0].strip()) and _is_only(grid, position, filled[0])
+        if not (is_total or (lone and (set_off or (is_remark(filled) and not holds_prose)))):
             break
+        size += 1
     return size
 
 

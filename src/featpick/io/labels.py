@@ -4,15 +4,17 @@ import re
 import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import polars as pl
 
 from featpick.io.options import ReadOptions
 from featpick.io.spelling import MISSING
-from featpick.io.table import Log, shown, stacked
+from featpick.io.table import Log, by_position, shown, stacked
 
 _MOST_LABELS = 2_000  # beyond this a column holds ids or prose, where case may matter
 _PADDING = " \t\r\n\0\N{NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"
+_PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 _ANSWERS = {"y", "n", "yes", "no", "m", "f", "t", "male", "female", "true", "false"}
 # "Nat" and "Nan" are names, and "Null" is a label.
 _NOT_MISSING = {"Nat", "nat", "NAT", "Nan", "Null"}
@@ -30,24 +32,32 @@ def tidy_labels(
     columns: list[pl.Series], options: ReadOptions, log: Log, na_seen: bool
 ) -> dict[str, pl.Series]:
     """Return the columns that change. `na_seen` says that the file writes NA for a missing number."""
-    if len(columns) > 100 and _needs_nothing(stacked(columns), options):
+    if len(columns) > 100 and _needs_nothing(stacked(columns).unique(), options):
         return {}
     findings = _Findings()
-    changed = {}
-    for column in columns:
-        if len(column) > _MOST_LABELS and column.head(2 * _MOST_LABELS).n_unique() > _MOST_LABELS:
-            cells = column.str.strip_chars(_PADDING)
-            short = cells.filter(cells.str.len_bytes() <= 7).to_frame("cell")["cell"]
-            absent = short.filter(short.str.to_lowercase().is_in(MISSING)).unique()
-            gaps = [cell for cell in absent if _is_missing(cell, options)] + ["NA"] * (log.bare_na or na_seen)
-            changed[column.name] = cells.replace(gaps, None) if gaps else cells
-            continue
-        counts = dict(column.drop_nulls().alias("cell").value_counts().iter_rows())
-        renames = _renames(column.name, counts, options, findings, na_seen, log.bare_na)
-        if renames:
-            changed[column.name] = column.replace(renames)
+    open_ended = {
+        column.name for column in columns if column.head(2 * _MOST_LABELS).n_unique() > _MOST_LABELS
+    }
+    changed = {
+        c.name: _tidy_open_ended(c, options, log.bare_na or na_seen) for c in columns if c.name in open_ended
+    }
+    columns = [column for column in columns if column.name not in open_ended]
+    frame = by_position(columns)
+    distinct = frame.select(pl.all().drop_nulls().unique().implode()).row(0) if columns else ()
+    replacements = []
+    for j, (column, labels) in enumerate(zip(columns, distinct, strict=True)):
+        counts = dict.fromkeys(labels, 1)
+        # Counts matter only where labels may be merged.
+        if len(set(map(_key, labels))) < len(labels):
+            counts = dict(column.drop_nulls().alias("cell").value_counts().iter_rows())
+        if renames := _renames(column.name, counts, options, findings, na_seen, log.bare_na):
+            replacements.append(pl.col(str(j)).replace(renames))
+    for column in frame.select(replacements):
+        name = columns[int(column.name)].name
+        changed[name] = column.alias(name)
     log.note_each(
-        "Merged labels that differ only in case or spacing: {} (--no-merge-labels).", findings.merged
+        "Merged labels that differ only in case, spacing or punctuation: {} (--no-merge-labels).",
+        findings.merged,
     )
     log.note_each("Labels that differ only in case stay apart in {} (--merge-labels).", findings.distinct)
     log.note_each('NA counts as missing in {}. If it is a label, pass --missing "".', findings.na_missing)
@@ -55,9 +65,17 @@ def tidy_labels(
     return changed
 
 
-def _needs_nothing(cells: pl.Series, options: ReadOptions) -> bool:
+def _tidy_open_ended(column: pl.Series, options: ReadOptions, na_is_missing: bool) -> pl.Series:
+    cells = column.str.strip_chars(_PADDING)
+    spellings = {case(word) for word in MISSING for case in (str.lower, str.upper)} | {"NA", "NaN", "NaT"}
+    suspects = cells.filter(cells.is_in(spellings)).unique()
+    gaps = [cell for cell in suspects if _is_missing(cell, options) or (cell == "NA" and na_is_missing)]
+    return cells.replace(gaps, None) if gaps else cells
+
+
+def _needs_nothing(labels: pl.Series, options: ReadOptions) -> bool:
     """Clear the thousands of columns of a wide table at once, by the labels that they share."""
-    labels = cells.drop_nulls().unique()
+    labels = labels.drop_nulls()
     if len(labels) > _MOST_LABELS:
         return False
     findings = _Findings()
@@ -81,7 +99,7 @@ def _renames(
     spellings: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
     for cell, label in bare.items():
         if not _is_missing(label, options):
-            spellings[" ".join(label.casefold().split())][label] += counts[cell]
+            spellings[_key(label)][label] += counts[cell]
 
     if options.missing is None and "NA" in spellings.get("na", ()):
         others = [label for key, group in spellings.items() if key != "na" for label in group]
@@ -101,7 +119,11 @@ def _renames(
         # Each program has its own way to write these.
         labels = {label: label.lower() for label in labels}
     elif varied and options.merge_labels is not False:
-        if options.merge_labels or spellings.keys() <= _ANSWERS or not any(map(_case_matters, varied)):
+        if (
+            options.merge_labels
+            or spellings.keys() <= _ANSWERS
+            or not any(_case_matters(group, len(spellings) == 1) for group in varied)
+        ):
             for group in varied:
                 usual = max(sorted(group), key=group.__getitem__)
                 labels.update(dict.fromkeys(group, usual))
@@ -112,11 +134,24 @@ def _renames(
     return {cell: labels.get(label) for cell, label in bare.items() if labels.get(label) != cell}
 
 
-def _case_matters(group: dict[str, int]) -> bool:
-    """Tell codes such as the genotypes AA, Aa and aa from a word that is now and then typed otherwise."""
-    is_code = any(len(label) <= 2 or re.fullmatch(r"(?i)(([a-z])\2)+", label) for label in group)
-    return (
-        is_code
-        and next(iter(group)).lower() not in ("no", "ok")
-        and max(group.values()) < 0.9 * sum(group.values())
+@lru_cache(maxsize=4096)
+def _key(label: str) -> str:
+    """Return what is left of a label without the accidents of typing."""
+    return " ".join(unicodedata.normalize("NFKC", label).translate(_PLAIN).casefold().split()).removesuffix(
+        "."
     )
+
+
+def _case_matters(group: dict[str, int], alone: bool) -> bool:
+    """Tell codes such as AA, Aa, aa or hid, hId from a word that is now and then typed otherwise.
+
+    `alone` says that the column has no other label.
+    """
+    usual = max(group, key=group.__getitem__)
+    is_short = len(usual) <= 2 and usual.lower() not in ("no", "ok")
+    is_code = is_short or any(re.search("[a-z][A-Z]", label) for label in group)
+    n_recased = sum(
+        count for label, count in group.items() if label != usual and label.lower() == usual.lower()
+    )
+    slips = 0 if alone else max(0.1 * group[usual], group[usual] > 3)
+    return is_code and n_recased > slips

@@ -15,45 +15,42 @@ _OTHER_MARK = {".": ",", ",": "."}
 _FEW_CODES = 25
 
 
-def read_numbers(
-    columns: list[pl.Series], options: ReadOptions, log: Log, points_seen: bool
-) -> dict[str, pl.Series]:
+def read_numbers(columns: list[pl.Series], options: ReadOptions, log: Log) -> dict[str, pl.Series]:
     """Return those of `columns` that are numeric, as numbers.
 
     Each cell is read twice, with a decimal point and with a decimal comma. A cell that makes sense only
     one way is evidence for the cells that make sense both ways, such as 1,234: first within its column,
-    then across the file. `points_seen` says that other columns have decimal points.
+    then across the file.
     """
     if not columns:
         return {}
     shape = len(columns), len(columns[0])
     cells = stacked(columns).str.strip_chars()
+    if (full_width := cells.str.contains("[\uff10-\uff19]").fill_null(False)).any():
+        cells = cells.str.normalize("NFKC").zip_with(full_width, cells)
     point = comma = parse(cells, ".", options.thousands).to_numpy().reshape(shape)
-    if _stated_mark(options) == "," or cells.str.contains(r",|\.[0-9]{3}\.").any():
+    if "," in (_stated_mark(options), log.decimal_seen) or cells.str.contains(r",|\.[0-9]{3}\.").any():
         comma = parse(cells, ",", options.thousands).to_numpy().reshape(shape)
-    stray = np.isnan(point) & np.isnan(comma)
+    either = np.where(np.isnan(point), comma, point)
+    stray = np.isnan(either)
     stray[stray] = ~is_missing(cells.filter(stray.ravel())).to_numpy()
 
-    either = np.where(np.isnan(point), comma, point)
-    names = [column.name for column in columns]
-    numeric = ~np.isnan(either).all(axis=1) | ~stray.any(axis=1)
-    for j in np.flatnonzero(stray.any(axis=1)):
-        numeric[j] = names[j] in options.numeric or _has_few_strays(either[j], columns[j].filter(stray[j]))
-    mixed = ~numeric & ((~np.isnan(either)).sum(axis=1) > np.maximum(stray.sum(axis=1), _FEW_CODES))
-    log.note_each(
-        "Kept as text, as there are many words among the numbers: {} (--numeric).",
-        [shown(names[j]) for j in np.flatnonzero(mixed)],
-    )
-
+    numeric = _are_numeric(columns, either, stray, options, log)
     if comma is not point:
-        with_comma = _decimal_commas(columns, point, comma, numeric, options, log, points_seen)
+        numeric &= ~_are_lists(point, comma, numeric, options, log)
+        with_comma = _decimal_commas(columns, point, comma, numeric, options, log)
         either = np.where(with_comma[:, None] & ~np.isnan(comma), comma, either)
-    note_strays(
-        [(names[j], columns[j].filter(stray[j])) for j in np.flatnonzero(numeric & stray.any(axis=1))], log
-    )
-    _note_signs(cells, either, numeric, names, log)
-    found = {names[j]: _column(columns[j], either[j]) for j in np.flatnonzero(numeric)}
-    return {name: column for name, column in found.items() if column is not None}
+
+    note_strays([columns[j].filter(stray[j]) for j in np.flatnonzero(numeric & stray.any(axis=1))], log)
+    _note_markers(cells.filter((np.isnan(either) & ~stray & numeric[:, None]).ravel()), log)
+    signed = cells.str.contains(f"%|{CURRENCY}").fill_null(False).to_numpy().reshape(shape) & ~stray
+    with_signs = np.flatnonzero(numeric & signed.any(axis=1))
+    for j in with_signs:
+        if columns[j].name not in options.numeric:
+            _refuse_mixed_scales(columns[j], either[j])
+    log.note_each("Read without percent or currency signs: {}.", [shown(columns[j].name) for j in with_signs])
+    found = (_column(columns[j], either[j]) for j in np.flatnonzero(numeric))
+    return {column.name: column for column in found if column is not None}
 
 
 def parse(cells: pl.Series, decimal: str, thousands: str | None = None) -> pl.Series:
@@ -62,12 +59,7 @@ def parse(cells: pl.Series, decimal: str, thousands: str | None = None) -> pl.Se
     >>> parse(pl.Series(["1.234,5", "(3 €)", "12,5%", "1.23"]), ",").to_list()
     [1234.5, -3.0, 12.5, None]
     """
-    plain = (
-        cells
-        if decimal == "."
-        else cells.str.replace(".", "_", literal=True).str.replace(",", ".", literal=True)
-    )
-    numbers = plain.cast(pl.Float64, strict=False)
+    numbers = (cells if decimal == "." else with_decimal_point(cells)).cast(pl.Float64, strict=False)
     rest = (numbers.is_null() & cells.is_not_null()).arg_true()
     if rest.is_empty():
         return numbers
@@ -80,22 +72,47 @@ def parse(cells: pl.Series, decimal: str, thousands: str | None = None) -> pl.Se
     whole = rf"(?:[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}}|[0-9]+)"
     digits = rf"(?:{whole}(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:[eE][-+]?[0-9]+)?"
     sign, unit = f"[-+{MINUS}]", rf"(?:\s*(?:{CURRENCY}|%)\s*)?"
-    amount = rf"^(?:{sign}?{unit}{digits}{unit}|{unit}{sign}{digits}|{unit}\({unit}{digits}{unit}\))$"
-    rest = rest.filter(cells.gather(rest).str.contains(amount))
+    amount = (
+        rf"^(?:{sign}?{unit}{digits}{unit}|{unit}{sign}{digits}|{unit}\({unit}{digits}{unit}\)|{digits}-)$"
+    )
+    # A lone digit with a minus after it is a school grade.
+    rest = rest.filter(cells.gather(rest).str.contains(amount) & ~cells.gather(rest).str.contains("^.-$"))
     spelled = cells.gather(rest)
     size = (
         spelled.str.replace_all(rf"{CURRENCY}|{group}|[%()\s]", "")
-        .str.strip_chars_start(f"-+{MINUS}")
+        .str.strip_chars(f"-+{MINUS}")
         .str.replace(",", ".", literal=True)
         .cast(pl.Float64, strict=False)
     )
-    negative = spelled.str.contains(rf"^[^0-9]*[-({MINUS}]")
+    negative = spelled.str.contains(rf"^[^0-9]*[-({MINUS}]|-$")
     return numbers.scatter(rest, size * (1 - 2 * negative.cast(pl.Int8)))
+
+
+def with_decimal_point(cells: pl.Series) -> pl.Series:
+    """Respell 1,5 as 1.5, and spoil the cells that had a point."""
+    return cells.str.replace(".", "_", literal=True).str.replace(",", ".", literal=True)
 
 
 def is_missing(cells: pl.Series) -> pl.Series:
     """Mark the cells that stand for "missing" among numbers or dates."""
     return cells.fill_null("").str.strip_chars().str.to_lowercase().is_in(MISSING_NUMBER)
+
+
+def _are_numeric(
+    columns: list[pl.Series], numbers: np.ndarray, stray: np.ndarray, options: ReadOptions, log: Log
+) -> np.ndarray:
+    n_numbers, n_strays = (~np.isnan(numbers)).sum(axis=1), stray.sum(axis=1)
+    numeric = (n_numbers > 0) | np.array([not column.count() for column in columns])
+    for j in np.flatnonzero(n_strays):
+        numeric[j] = columns[j].name in options.numeric or _has_few_strays(
+            numbers[j], columns[j].filter(stray[j])
+        )
+    mostly_numbers = np.flatnonzero(~numeric & (n_numbers > np.maximum(n_strays, _FEW_CODES)))
+    log.note_each(
+        "Kept as text, as there are many words among the numbers: {} (--numeric).",
+        [shown(columns[j].name) for j in mostly_numbers],
+    )
+    return numeric
 
 
 def _has_few_strays(numbers: np.ndarray, strays: pl.Series) -> bool:
@@ -113,6 +130,17 @@ def _stated_mark(options: ReadOptions) -> str | None:
     return options.decimal or _OTHER_MARK.get(options.thousands or "")
 
 
+def _are_lists(
+    point: np.ndarray, comma: np.ndarray, numeric: np.ndarray, options: ReadOptions, log: Log
+) -> np.ndarray:
+    """Mark columns of cells such as "1,2" in a file with commas between cells and points in its numbers."""
+    has_points = (np.isfinite(point) & np.isnan(comma)).any(axis=1)
+    has_commas = (np.isnan(point) & ~np.isnan(comma)).any(axis=1)
+    points = log.decimal_seen == "." or (has_points & numeric).any()
+    english = points and log.guessed.get("separator") == "," and _stated_mark(options) != ","
+    return has_commas & ~has_points & bool(english)
+
+
 def _decimal_commas(
     columns: list[pl.Series],
     point: np.ndarray,
@@ -120,14 +148,14 @@ def _decimal_commas(
     numeric: np.ndarray,
     options: ReadOptions,
     log: Log,
-    points_seen: bool,
 ) -> np.ndarray:
     """Say for each column whether its decimal mark is the comma."""
     has_point, has_comma = ~np.isnan(point), ~np.isnan(comma)
     for_point = (has_point & ~has_comma & np.isfinite(point)).sum(axis=1) * numeric
     for_comma = (has_comma & ~has_point).sum(axis=1) * numeric
     doubtful = has_point & has_comma & (point != comma)
-    points, commas = points_seen or for_point.any(), for_comma.any()
+    points = bool(log.decimal_seen == "." or for_point.any())
+    commas = bool(log.decimal_seen == "," or for_comma.any())
 
     with_comma = for_comma > for_point
     stated = _stated_mark(options)
@@ -138,16 +166,17 @@ def _decimal_commas(
             with_comma[j] = stated == "," if stated else commas
         elif "," in cell and not (log.guessed.get("separator") == "," or re.search("[$£]", cell)):
             raise InputError(
-                f"{shown(cell)} in column {shown(columns[j].name)} could be {comma[j, row]:g} or {point[j, row]:g}. "
+                f"{shown(cell)} in column {shown(columns[j].name)} "
+                f"could be {comma[j, row]:g} or {point[j, row]:g}. "
                 'Pass --decimal "," or --decimal "." to say which is the decimal mark.'
             )
     if with_comma.any():
-        log.how.append("decimal commas")
+        log.add_how("decimal commas")
     # Of the two readings of a doubtful cell, the larger takes its mark for a thousands separator.
     if (doubtful & ((np.abs(comma) > np.abs(point)) == with_comma[:, None]))[numeric].any():
         log.how.append("grouped thousands")
-    if stated is None and points != commas:
-        log.guessed["decimal"] = "," if commas else "."
+    if stated is None:
+        log.guessed["decimal"] = None if points == commas else "," if commas else "."
     return with_comma
 
 
@@ -164,19 +193,28 @@ def _column(text: pl.Series, numbers: np.ndarray) -> pl.Series | None:
     return pl.Series(text.name, numbers, nan_to_null=True)
 
 
-def note_strays(strays: list[tuple[str, pl.Series]], log: Log) -> None:
-    described = [
-        f"{len(cells):,} in {shown(name)} ({listing([*map(shown, cells.unique(maintain_order=True))], 3)})"
-        for name, cells in strays
-    ]
+def _note_markers(cells: pl.Series, log: Log) -> None:
+    if markers := [cell for cell in cells.unique().sort() if cell]:
+        log.add_how(f"{' or '.join(markers[:5])} for missing")
+
+
+def note_strays(strays: list[pl.Series], log: Log) -> None:
+    described = []
+    for cells in strays:
+        examples = listing([*map(shown, cells.unique(maintain_order=True))], 3)
+        described.append(f"{len(cells):,} in {shown(cells.name)} ({examples})")
     log.note_each(
         "Words among numbers or dates count as missing: {}. --text keeps a column as it is.", described
     )
 
 
-def _note_signs(
-    cells: pl.Series, numbers: np.ndarray, numeric: np.ndarray, names: list[str], log: Log
-) -> None:
-    signed = cells.str.contains(f"%|{CURRENCY}").fill_null(False).to_numpy().reshape(numbers.shape)
-    found = np.flatnonzero(numeric & (signed & ~np.isnan(numbers)).any(axis=1))
-    log.note_each("Read without their percent or currency signs: {}.", [shown(names[j]) for j in found])
+def _refuse_mixed_scales(text: pl.Series, numbers: np.ndarray) -> None:
+    """Stop at 0.3 among percentages, which is how a sheet exports a cell that lost its format."""
+    percent = text.str.contains("%").fill_null(False).to_numpy() & ~np.isnan(numbers)
+    bare = ~percent & (np.abs(numbers) > 0)
+    if percent.any() and bare.any() and np.abs(numbers[bare]).max() < 1 < np.median(np.abs(numbers[percent])):
+        raise InputError(
+            f"Column {shown(text.name)} has {shown(text[int(bare.argmax())])} beside "
+            f"{shown(text[int(percent.argmax())])}. Write them alike, or name the column in --numeric "
+            "to read both as percentages."
+        )

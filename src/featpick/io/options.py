@@ -52,7 +52,7 @@ class ReadOptions:
     numeric
         Columns to read as numbers; words in them count as missing.
     merge_labels
-        Whether labels that differ only in letter case or spacing are one label.
+        Whether labels that differ only in case, spacing or a final period are one label.
     transpose
         Whether the file has a feature in each row and a sample in each column.
     labels

@@ -87,8 +87,9 @@ def load(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Ta
     )
     if options.labels is None:
         return table
+    shared = {name: getattr(options, name) for name in ("decimal", "date_order", "missing", "merge_labels")}
     try:
-        labels = load(options.labels, ReadOptions(missing=options.missing, merge_labels=options.merge_labels))
+        labels = load(options.labels, ReadOptions(**shared))
     except InputError as error:
         raise InputError(f"In the labels file: {error}") from None
     return join_labels(table, labels)
@@ -101,7 +102,10 @@ def _read_cells(raw: bytes, options: ReadOptions, log: Log) -> Cells:
     format = log.guessed["format"] = format or source.text_format(raw)
     if options.sheet is not None and format != "xlsx":
         raise InputError("--sheet is for workbooks, and this file is not one.")
-    cells = _READERS[format](raw, options, log)
+    try:
+        cells = _READERS[format](raw, options, log)
+    except UnicodeDecodeError:
+        raise source.wrong_encoding("UTF-8") from None
     if options.transpose and format not in ("csv", "xlsx"):
         return turn(cells.frame.columns, cells.frame.cast(pl.String), options, log)
     return cells

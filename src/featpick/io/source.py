@@ -5,6 +5,7 @@ import codecs
 import gzip
 import io
 import lzma
+import math
 import re
 import sys
 import zipfile
@@ -20,6 +21,8 @@ from featpick.io import limits
 from featpick.io.options import Format
 from featpick.io.table import Log, listing, shown
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_BLOCK = 2**16
 _PACKERS = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, rb"\xfd7zXZ": lzma.open}
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _OTHER_FORMATS = {
@@ -101,41 +104,49 @@ def binary_format(raw: bytes) -> Format | None:
 def text_format(text: bytes) -> Format:
     """Tell the text formats apart by their first lines that are not comments."""
     lines = [line for line in text[: 2**18].splitlines() if line.strip()[:1] not in b"%#"][:20]
-    if lines and _ARFF_START.match(lines[0]):
+    if any(map(_ARFF_START.match, lines[:3])):
         return "arff"
     # A libsvm row whose features are all zero is a bare label.
-    rows = [line for line in lines if len(line.split(maxsplit=1)) > 1]
+    rows = [row for line in lines if len((row := line.partition(b"#")[0]).split(maxsplit=1)) > 1]
+    starts_with_label = bool(rows) and _LIBSVM_ROW.match(lines[0].partition(b"#")[0] + b" 1:0")
     return (
-        "libsvm"
-        if rows and _LIBSVM_ROW.match(lines[0] + b" 1:0") and all(map(_LIBSVM_ROW.match, rows))
-        else "csv"
+        "libsvm" if starts_with_label and 2 * len([*filter(_LIBSVM_ROW.match, rows)]) > len(rows) else "csv"
     )
+
+
+def _find_encoding(raw: bytes) -> str:
+    """Judge by the first block that is not plain ASCII, as a large file takes long to decode."""
+    blocks = (raw[at : at + _BLOCK] for at in range(0, len(raw), _BLOCK))
+    sample = next((block for block in blocks if not block.isascii()), b"")
+    if len(sample) == _BLOCK:
+        sample = re.sub(rb"(?s)^((..)*[\0-\x7f]{2}).*", rb"\1", sample)  # end between two characters
+    matches = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf)
+    # Its own ranking puts Windows-1252 first for a short UTF-8 file with a symbol such as the euro sign.
+    if not (fitting := [match.encoding for match in matches]):
+        raise wrong_encoding("UTF-8, UTF-16 or Windows-1252")
+    return min(fitting, key=_ENCODINGS.index)
+
+
+def wrong_encoding(encoding: str) -> InputError:
+    return InputError(f"The file is not {encoding} text throughout. If it is text, name its --encoding.")
 
 
 def as_utf8(raw: bytes, encoding: str | None, log: Log) -> bytes:
     """Return text as UTF-8 without a byte-order mark, which is what polars reads."""
-    if encoding is None and not raw.isascii():
-        match = charset_normalizer.from_bytes(
-            raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
-        ).best()
-        if match is None:
-            raise InputError("The file is not text in UTF-8, UTF-16 or Windows-1252. Name its --encoding.")
-        encoding = match.encoding
-    elif encoding is None:
-        encoding = "ascii"
+    encoding = encoding or _find_encoding(raw)
     try:
         name = codecs.lookup(encoding).name
-        text = raw if name == "ascii" and raw.isascii() else raw.decode(encoding).encode()
+        text = raw if name == "utf-8" else raw.decode(encoding).encode()
     except LookupError:
         raise InputError(f"There is no --encoding {encoding!r}.") from None
     except UnicodeError:
-        raise InputError(f"The file is not {encoding} text. Try another --encoding.") from None
+        raise wrong_encoding(encoding) from None
     if text.count(b"\0", 0, 1000) * 4 > len(text[:1000]):
         raise InputError(
             "The file does not look like text. If it is, name its --encoding, such as utf-16-le."
         )
-    log.guessed["encoding"] = "utf-8" if name == "ascii" else name
-    if name not in ("ascii", "utf-8"):
+    log.guessed["encoding"] = name
+    if name != "utf-8":
         log.how.append(name)
     # DOS programs end a file with Ctrl-Z.
     return text.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")

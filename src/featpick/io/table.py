@@ -63,6 +63,16 @@ class Log:
     bare_na: bool = False
     # NA was read as a missing number.
     na_among_numbers: bool = False
+    # The decimal mark of the columns that were read as numbers straight away.
+    decimal_seen: str | None = None
+
+    def add_how(self, part: str) -> None:
+        if part not in self.how:
+            self.how.append(part)
+
+    def note_skipped(self, count: int, where: str, first_row: Iterable[object], option: str) -> None:
+        text = next(str(cell) for cell in first_row if cell not in (None, ""))
+        self.notes.append(f"Skipped {counted(count, 'row')} {where}, starting with {shown(text)} ({option}).")
 
     def note_each(self, sentence: str, items: Sequence[str]) -> None:
         """Add one note for all of `items`, if there are any; they take the place of ``{}``."""
@@ -86,6 +96,11 @@ def shown(cell: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def by_position(columns: Iterable[pl.Series]) -> pl.DataFrame:
+    """Name columns by their position: in an expression, polars takes a name such as "*" for a pattern."""
+    return pl.DataFrame({str(j): column for j, column in enumerate(columns)})
 
 
 def stacked(columns: Iterable[pl.Series]) -> pl.Series:

@@ -27,7 +27,7 @@ def read_workbook(raw: bytes, options: ReadOptions, log: Log) -> Cells:
             f"The file is not a workbook, or it is damaged or has a password: {reason}"
         ) from None
     log.how.insert(0, f"sheet {shown(sheet)}")
-    log.guessed.update(sheet=sheet, decimal=".")
+    log.guessed["sheet"] = sheet
     return from_grid(grid, options, log)
 
 
@@ -76,6 +76,12 @@ def _grid(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
     cells, numbers = stacked(text.get_columns()), stacked(exact.get_columns())
     rounded = (cells.cast(pl.Float64, strict=False) != numbers).fill_null(False)
     cells = numbers.cast(pl.String).zip_with(rounded, cells)
+    if cells.str.contains("^[^A-Za-z]*[0-9],[0-9]").any():
+        # Beside typed decimal commas, a true number 1.234 must not look like grouped thousands.
+        # Only true numbers, and no text, can be had as dates.
+        stored = stacked(book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="datetime").to_polars())
+        doubtful = stored.is_not_null() & cells.str.contains(r"^-?[0-9]{1,3}\.[0-9]{3}$").fill_null(False)
+        cells = (cells + "0").zip_with(doubtful, cells)
     # A time of day is stored as a moment of day zero, and a date as its midnight.
     cells = cells.str.replace(r"^1899-12-3[01] ([0-9:.]+)$|^([0-9-]{10}) 00:00:00$", "${1}${2}")
     return pl.DataFrame({str(j): cells.slice(j * text.height, text.height) for j in range(text.width)})

@@ -13,10 +13,10 @@ from featpick.errors import InputError, unknown_name
 from featpick.io.destination import atomic_write, check_destination
 from featpick.io.numbers import is_missing, parse
 from featpick.io.spelling import CURRENCY
-from featpick.io.table import Table, counted, shown
+from featpick.io.table import Table, by_position, counted, shown
 
 # A spreadsheet runs text that starts like this, unless it is a number or a lone sign.
-_FORMULA = r"^\s*[-+=@]+\s*[^-+\s]|^[\t\r]"
+_FORMULA = r"^\s*[-+=@][-+\s]*[^-+\s]|^[\t\r]"
 # A number type would drop the leading zeros or the last digits of these.
 _CODE = r"^[-+]?(0[0-9]+|[0-9]{16,})$"
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
@@ -46,7 +46,7 @@ def write_table(
     tuple of str
         Notes for the user.
     """
-    check_destination(path, table.sources or ["-"], table=True)
+    check_destination(path, [*table.sources, "-"], table=True)
     names, known = list(dict.fromkeys(columns)), set(table.frame.columns)
     if not names:
         raise InputError("There are no columns to write.")
@@ -69,12 +69,9 @@ def write_table(
 
 def _respelled(read: pl.Series, written: pl.Series) -> pl.Series:
     """Return the cells as written, but with plain numbers for those like 1.234,5."""
-    if written.dtype != pl.String:
+    if written.dtype != pl.String or not read.dtype.is_numeric():
         return written
-    cells = written.replace("", None)
-    if not read.dtype.is_numeric():
-        return cells
-    cells = cells.str.strip_chars()
+    cells = written.str.strip_chars().replace("", None)
     as_is = (
         read.is_null() | (cells.cast(pl.Float64, strict=False) == read) | cells.str.contains(f"%|{CURRENCY}")
     )
@@ -106,14 +103,16 @@ def _write_text(columns: list[pl.Series], file: BinaryIO, separator: str, escape
             and cells.dtype == pl.String
             and (risky := cells.str.contains(_FORMULA).fill_null(False)).any()
         ):
-            risky &= parse(cells, ".").is_null() & parse(cells, ",").is_null()
+            risky &= (parse(cells, ".").is_null() & parse(cells, ",").is_null()) | cells.str.contains(
+                "[0-9] [0-9]"
+            )
             parts[position] = ("'" + cells).zip_with(risky, cells)
             n_escaped += int(risky.sum())
     # The header goes out as a row: escaping may make two names equal.
     pl.DataFrame([parts[0].to_list()], orient="row").write_csv(
         file, separator=separator, include_header=False
     )
-    body = pl.DataFrame({str(j): column for j, column in enumerate(parts[1:])})
+    body = by_position(parts[1:])
     body.write_csv(
         file, separator=separator, include_header=False, null_value='""' if body.width == 1 else ""
     )
@@ -137,7 +136,8 @@ def _write_workbook(columns: list[pl.Series], as_read: list[pl.Series], file: Bi
 
     if len(columns[0]) >= _SHEET_ROWS or len(columns) > _SHEET_COLUMNS:
         raise InputError(
-            f"A sheet holds {_SHEET_ROWS - 1:,} rows and {_SHEET_COLUMNS:,} columns of data. Write CSV or Parquet."
+            f"A sheet holds {_SHEET_ROWS - 1:,} rows and {_SHEET_COLUMNS:,} columns of data. "
+            "Write CSV or Parquet."
         )
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True, "remove_timezone": True}) as book:

@@ -1,0 +1,205 @@
+"""Numbers, dates, labels and missing values."""
+
+from datetime import date, datetime
+
+import polars as pl
+import pytest
+
+from featpick.errors import InputError
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1,5", "-2,25", "3"], [1.5, -2.25, 3]),
+        (["1.234,5", "1.234", "12"], [1234.5, 1234, 12]),
+        (["1,234.5", "1,234", "12"], [1234.5, 1234, 12]),
+        (["1.234", "2.345", "12"], [1.234, 2.345, 12]),
+        (["1.234.567", "2.345"], [1234567, 2345]),
+        (["1,234,567", "2,345"], [1234567, 2345]),
+        (["0,123", "2,345"], [0.123, 2.345]),
+        (["1 234,5", "1\xa0000"], [1234.5, 1000]),
+        (["1'234.5", "12,34,567"], [1234.5, 1234567]),
+        (["1.5", "2,5", "3.25"], [1.5, 2.5, 3.25]),
+        (["12%", "7.5 %", "0"], [12, 7.5, 0]),
+        (["$1,200", "-$3", "($4.50)", "$-1"], [1200, -3, -4.5, -1]),
+        (["3,50 €", "EUR 4"], [3.5, 4]),
+        (["\N{MINUS SIGN}2", "+3", "1e-3", " 4 ", ".5"], [-2, 3, 0.001, 4, 0.5]),
+        (["\uff11\uff12", "3"], [12, 3]),
+        (["12.50-", "3"], [-12.5, 3]),
+        (["1,5E+03", "2"], [1500, 2]),
+        (["1", "inf", "NaN"], [1, float("inf"), None]),
+        (["1", "NA", "?", "", "n/a", "-", ".", "None", "#DIV/0!", "2"], [1, *[None] * 8, 2]),
+        (["9007199254740993", "1"], [9007199254740993, 1]),
+    ],
+)
+def test_numbers(column, cells, values):
+    assert column(cells)[0] == values
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["12345678901234567890", "12345678901234567891"],
+        ["18.00.00", "19.00.00"],
+        ["1.2.10", "1.3.11"],
+        ["10.0.0.1", "192.168.100.200"],
+        ["34.05, -118.3", "33.98, -118.4"],
+        ["10-14", "15-19"],
+        ["0", "1", "2", "3+"] * 10,
+        ["May", "June"],
+        ["None", "Brick", "none of these"],
+        ["AA", "Aa", "aa"] * 3,
+        ["+", "-"],
+        ["unknown", "none"],
+        ["AA"] * 50 + ["Aa"],
+        ["hid", "hId", "had", "hAd"] * 5,
+        ["EU", "NA", "APAC"],
+    ],
+)
+def test_text_stays_text(column, cells):
+    assert column(cells)[0] == cells
+
+
+def test_other_columns_settle_a_doubtful_mark(read):
+    assert read("a;b\n1,5;1.234\n2,5;2.000\n").frame["b"].to_list() == [1234, 2000]
+    assert read("a;b\n1,5;1,234\n2,5;2,000\n").frame["b"].to_list() == [1.234, 2]
+    assert read("a;b\n1.5;1,234\n2.5;2,000\n").frame["b"].to_list() == [1234, 2000]
+    assert read("a;b\n1,5;1.234\n2,5;2.5\n").frame["b"].to_list() == [1.234, 2.5]
+    assert read('a,b\n1,"1,234"\n2,"2,000"\n').frame["b"].to_list() == [1234, 2000]
+
+
+def test_lists_of_choices_are_no_decimal_commas(read):
+    assert read('pick,x\n"1,2",0.5\n3,1.5\n').frame["pick"].to_list() == ["1,2", "3"]
+    assert read('pick,x\n"1,2","0,5"\n3,1\n').frame["pick"].to_list() == [1.2, 3]
+
+
+@pytest.mark.parametrize("separator", ", ")
+def test_the_summary_names_the_word_for_missing(read, separator):
+    assert "None for missing" in read("a,b\n1,2\nNone,3\n4,5\n".replace(",", separator)).summary
+
+
+def test_a_doubtful_comma_stops_the_run(column, read):
+    with pytest.raises(InputError, match=r"'1,234' in column 'x'.*--decimal"):
+        column(["1,234", "2,500"])
+    # 1.234 is no proof of a decimal point.
+    with pytest.raises(InputError, match="--decimal"):
+        read("a;b\n1.234;1,234\n2.345;2,000\n")
+    assert column(["1,234", "2,500"], decimal=",")[0] == [1.234, 2.5]
+    assert column(["1,234", "2,500"], thousands=",")[0] == [1234, 2500]
+    assert column(["1.234", "2.500"], thousands=".")[0] == [1234, 2500]
+    assert column(["1_234", "2_500"], thousands="_")[0] == [1234, 2500]
+
+
+def test_shares_among_percentages_stop_the_run(column):
+    with pytest.raises(InputError, match=r"'0\.3'.*'12%'"):
+        column(["12%", "0.3", "45%"])
+
+
+@pytest.mark.parametrize("position", [3, 2500])
+def test_stray_words_count_as_missing(column, position):
+    cells = [n / 4 for n in range(3000)]
+    values, notes = column([*cells[:position], "see note", *cells[position:]])
+    assert values == [*cells[:position], None, *cells[position:]]
+    assert "'see note'" in notes
+
+
+def test_a_late_fraction_or_comma_is_read(column):
+    assert column(["1,5"] * 3000 + ["1.234"])[0][-1] == 1234
+    assert column(["1"] * 3000 + ["2.5"])[0][-1] == 2.5
+    assert column(["1.234"] * 3000 + ["1.234,5"])[0][0] == 1234
+    assert column([""] * 3000 + ["7"] * 3)[0][-1] == 7
+
+
+def test_names_are_never_patterns(read):
+    frame = read("^a.*$,*,ab\nYes,-9,?\nyes,2,u\nYes,3,v\n", missing=["-9"]).frame
+    assert frame.to_dict(as_series=False) == {"^a.*$_": ["Yes"] * 3, "*": [None, 2, 3], "ab": ["?", "u", "v"]}
+
+
+def test_types_can_be_stated(column):
+    assert column(["007", "12"], text=["x"])[0] == ["007", "12"]
+    assert column(["1", "low", "high"], numeric=["x"], header_rows=1)[0] == [1, None, None]
+    assert column(["1.5", "-999.0", "-999"], missing=["-999"])[0] == [1.5, None, None]
+    with pytest.raises(InputError, match="no column 'z'"):
+        column(["1"], text=["z"])
+
+
+def test_whole_numbers_are_integers_however_spelled(read):
+    assert read("a,b,c\n1.0,1e3,0.5\n2.0,2e3,0.5\n").frame.dtypes == [pl.Int64, pl.Int64, pl.Float64]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *["2021-03-14", "2021/3/14", "14/03/2021", "3/14/2021", "3/14/21", "14.03.2021", "14-03-21"],
+        *[
+            "14 Mar 2021",
+            "14-MAR-21",
+            "14MAR2021",
+            "March 14, 2021",
+            "Sunday, March 14th, 2021",
+            "2021-Mar-14",
+        ],
+        *["2021-03-14 00:00:00", "2021-03-14T01:00:00+01:00", "3/14/2021 12:00 AM"],
+    ],
+)
+def test_dates(column, cell):
+    assert column([cell, "", "n/a", cell])[0] == [date(2021, 3, 14), None, None, date(2021, 3, 14)]
+
+
+@pytest.mark.parametrize(
+    "cell", ["2021-03-14 15:09", "2021-03-14T15:09:00.000Z", "3/14/2021 3:09:00 pm", "14.03.2021 15:09"]
+)
+def test_times(column, cell):
+    assert column([cell, cell])[0] == [datetime(2021, 3, 14, 15, 9)] * 2
+
+
+def test_months_and_mixed_spellings(column):
+    cells = ["2021-03", "Mar 2021", "2021-03-01", "1 Mar 2021"]
+    assert column(cells)[0] == [date(2021, 3, 1)] * 4
+
+
+def test_day_or_month_first(column, read):
+    cells = ["01/02/2024", "03/04/2024"]
+    with pytest.raises(InputError, match=r"'01/02/2024'.*--date-order"):
+        column(cells)
+    assert column(cells, date_order="mdy")[0][0] == date(2024, 1, 2)
+    assert column([*cells, "13/04/2024"])[0][0] == date(2024, 2, 1)
+    assert column(["01.02.2024"] * 2)[0][0] == date(2024, 2, 1)
+    assert column(["24/02/01"] * 2, date_order="ymd")[0][0] == date(2024, 2, 1)
+    assert read("a,b\n01/02/2024,01/13/2024\n01/03/2024,01/14/2024\n").frame["a"][0] == date(2024, 1, 2)
+
+
+def test_labels_typed_in_several_ways_are_merged(column):
+    values, notes = column(["Yes", "Yes", " yes ", "NO", "No", "No"])
+    assert values == ["Yes"] * 3 + ["No"] * 3
+    assert "'yes' with 'Yes'" in notes
+    assert column(["São Paulo", "São Paulo", "Sa\u0303o\xa0 paulo", "Rio"])[0] == ["São Paulo"] * 3 + ["Rio"]
+    assert column([">50K", ">50K", ">50K.", "low"])[0] == [">50K"] * 3 + ["low"]
+    assert column(["M", "M", "m", "F"])[0] == ["M", "M", "M", "F"]
+    assert column(["Yes", "yes", "No"], merge_labels=False)[0] == ["Yes", "yes", "No"]
+    assert column(["TRUE", "False"])[0] == ["true", "false"]
+
+
+def test_na_among_words_is_never_decided_silently(column, read):
+    values, notes = column(["Gravel", "NA", "Paved", "?"])
+    assert values == ["Gravel", "NA", "Paved", None]
+    assert "--missing NA" in notes
+    assert column(["Gravel", "NA", "?"], missing=["NA"])[0] == ["Gravel", None, "?"]
+    table = read("x,road,region\n1,Gravel,EU\nNA,NA,NA\n3,Paved,AS\n")
+    assert table.frame.row(1) == (None, None, "NA")
+    assert len(table.notes) == 2
+
+
+def test_ids_keep_their_case_and_lose_their_padding(column):
+    cells = [f"{letter}{n}" for n in range(3000) for letter in "aA"]
+    assert column([*cells, " z ", "?"])[0] == [*cells, "z", None]
+
+
+def test_a_wide_table_is_tidied_like_a_narrow_one(read):
+    rows = [
+        [f"g{j}" for j in range(150)],
+        *([word] * 150 for word in ["up", "down", "up ", "?", "Down", "down"]),
+    ]
+    frame = read("\n".join(map(",".join, rows))).frame
+    assert frame["g149"].to_list() == ["up", "down", "up", None, "down", "down"]

@@ -1,0 +1,131 @@
+import csv
+import zipfile
+from datetime import date
+
+import fastexcel
+import polars as pl
+import pytest
+
+from featpick.errors import InputError
+from featpick.io import atomic_write, check_destination, load, write_table
+
+SUFFIXES = [".csv", ".tsv", ".parquet", ".xlsx"]
+COLUMNS = {
+    "code": [f"{n:05}" for n in range(12)],
+    "long": [f"123456789012345678{n:02}" for n in range(12)],
+    "stray": ["oops" if n == 5 else f"{n}.5" for n in range(12)],
+    "gap": ["-200" if n == 3 else str(n) for n in range(12)],
+    "label": ["Yes", "yes", "No"] * 4,
+}
+FORMULAS = "=a,x\n=1+1,-2\n@SUM(A1),-3.5\n+cmd,+4\n-5,-1e3\n-,5\n<r>&</r>,6\nplain,7\n"
+
+
+def text_of(path):
+    if path.suffix == ".parquet":
+        return pl.read_parquet(path).cast(pl.String)
+    if path.suffix == ".xlsx":
+        return fastexcel.read_excel(path).load_sheet(0, dtypes="string").to_polars()
+    return pl.read_csv(path, separator="\t" if path.suffix == ".tsv" else ",", infer_schema=False)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("names", [list(COLUMNS), ["gap", "code"]])
+def test_values_are_unchanged(read, tmp_path, suffix, names):
+    table = read(pl.DataFrame(COLUMNS)[names].write_csv(), missing=["-200"])
+    assert write_table(table, names, tmp_path / f"out{suffix}") == ()
+    assert text_of(tmp_path / f"out{suffix}").to_dict(as_series=False) == {
+        name: COLUMNS[name] for name in names
+    }
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_what_is_written_reads_back_alike(read, tmp_path, suffix):
+    table = read('x;day;t\n1.234,5;13.01.2020;"a\n""b"", c"\n0,30000000000000004;;é\nNA;01.02.2020;\n')
+    write_table(table, table.frame.columns, tmp_path / f"out{suffix}")
+    assert load(tmp_path / f"out{suffix}").frame.rows() == [
+        (1234.5, date(2020, 1, 13), 'a\n"b", c'),
+        (0.30000000000000004, None, "é"),
+        (None, date(2020, 2, 1), None),
+    ]
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize(
+    "cells", [["$1", "?", "$3"], ["a ", "=b", "a"], ["1 Mar 2020"] * 3, ["1.0", "nan", "2"]]
+)
+def test_names_are_never_patterns(read, tmp_path, suffix, cells):
+    content = "x,y,{}\n" + "".join(f"{n},{n},{cell}\n" for n, cell in enumerate(cells))
+    table, out = read(content.format("*")), tmp_path / f"out{suffix}"
+    assert table.frame.rows() == read(content.format("z")).frame.rows()
+    write_table(table, table.frame.columns, out, escape_formulas=False)
+    assert load(out).frame.columns == ["x", "y", "*"]
+
+
+def test_parquet_keeps_its_types(tmp_path):
+    frame = pl.DataFrame(
+        {"a": [1.0, 2.0], "b": [True, False], "c": pl.Series(["", "=y"], dtype=pl.Categorical)}
+    )
+    frame.with_columns(d=pl.lit("")).write_parquet(tmp_path / "in.parquet")
+    write_table(load(tmp_path / "in.parquet"), "abcd", tmp_path / "out.parquet")
+    assert pl.read_parquet(tmp_path / "out.parquet").equals(frame.with_columns(d=pl.lit("")))
+    assert pl.read_parquet(tmp_path / "out.parquet")["a"].dtype == pl.Float64
+    assert write_table(load(tmp_path / "in.parquet"), "abc", tmp_path / "out.csv")
+
+
+def test_formulas_are_escaped_in_csv(read, tmp_path):
+    table, out = read(FORMULAS), tmp_path / "out.csv"
+    (note,) = write_table(table, ["=a", "x"], out)
+    assert "4 cells" in note
+    text, numbers = zip(*csv.reader(out.read_text().splitlines()), strict=True)
+    assert text == ("'=a", "'=1+1", "'@SUM(A1)", "'+cmd", "-5", "-", "<r>&</r>", "plain")
+    assert numbers == ("x", "-2", "-3.5", "+4", "-1e3", "5", "6", "7")
+    assert write_table(table, ["=a", "x"], out, escape_formulas=False) == ()
+    assert out.read_text() == FORMULAS
+
+
+@pytest.mark.parametrize("text", ["- -1+A1", "+49 123 456", "=A1"])
+def test_text_that_only_starts_like_a_number_is_escaped(read, tmp_path, text):
+    write_table(read(f"t,x\nword,1\nother,2\n{text},3\nlast,4\n"), ["t"], tmp_path / "out.csv")
+    assert f"'{text}" in (tmp_path / "out.csv").read_text()
+
+
+def test_a_workbook_has_no_formulas(read, tmp_path):
+    table, out = read(FORMULAS), tmp_path / "out.xlsx"
+    write_table(table, ["=a", "x"], out)
+    with zipfile.ZipFile(out) as book:
+        assert b"<f>" not in book.read("xl/worksheets/sheet1.xml")
+    assert load(out).frame.equals(table.frame)
+
+
+@pytest.mark.parametrize("link", [None, "symlink_to", "hardlink_to"])
+def test_an_input_is_never_overwritten(tmp_path, link):
+    source = out = tmp_path / "in.csv"
+    source.write_text("a,b\n1,2\n")
+    if link:
+        getattr(out := tmp_path / "out.csv", link)(source)
+    with pytest.raises(InputError, match="input file"):
+        write_table(load(source), ["a"], out)
+    assert source.read_text() == "a,b\n1,2\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("no/out.csv", "folder"), ("out.txt", r"\.csv"), ("d.csv", "folder")]
+)
+def test_bad_destinations_are_refused(tmp_path, name, message):
+    (tmp_path / "d.csv").mkdir()
+    with pytest.raises(InputError, match=message):
+        check_destination(tmp_path / name, [None], table=True)
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    (path := tmp_path / "report.html").write_text("old")
+    with pytest.raises(KeyboardInterrupt), atomic_write(path) as file:
+        file.write(b"half")
+        raise KeyboardInterrupt
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("report.html", "old")]
+
+
+def test_a_cell_too_long_for_a_sheet_is_refused(read, tmp_path):
+    with pytest.raises(InputError, match="too long"):
+        write_table(read("a,b\n1," + "x" * 40_000), ["b"], tmp_path / "out.xlsx")
+    assert not (tmp_path / "out.xlsx").exists()
