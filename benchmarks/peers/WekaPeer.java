@@ -33,7 +33,7 @@ public class WekaPeer {
             System.out.println("ready");
             long start = System.nanoTime();
             evaluator.buildEvaluator(table);
-            int[] picks = search.search(evaluator, table);
+            int[] picks = evaluator.postProcess(search.search(evaluator, table));
             StringBuilder answer = new StringBuilder("done " + (System.nanoTime() - start) / 1e9);
             for (int pick : picks) answer.append(' ').append(pick);
             System.out.println(answer);

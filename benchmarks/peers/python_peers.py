@@ -71,15 +71,14 @@ def forward(X, y, k):
 
 
 @lru_cache(maxsize=1)
-def load(path, n_rows, n_columns):
-    cells = np.fromfile(path, "<f8").reshape(n_columns + 1, n_rows)
-    return np.ascontiguousarray(cells[:-1].T), cells[-1].astype(np.int64)
+def prepare(job, n_rows, n_columns, k, path):
+    cells = np.fromfile(path, "<f8").reshape(int(n_columns) + 1, int(n_rows))
+    return globals()[job](np.ascontiguousarray(cells[:-1].T), cells[-1].astype(np.int64), int(k))
 
 
 if __name__ == "__main__":
     for line in sys.stdin:
-        job, n_rows, n_columns, k, path = line.rstrip("\n").split(" ", 4)
-        call = globals()[job](*load(path, int(n_rows), int(n_columns)), int(k))
+        call = prepare(*line.rstrip("\n").split(" ", 4))
         print("ready", flush=True)
         start = time.perf_counter()
         picks = call()

@@ -42,7 +42,8 @@ class SavedTable:
 
     @classmethod
     def save(cls, X: Floats, y: Ints, path: Path) -> "SavedTable":
-        np.vstack([X.T, y]).astype("<f8").tofile(path)
+        if not path.exists():
+            np.vstack([X.T, y]).astype("<f8").tofile(path)
         return cls(path, *X.shape)
 
 

@@ -37,7 +37,17 @@ def columns_of_many_kinds(rng, n_rows, n_classes):
     gappy = np.where(rng.random(normal.shape) < 0.3, np.nan, normal)
     uniform = normal.argsort().argsort()
     return np.vstack(
-        [normal, normal.round(1), np.exp(3 * normal), gappy, uniform, labels, 0 * labels]
+        [
+            normal,
+            normal.round(1),
+            np.rint(10 * normal),
+            gappy.round(),
+            np.exp(3 * normal),
+            gappy,
+            uniform,
+            labels,
+            0 * labels,
+        ]
     ), labels
 
 
@@ -67,7 +77,7 @@ def test_the_histogram_never_clears_a_column_that_has_a_cut(rng, n_classes):
         cuts, exact = run_mdl(block, labels)
         for j in np.flatnonzero(~np.isnan(rough)):
             assert len(cuts[j]) == 0
-            assert 0 < rough[j] <= exact[j] + 1e-12
+            assert 0 <= rough[j] <= exact[j] + 1e-12
             cleared += 1
     assert cleared > 50
 

@@ -199,8 +199,11 @@ def _count(values: Floats, low: float, high: float, labels: Ints, cells: Ints, c
 
 
 @kernel
-def _best_edge(counts: Ints, n_log_n: Ints, unit: float, sides: Ints, bounds: Ints) -> float:
-    """Return the best gain at a bucket's edge, times the rows; NaN if some cut might be accepted."""
+def _best_edge(counts: Ints, pure: bool, n_log_n: Ints, unit: float, sides: Ints, bounds: Ints) -> float:
+    """Return the best gain at a bucket's edge, times the rows; NaN if some cut might be accepted.
+
+    If the buckets are ``pure``, each holds one value and their edges are the only cuts.
+    """
     totals, n, filled = sides[0], 0, 0
     for c in range(len(totals)):
         totals[c] = 0
@@ -214,10 +217,18 @@ def _best_edge(counts: Ints, n_log_n: Ints, unit: float, sides: Ints, bounds: In
     _bound_runs(counts[:filled], totals, n_log_n, sides[1], bounds)
     price = (math.log2(filled - 1) + _log_models(k) - _SAFETY_BITS) / unit - k * (whole / n)
     best, start, k_left, h_left = whole, 0, 0, 0
-    for r in range(filled):
+    for r in range(filled - pure):
+        least = bounds[r, 0]
+        if pure:
+            least, start, k_left, h_left = (
+                bounds[r, 3] + bounds[r, 5],
+                bounds[r, 1],
+                bounds[r, 2],
+                bounds[r, 3],
+            )
         # A side's entropy times its rows only grows with more rows, and so do its classes.
         side_price = k_left * (h_left / bounds[r, 1]) + bounds[r, 4] * (bounds[r, 5] / (n - start))
-        if whole - bounds[r, 0] > price + side_price:
+        if whole - least > price + side_price:
             return np.nan
         start, k_left, h_left = bounds[r, 1], bounds[r, 2], bounds[r, 3]
         best = min(best, h_left + bounds[r, 5])
@@ -239,5 +250,9 @@ def gain_if_uncut(
         out[j] = np.nan
         if 1e-300 < high[j] - low[j] < np.inf:
             _count(block[j], low[j], high[j], labels, cells, counts)
-            out[j] = _best_edge(counts[:-1], n_log_n, unit, sides, bounds) / len(labels)
+            # The widest bucket spans 2 / n_buckets of the range, so whole numbers may each have their own.
+            pure = 3 * (high[j] - low[j]) < len(counts) - 2
+            for i in range(len(labels) if pure else 0):
+                pure &= not block[j, i] > np.floor(block[j, i])
+            out[j] = _best_edge(counts[:-1], pure, n_log_n, unit, sides, bounds) / len(labels)
     return out
