@@ -12,7 +12,14 @@ _HOMES = {
     "InputError": "errors",
     "Profile": "measures.profile",
     "profile": "measures.profile",
+    "calibrate": "measures.profile",
+    "Calibration": "measures.calibration",
     "read_table": "io.reading",
+    "AutoSelector": "auto.selector",
+    "select": "auto.select",
+    "Result": "auto.result",
+    "compare": "auto.compare",
+    "Comparison": "auto.compare",
 }
 
 

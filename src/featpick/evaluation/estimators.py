@@ -1,6 +1,5 @@
 """Real scikit-learn models on a dataset: the user's own, and those behind the reported scores."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,17 +8,20 @@ import numpy as np
 from scipy.special import softmax
 from sklearn import get_config
 from sklearn.base import clone
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import has_fit_parameter
 
 from featpick.arrays import Floats, Ints
 from featpick.data.bins import MANY_LEVELS
 from featpick.data.dataset import Dataset
+from featpick.evaluation.guard import foreign_code
 from featpick.evaluation.naive_bayes import VARIANCE_SMOOTHING
 from featpick.evaluation.neighbours import N_NEIGHBOURS
 from featpick.evaluation.sampling import draw_by_weight
 from featpick.evaluation.splits import Split
 from featpick.evaluation.standin import Problem, StandIn
+from featpick.execution import count_workers
+
+_CELLS_WORTH_THREADS = 20_000
 
 
 def reference_model(kind: str, training: Dataset, balanced: bool, seed: int) -> Any:
@@ -33,7 +35,8 @@ def reference_model(kind: str, training: Dataset, balanced: bool, seed: int) -> 
         options: dict[str, Any] = {"class_weight": weighing}
         if not classifying:
             options = {"max_features": 1 / 3 if training.n_columns <= 192 else 64}
-        return forest(50, min_samples_leaf=2, random_state=seed, **options)
+        n_jobs = count_workers(None) if training.n_rows * training.n_columns > _CELLS_WORTH_THREADS else None
+        return forest(50, min_samples_leaf=2, random_state=seed, n_jobs=n_jobs, **options)
     if kind == "knn":
         neighbours = neighbors.KNeighborsClassifier if classifying else neighbors.KNeighborsRegressor
         model = neighbours(min(N_NEIGHBOURS, training.n_rows))
@@ -63,8 +66,10 @@ def fit_and_predict(model: Any, data: Dataset, split: Split) -> Floats:
         else:
             drawn = draw_by_weight(data.weights[train])
             known, y = known[drawn], y[drawn]
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), np.errstate(all="ignore"):
+    with foreign_code():
         model.fit(known, y, **options)
+        if isinstance(getattr(model, "estimators_", None), list) and hasattr(model, "n_jobs"):
+            model.n_jobs = 1  # Threads would add up a forest's votes in any order.
         if data.task == "regression":
             return np.reshape(model.predict(unseen), (-1, 1))
         return _probabilities(model, unseen, np.unique(y), data.n_classes)

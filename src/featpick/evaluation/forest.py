@@ -9,7 +9,8 @@ import numpy as np
 from featpick.arrays import Codes, Floats, Ints, Mask
 from featpick.data.bins import MANY_LEVELS, level_codes, quantile_bins
 from featpick.data.dataset import Dataset
-from featpick.evaluation.standin import StandIn
+from featpick.evaluation.splits import Split
+from featpick.evaluation.standin import Problem, StandIn
 from featpick.execution import run, spans
 from featpick.kernels.forest import MOST_CODES, Sample, grow_trees
 
@@ -65,19 +66,24 @@ class Forest(StandIn):
 
     n_folds = 3
     n_repeats = 6
-    trees_a_fold = 8
+
+    def __init__(self, problem: Problem, splits: list[Split] | None = None, *, n_trees: int = 8) -> None:
+        super().__init__(problem, splits)
+        # A metric sees the trees' mean vote as it is, so there must be more of them.
+        self.n_trees = n_trees if problem.metric.smooth else 4 * n_trees
+        self._plans: dict[tuple[int, ...], tuple[Codes, Mask, Ints, Ints]] = {}
 
     def predict(self, units: Sequence[int], fold: int) -> Floats:
-        return self._forecast(units, (fold,) * 4 * self.trees_a_fold)[1]
+        return self.assess(units, fold)[1]
 
-    def fold_losses(self, units: Sequence[int], fold: int) -> Floats:
-        return self._corrected_losses(units, (fold,) * self.trees_a_fold)
+    def assess(self, units: Sequence[int], fold: int) -> tuple[Floats, Floats]:
+        return self._assess(units, (fold,) * self.n_trees)
 
     def losses(self, units: Sequence[int]) -> Floats:
-        rounds = math.ceil(self.n_folds * self.n_repeats / len(self.splits))
-        return self._corrected_losses(
-            units, tuple(range(len(self.splits))) * max(rounds, self._fewest_rounds)
-        )
+        if not self.problem.metric.smooth:
+            return np.concatenate([self.assess(units, fold)[0] for fold in range(len(self.splits))[:6]])
+        rounds = max(math.ceil(self.n_folds * self.n_repeats / len(self.splits)), self._fewest_rounds)
+        return self._assess(units, tuple(range(len(self.splits))) * rounds)[0]
 
     @cached_property
     def _fewest_rounds(self) -> int:
@@ -89,12 +95,8 @@ class Forest(StandIn):
     def _sample(self) -> Sample:
         return tree_sample(self.problem.data, self.problem.weights)
 
-    @cached_property
-    def _plans(self) -> dict[tuple[int, ...], tuple[Codes, Mask, Ints, Ints]]:
-        return {}
-
     def _plan(self, folds: tuple[int, ...]) -> tuple[Codes, Mask, Ints, Ints]:
-        """Draw the rows of one tree for each of ``folds``. All subsets share them, which pairs their losses."""
+        """Draw the rows of a tree for each of ``folds``. All subsets share them, which pairs the losses."""
         if folds not in self._plans:
             rng = np.random.default_rng([self.problem.splitter.seed, *folds])
             draws = draw_rows(1.5 * self.problem.weights, len(folds), rng)
@@ -106,16 +108,13 @@ class Forest(StandIn):
             self._plans[folds] = draws * training, held_out, rows, n_votes[rows]
         return self._plans[folds]
 
-    def _forecast(self, units: Sequence[int], folds: tuple[int, ...]) -> tuple[Ints, Floats, Floats]:
-        """Return the held-out rows, their mean prediction, and the variance of that mean."""
+    def _assess(self, units: Sequence[int], folds: tuple[int, ...]) -> tuple[Floats, Floats]:
         draws, held_out, rows, n_votes = self._plan(folds)
         columns = self.problem.columns_of(sorted(units))
         votes = grow_forest(self._sample, columns, draws, held_out, self.problem.splitter.seed)[0][rows].T
         mean = votes[:-1] / n_votes
-        return rows, mean, (votes[-1] / n_votes - np.square(mean).sum(axis=0)) / (n_votes - 1)
-
-    def _corrected_losses(self, units: Sequence[int], folds: tuple[int, ...]) -> Floats:
-        if not self.problem.metric.smooth:
-            return np.concatenate([StandIn.fold_losses(self, units, fold) for fold in sorted(set(folds))[:5]])
-        rows, mean, variance = self._forecast(units, folds)
-        return self._losses(rows, mean) - variance * self.problem.weights[rows]
+        losses = self._losses(rows, mean)
+        if self.problem.metric.smooth:
+            variance = (votes[-1] / n_votes - np.square(mean).sum(axis=0)) / (n_votes - 1)
+            losses -= variance * self.problem.weights[rows]
+        return losses, mean

@@ -101,3 +101,21 @@ class LeastSquares(Stepwise):
             products = (self._training_weights[:, None] * terms) @ terms.T
             self._blocks[own.start] = products + RIDGE * np.eye(len(terms))
         return self._blocks[own.start]
+
+
+def rebuilding_errors(problem: Problem, units: Sequence[int], split: Split) -> tuple[Floats, Floats]:
+    """Return the squared errors of rebuilding the other units from ``units``, and of guessing their means.
+
+    Both have shape (n_units, n_test), and are 0 for ``units`` themselves.
+    """
+    design, (train, test) = problem.design, split
+    rebuilt = ridge_predictions(
+        design.terms[design.terms_of(list(units))], design.terms, problem.weights, split
+    )
+    means = design.terms[:, train] @ problem.weights[train, None] / problem.weights[train].sum()
+    errors, spreads = (
+        np.add.reduceat(np.square(design.terms[:, test] - guess), design.starts[:-1])
+        for guess in (rebuilt, means)
+    )
+    errors[list(units)] = spreads[list(units)] = 0
+    return errors, spreads

@@ -47,7 +47,7 @@ def _inverse_curvatures(terms: Floats, curvature: Floats, penalties: Floats) -> 
 
 
 def fit_logistic(terms: Floats, truth: Floats, weights: Floats, penalty: float, start: Floats) -> Fit:
-    """Minimise the penalised log loss by preconditioned conjugate gradients. The last term is the intercept."""
+    """Minimise the penalised log loss by preconditioned conjugate gradients; the intercept is last."""
     penalties = _penalties(len(terms), penalty)
 
     def assess(slopes: Floats, scores: Floats) -> Fit:

@@ -4,7 +4,7 @@ Predictions have a row for each test row: the class probabilities, or the one pr
 target they are the squared error in rebuilding the dropped columns, and that of guessing their means.
 """
 
-import warnings
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -16,14 +16,16 @@ from sklearn.metrics import get_scorer, get_scorer_names
 from featpick.arrays import Array, Floats, Ints
 from featpick.data.dataset import Dataset
 from featpick.errors import InputError, unknown_name
+from featpick.evaluation.guard import foreign_code
 
 # Metrics that count every row alike. The others ask for the rare classes to be got right too.
 _UNBALANCED = ("accuracy", "neg_log_loss", "neg_brier_score", "f1_micro", "f1_weighted", "top_k_accuracy")
 # Squared error (the Brier score, for classes) ranks subsets as these do, with much less noise.
 _SMOOTH = (
-    *("accuracy", "balanced_accuracy", "neg_log_loss", "neg_brier_score", "roc_auc", "roc_auc_ovo", "roc_auc_ovr"),
-    *("r2", "explained_variance", "neg_mean_squared_error", "neg_root_mean_squared_error", "reconstruction_r2"),
-)  # fmt: skip
+    *("accuracy", "balanced_accuracy", "neg_log_loss", "neg_brier_score"),
+    *("roc_auc", "roc_auc_ovo", "roc_auc_ovr"),
+    *("r2", "explained_variance", "neg_mean_squared_error", "neg_root_mean_squared_error"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,23 @@ class Metric:
     """Whether models should weigh the classes equally."""
     smooth: bool
     """Whether squared error may stand in for it while choosing."""
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        if self.name.startswith("neg_"):
+            return -math.inf, 0.0
+        if self.name in ("r2", "reconstruction_r2", "explained_variance"):
+            return -math.inf, 1.0
+        shares = (
+            "accuracy",
+            "average_precision",
+            "balanced_accuracy",
+            "f1",
+            "precision",
+            "recall",
+            "roc_auc",
+        )
+        return (0.0, 1.0) if self.name.startswith(shares) else (-math.inf, math.inf)
 
     @classmethod
     def of(cls, scoring: Any, data: Dataset) -> "Metric":
@@ -157,5 +176,5 @@ class _Scorer:
             model, y = _RecordedClassifier(), self.classes[y]
             model.classes_ = self.classes
         options = {} if (weights == weights[0]).all() else {"sample_weight": weights}
-        with warnings.catch_warnings(action="ignore"):
+        with foreign_code():
             return float(self.scorer(model, predictions, y, **options))

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from sklearn.base import is_classifier, is_regressor
 
 from featpick.arrays import Floats
@@ -59,10 +58,11 @@ class Blend(StandIn):
         super().__init__(problem, self.members["linear"].splits)
 
     def predict(self, units: Sequence[int], fold: int) -> Floats:
-        return np.mean([member.predict(units, fold) for member in self.members.values()], axis=0)
+        return self.assess(units, fold)[1]
 
-    def fold_losses(self, units: Sequence[int], fold: int) -> Floats:
-        return np.mean([member.fold_losses(units, fold) for member in self.members.values()], axis=0)
+    def assess(self, units: Sequence[int], fold: int) -> tuple[Floats, Floats]:
+        linear, trees = (member.assess(units, fold) for member in self.members.values())
+        return (linear[0] + trees[0]) / 2, (linear[1] + trees[1]) / 2
 
     def losses(self, units: Sequence[int]) -> Floats:
         linear, trees = (member.losses(units) for member in self.members.values())

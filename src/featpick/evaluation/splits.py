@@ -13,6 +13,10 @@ from featpick.data.dataset import Dataset
 from featpick.errors import InputError
 
 
+class TooFewRows(InputError):
+    """No split leaves rows on both sides."""
+
+
 class Split(NamedTuple):
     """Positions of rows in a dataset."""
 
@@ -73,7 +77,7 @@ class Splitter:
         if splits := _usable(splits, data, self.gap):
             return splits
         what = "time steps" if data.time is not None else "rows" if data.groups is None else "groups"
-        raise InputError(f"There are too few {what} to hold some out for testing.")
+        raise TooFewRows(f"There are too few {what} to hold some out for testing.")
 
 
 def _given_splits(splitter: Splitter, data: Dataset) -> list[Split]:
@@ -84,7 +88,7 @@ def _given_splits(splitter: Splitter, data: Dataset) -> list[Split]:
                 warnings.filterwarnings("ignore", "The groups parameter is ignored")
                 return [Split(*pair) for pair in splitter.cv.split(data.rows[:, None], data.y, data.groups)]
         except ValueError as error:
-            raise InputError(f"cv cannot split {data.n_rows:,} rows: {error}") from error
+            raise TooFewRows(f"cv cannot split {data.n_rows:,} rows: {error}") from error
     return [Split(*(np.flatnonzero(np.isin(data.rows, side)) for side in pair)) for pair in splitter.fixed]
 
 

@@ -61,6 +61,12 @@ class Problem:
             part = replace(part, data=part.data.take(rows=rows), targets=self.targets[:, rows])
         return part
 
+    def on(self, data: Dataset) -> "Problem":
+        """Return the same problem on a sample of its dataset's rows."""
+        if data is self.data:
+            return self
+        return replace(self, data=data, targets=self.targets[:, np.searchsorted(self.data.rows, data.rows)])
+
     @cached_property
     def design(self) -> Design:
         """The standardised terms of each unit. They are scaled on all rows, which tells nothing of y."""
@@ -87,9 +93,19 @@ class Problem:
 
     @cached_property
     def chance_loss(self) -> float:
-        """The squared error of always predicting the mean."""
+        """The scale of losses: the squared error of predicting the mean, or the metric's own range."""
+        if not self.metric.smooth:
+            return self._metric_range
         centred = self.targets - (self.targets @ self.weights / self.data.n_rows)[:, None]
         return max(float(np.square(centred).sum(axis=0) @ self.weights / self.data.n_rows), 1e-12)
+
+    @property
+    def _metric_range(self) -> float:
+        y = self.data.y
+        perfect = self.targets.T if self.data.task == "classification" else y[:, None]
+        guessed = 0.99 * np.roll(perfect, len(y) // 2 + 1, axis=0) + 0.01 * perfect.mean(axis=0)
+        best, chance = (self.metric.score(y, guess, self.row_weights) for guess in (perfect, guessed))
+        return float(np.nan_to_num(abs(best - chance))) or 1.0
 
 
 def _targets(data: Dataset, seed: int) -> Floats:
@@ -119,13 +135,14 @@ class StandIn(ABC):
     def predict(self, units: Sequence[int], fold: int) -> Floats:
         """Learn from a split's training rows; return its test rows' targets, shape (n_outputs, n_test)."""
 
-    def fold_losses(self, units: Sequence[int], fold: int) -> Floats:
-        """Return losses whose mean judges the units on one split, and whose spread tells how surely."""
-        return self._losses(self.splits[fold].test, self.predict(units, fold))
+    def assess(self, units: Sequence[int], fold: int) -> tuple[Floats, Floats]:
+        """Return one split's losses, whose mean judges the units, and the predictions behind them."""
+        predictions = self.predict(units, fold)
+        return self._losses(self.splits[fold].test, predictions), predictions
 
     def losses(self, units: Sequence[int]) -> Floats:
-        """Like `fold_losses`, over all splits."""
-        return np.concatenate([self.fold_losses(units, fold) for fold in range(len(self.splits))])
+        """Return the losses of all splits. Their spread tells how sure their mean is."""
+        return np.concatenate([self.assess(units, fold)[0] for fold in range(len(self.splits))])
 
     def loss(self, units: Sequence[int]) -> float:
         return float(self.losses(units).mean())
@@ -139,10 +156,16 @@ class StandIn(ABC):
         problem = self.problem
         if problem.metric.smooth:
             return np.square(predictions - problem.targets[:, rows]).sum(axis=0) * problem.weights[rows]
-        y = problem.data.y
+        return np.nan_to_num([-self.score(rows, predictions)])
+
+    def score(self, rows: Ints, predictions: Floats) -> float:
+        """Return the metric of these rows' predictions; without a target, the share of the table rebuilt."""
+        problem, y = self.problem, self.problem.data.y
+        if problem.data.task == "unsupervised":
+            return float(1 - self._losses(rows, predictions).mean() / problem.chance_loss)
         if problem.data.task == "regression":
             predictions = predictions * (y.std() or 1) + y.mean()
-        return np.nan_to_num([-problem.metric.score(y[rows], predictions.T, problem.row_weights[rows])])
+        return problem.metric.score(y[rows], predictions.T, problem.row_weights[rows])
 
 
 class Stepwise(StandIn):

@@ -8,7 +8,9 @@ import numpy as np
 from featpick.arrays import Ints
 from featpick.data.dataset import Dataset
 
-Kind = Literal["constant", "copy", "identifier", "row_counter", "free_text", "leak", "subject", "unusable"]
+Kind = Literal[
+    "constant", "copy", "identifier", "row_counter", "free_text", "leak", "subject", "unusable", "excluded"
+]
 
 
 @dataclass(frozen=True)

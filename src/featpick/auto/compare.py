@@ -1,0 +1,188 @@
+"""`compare`: the methods side by side, each scored on rows that it never saw."""
+
+import time as timer
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from threading import Event
+from typing import Any
+
+import numpy as np
+
+from featpick.arrays import Floats
+from featpick.auto.choose import choose, racing_size
+from featpick.auto.clock import Clock, Progress
+from featpick.auto.explain import split_in_words
+from featpick.auto.plan import Plan
+from featpick.auto.result import FORMAT, as_json, defined
+from featpick.auto.selector import AutoSelector
+from featpick.auto.single import check_method
+from featpick.auto.verify import Verifier
+from featpick.data.prepare import split_target
+from featpick.errors import InputError
+from featpick.evaluation.stability import stability
+from featpick.execution import workers
+from featpick.rendering import Renderable
+from featpick.selectors.registry import registry
+
+_TITLES = {"auto": "race and refine", "paper": "the first paper's rule"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One method's row. Without a score, ``failure`` says why."""
+
+    method: str
+    title: str
+    score: float | None = None
+    interval: tuple[float, float] | None = None
+    size: float | None = None
+    """The mean number of columns kept."""
+    seconds: float | None = None
+    """For one selection."""
+    stability: float | None = None
+    ties: bool = False
+    """Whether its paired difference from the best method is within the 90% interval of none."""
+    failure: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison(Renderable):
+    """The methods, best first. The best of many scores is a little too high: `select` gives a fair one."""
+
+    entries: tuple[Entry, ...]
+    metric: str
+    all_columns: float | None
+    chance: float | None
+    model: str
+    rows: int
+    n_columns: int
+    task: str
+    split: str
+    set_aside: dict[str, str] = field(default_factory=dict)
+    questions: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"format": FORMAT} | as_json(self)
+
+
+def compare(
+    X: Any,
+    y: Any = None,
+    *,
+    methods: Sequence[Any] | None = None,
+    groups: Any = None,
+    time: Any = None,
+    sample_weight: Any = None,
+    progress: Progress | None = None,
+    stop: Event | None = None,
+    **options: Any,
+) -> Comparison:
+    """Score several methods on the same folds, with selection inside each.
+
+    Parameters
+    ----------
+    methods : sequence of str or Selector, or None
+        Registry keys, selectors, "auto" (the race) or "paper". By default the race and every method made
+        for the task.
+    **options
+        Those of `AutoSelector`. All methods keep ``k`` columns, by default about the root of their
+        number; ``k="auto"`` leaves the size to each method's own stop.
+
+    The other parameters are those of `select`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> found = compare(*load_wine(return_X_y=True), methods=["random_subset", "cfs"], k=3, model="linear")
+    >>> [entry.method for entry in found.entries]
+    ['cfs', 'random_subset']
+    """
+    selector = AutoSelector(**options)
+    clock = Clock.start(selector.time_budget, progress, stop)
+    with workers(selector.n_jobs):
+        prepared = selector.prepare(*split_target(X, y), groups, time, sample_weight)
+        prepared.require_candidates()
+        problem, plan = selector.pose(prepared)
+        if "k" not in options:
+            plan = replace(plan, k=racing_size(problem.n_units, plan.n_fixed))
+        listed = _listed(methods, problem.data.task)
+        verifier = Verifier(problem, plan.model)
+        trials = []
+        for done, method in enumerate(listed):
+            clock.report(f"Scoring {_entry(method).title}", done / len(listed))
+            trials.append(_try(verifier, replace(plan, method=method), clock.quiet(), first=not done))
+        everything = [list(range(problem.n_units))] * len(verifier.splits)
+        baseline = (
+            None if clock.expired() else verifier.predict(everything, verifier.kinds(everything), clock)
+        )
+        entries, chance = _rank(verifier, trials)
+    data = prepared.data
+    return Comparison(
+        entries,
+        problem.metric.name,
+        None if baseline is None else defined(verifier.held_out.score(baseline)),
+        chance,
+        plan.model if isinstance(plan.model, str) else type(plan.model).__name__,
+        data.n_rows,
+        data.n_columns,
+        data.task,
+        split_in_words(verifier),
+        {data.names[j]: finding.reason for j, finding in prepared.set_aside.items()},
+        tuple(question.text for question in prepared.questions),
+        prepared.notes,
+    )
+
+
+def _listed(methods: Sequence[Any] | None, task: str) -> list[Any]:
+    if methods is None:
+        made_for = [
+            key for key, cls in registry().items() if cls.method.uses_target == (task != "unsupervised")
+        ]
+        suited = [key for key in made_for if task in registry()[key].method.tasks]
+        return list(dict.fromkeys(["auto", *suited, "random_subset"]))
+    listed = [methods] if isinstance(methods, str) else list(methods)
+    if not listed:
+        raise InputError("There is no method to compare.")
+    for method in listed:
+        check_method(method)
+    return listed
+
+
+def _entry(method: Any) -> Entry:
+    if not isinstance(method, str):
+        return Entry(method.method.key, repr(method))
+    return Entry(method, _TITLES.get(method) or registry()[method].method.title)
+
+
+def _try(verifier: Verifier, plan: Plan, clock: Clock, first: bool) -> tuple[Entry, Floats | None]:
+    entry, n_folds = _entry(plan.method), len(verifier.splits)
+    if not first and clock.expired():
+        return replace(entry, failure="There was no time left to run it."), None
+    subsets, started = [], timer.perf_counter()
+    try:
+        for fold in range(n_folds):
+            subsets.append(choose(verifier.training(fold), plan, clock.share(0.3 / (n_folds - fold))).units)
+    except Exception as error:  # One method's fault must not cost the user the others.
+        return replace(entry, failure=str(error) or type(error).__name__), None
+    seconds = (timer.perf_counter() - started) / n_folds
+    size = float(np.mean([len(verifier.problem.columns_of(subset)) for subset in subsets]))
+    steadiness = stability([np.array(subset) for subset in subsets], verifier.problem.n_units)
+    predictions = verifier.predict(subsets, verifier.kinds(subsets))
+    return replace(entry, size=size, seconds=seconds, stability=steadiness), predictions
+
+
+def _rank(
+    verifier: Verifier, trials: list[tuple[Entry, Floats | None]]
+) -> tuple[tuple[Entry, ...], float | None]:
+    held_out = verifier.held_out
+    scored = [(held_out.score(found), entry, found) for entry, found in trials if found is not None]
+    scored.sort(key=lambda trial: -trial[0])
+    resampled = [held_out.resampled(found) for _, _, found in scored]
+    entries = []
+    for (score, entry, _), samples in zip(scored, resampled, strict=True):
+        ties = scored[0][0] - score <= held_out.reach(held_out.error(resampled[0] - samples))
+        interval = held_out.interval(score, held_out.error(samples)) if defined(score) is not None else None
+        entries.append(replace(entry, score=defined(score), interval=interval, ties=ties))
+    chance = defined(held_out.against_chance(scored[0][2], 0)[0]) if scored else None
+    return (*entries, *(entry for entry, found in trials if found is None)), chance

@@ -1,0 +1,190 @@
+"""`select`: the choice, and an honest estimate of its worth."""
+
+import time as timer
+from dataclasses import replace
+from threading import Event
+from typing import Any
+
+import numpy as np
+from sklearn import config_context
+
+from featpick.auto.choose import choose
+from featpick.auto.clock import Clock, Progress
+from featpick.auto.explain import column_table, method_reason, split_in_words, standings
+from featpick.auto.forecast import profile_seconds, run_seconds
+from featpick.auto.plan import Choice, Plan
+from featpick.auto.result import Result, Score, defined
+from featpick.auto.selector import AutoSelector
+from featpick.auto.verify import Subset, Verifier
+from featpick.data.dataset import Dataset
+from featpick.data.prepare import split_target
+from featpick.evaluation.estimate import SIGNIFICANCE
+from featpick.evaluation.sampling import sample_rows
+from featpick.evaluation.stability import stability
+from featpick.evaluation.standin import Problem
+from featpick.execution import workers
+from featpick.measures.profile import Profile, profile_of
+from featpick.selectors.registry import registry
+
+
+def select(
+    X: Any,
+    y: Any = None,
+    *,
+    groups: Any = None,
+    time: Any = None,
+    sample_weight: Any = None,
+    progress: Progress | None = None,
+    stop: Event | None = None,
+    **options: Any,
+) -> Result:
+    """Choose columns as `AutoSelector` does, and estimate what a model on them will score on new rows.
+
+    The whole choice is repeated inside outer folds, and a scikit-learn model is scored on the rows that
+    each fold held out. That costs about six times as much as `AutoSelector.fit`.
+
+    Parameters
+    ----------
+    X : array, sparse matrix, or pandas, polars or Arrow table of shape (n_rows, n_columns)
+    y : array of shape (n_rows,), str or None
+        The target, or the name of its column. Without one, columns are judged by how well they rebuild
+        the others.
+    groups, time, sample_weight : array of shape (n_rows,), str or None
+        See `AutoSelector.fit`.
+    progress : callable or None
+        Called with what is being done, the share of the work behind, and the seconds forecast.
+    stop : threading.Event or None
+        Once it is set, the best answer so far is returned.
+    **options
+        Those of `AutoSelector`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> iris = load_iris(as_frame=True).frame
+    >>> result = select(iris, "target", k=1, model="linear")
+    >>> result.selected[0][:5], result.signal, result.score.metric
+    ('petal', True, 'balanced_accuracy')
+    """
+    started, selector = timer.perf_counter(), AutoSelector(**options)
+    clock = Clock.start(selector.time_budget, progress, stop)
+    X, y = split_target(X, y)
+    with workers(selector.n_jobs):
+        prepared = selector.prepare(X, y, groups, time, sample_weight)
+        prepared.require_candidates()
+        problem, plan = selector.pose(prepared)
+        verifier = Verifier(problem, plan.model)
+        forecast = run_seconds(problem, plan, verifier.problem.data, len(verifier.splits))
+        clock = replace(clock, forecast=min(forecast, selector.time_budget or forecast))
+        clock.report("Measuring the table", 0)
+        profile = _profile(problem.data, problem.splitter.seed, clock)
+        choice = choose(problem, plan, clock.share(0.25, (0.03, 0.2)))
+        subsets = verifier.repeat(
+            lambda part, share: choose(part, plan, share).units, clock.share(0.55, (0.2, 0.8))
+        )
+        score = _score(verifier, subsets, problem, plan, choice, clock.share(0.9, (0.8, 1)))
+        signal = None if score.p_value is None else score.p_value < SIGNIFICANCE
+        columns = column_table(prepared, choice, subsets, signal, verifier)
+        selector.adopt(X, prepared, choice)
+    data = prepared.data
+
+    def names(units: Subset) -> tuple[str, ...]:
+        return () if signal is False else tuple(data.names[j] for j in prepared.columns_of(units))
+
+    leader = list(choice.leader_units or choice.units)
+    return Result(
+        selected=list(names(choice.units)),
+        signal=signal,
+        score=score,
+        selector=selector,
+        columns=columns,
+        rows=data.n_rows,
+        task=data.task,
+        task_reason=data.target.reason,
+        target=None if getattr(y, "name", None) in (None, "") else str(y.name),
+        classes=class_counts(data),
+        profile=profile,
+        method=choice.method,
+        method_title=registry()[choice.method].method.title if choice.method in registry() else choice.method,
+        method_reason=method_reason(choice, plan),
+        race=standings(choice.lanes, problem.chance_loss),
+        added=names([unit for unit in choice.units if unit not in leader]),
+        removed=names([unit for unit in leader if unit not in choice.units]),
+        curve=choice.curve,
+        margin=plan.margin,
+        stability=stability([np.array(subset) for subset in subsets], problem.n_units),
+        split=split_in_words(verifier),
+        questions=selector.questions_,
+        notes=(*selector.notes_, *_notes_on_effort(data, profile, choice, score, clock)),
+        seconds=timer.perf_counter() - started,
+        data=data,
+    )
+
+
+def class_counts(data: Dataset) -> dict[str, int]:
+    counts = np.bincount(data.y, minlength=data.n_classes).tolist() if data.n_classes else []
+    return dict(zip(map(str, data.target.classes), counts, strict=True))
+
+
+def _profile(data: Dataset, seed: int, clock: Clock) -> Profile:
+    share = min(1, 0.1 * clock.remaining / profile_seconds(data))
+    return profile_of(sample_rows(data, max(200, int(share * data.n_rows)), seed), random_state=seed)
+
+
+def _score(
+    verifier: Verifier, subsets: list[Subset], problem: Problem, plan: Plan, choice: Choice, clock: Clock
+) -> Score:
+    if not subsets:
+        return Score(problem.metric.name)
+    clock.report("Scoring on unseen rows", 0)
+    held_out, kinds = verifier.held_out, verifier.kinds(subsets)
+    predictions = verifier.predict(subsets, kinds)
+    assert predictions is not None
+    selected, error = held_out.score(predictions), held_out.error(held_out.resampled(predictions))
+    chance, p_value = held_out.against_chance(predictions, error)
+
+    rng, free = np.random.default_rng(problem.splitter.seed), np.arange(plan.n_fixed, problem.n_units)
+    everything = [list(range(problem.n_units))] * len(subsets)
+    at_random = [
+        [*range(plan.n_fixed), *rng.permutation(free)[: len(subset) - plan.n_fixed]] for subset in subsets
+    ]
+    baselines = []
+    for done, baseline in enumerate((everything, at_random), 1):
+        clock.report("Scoring on unseen rows", done / 3)
+        # All columns get the kind of model that suits them, or selection would look better than it is.
+        own_kinds = verifier.kinds(baseline) if baseline is everything and not clock.expired() else kinds
+        found = verifier.predict(baseline, own_kinds, clock)
+        baselines.append(None if found is None else defined(held_out.score(found)))
+
+    kind = max(kinds, key=kinds.count)
+    estimator = None
+    if problem.data.task != "unsupervised":
+        with config_context(print_changed_only=True):
+            built = verifier.build(kind, problem.take(units=np.array(choice.units)))
+            estimator = " ".join(built.__repr__(N_CHAR_MAX=10_000).split())
+    return Score(
+        problem.metric.name,
+        defined(selected),
+        held_out.interval(selected, error) if np.isfinite(selected + error) else None,
+        *baselines,
+        defined(chance),
+        p_value,
+        kind if isinstance(kind, str) else "estimator",
+        estimator,
+        len(subsets),
+        verifier.problem.data.n_rows,
+    )
+
+
+def _notes_on_effort(
+    data: Dataset, profile: Profile, choice: Choice, score: Score, clock: Clock
+) -> list[str]:
+    samples = {"The profile": profile.n_rows, "The choice": choice.n_rows, "The score": score.rows}
+    notes = [f"{what} rests on a sample of {n:,} rows." for what, n in samples.items() if 0 < n < data.n_rows]
+    if clock.stopped.is_set():
+        notes.append("The run was interrupted; this is the best answer so far.")
+    elif clock.cut_short.is_set() or score.all_columns is None or score.random_subset is None:
+        notes += ["The time budget cut the work short."] if np.isfinite(clock.deadline) else []
+    if score.p_value is None:
+        notes.append("The columns were not tested on unseen rows, so they may be no better than chance.")
+    return notes

@@ -1,0 +1,187 @@
+"""`AutoSelector`: the choice as a scikit-learn transformer."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+
+from featpick.auto.choose import choose
+from featpick.auto.clock import Clock
+from featpick.auto.plan import Choice, Plan
+from featpick.auto.single import check_method
+from featpick.auto.size import MARGIN, UNSUPERVISED_MARGIN
+from featpick.data.prepare import Prepared, prepare
+from featpick.errors import InputError
+from featpick.evaluation.metrics import Metric
+from featpick.evaluation.models import kind_of
+from featpick.evaluation.sampling import as_seed
+from featpick.evaluation.splits import Splitter
+from featpick.evaluation.standin import Problem
+from featpick.execution import workers
+from featpick.selectors.base import ColumnSelector, best_first, count_to_keep
+
+
+class AutoSelector(ColumnSelector):
+    """Race the methods that suit the table, pool the leaders' picks, and refine them for your model.
+
+    It makes no estimate of the subset's worth: put it in a cross-validated pipeline, or call `select`.
+
+    Parameters
+    ----------
+    k : "auto", int or float
+        How many columns to keep, or what share. "auto" takes the smallest size whose held-out loss is
+        within ``margin`` of the best size's. At least one column is always kept.
+    model : {"auto", "naive_bayes", "linear", "trees", "knn"} or estimator
+        The model that will use the columns. "auto" serves both a linear and a tree model.
+    scoring : str, callable or None
+        A scikit-learn scorer. By default ROC AUC for two classes, balanced accuracy for more, and R².
+    cv : int, splitter, iterable or None
+    keep, exclude : sequence of str or int
+        Columns that must be kept, whatever screening finds, and columns that must not.
+    together : sequence of sequences of str or int
+        Sets of columns, such as ready-made dummies, to keep or drop whole. A set counts as one toward ``k``.
+    task : {"classification", "regression", "unsupervised"} or None
+    screen : bool
+        Set aside constants, copies, identifiers and leaks, and treat codes such as -999 as missing.
+    gap : int
+        With ``time``, the time steps left out between training and test rows.
+    margin : float or None
+        The loss that ``k="auto"`` may give up, as a share of the loss by chance: 0.01 by default, and
+        0.1 of the table's variance without a target.
+    method : str or Selector
+        "auto" races. A registry key or a selector runs that method alone, "paper" the first paper's rule.
+    time_budget : float or None
+        Seconds, after which the best answer so far is returned. Without it, runs repeat exactly.
+    memory : int, str or None
+    knowledge : path, Knowledge or None
+        What a study has learned about the methods; by default ``FEATPICK_KNOWLEDGE``, or what is shipped.
+    client : dask.distributed.Client or None
+    n_jobs : int or None
+    random_state : int or None
+
+    Attributes
+    ----------
+    order_ : ndarray of shape (n_features_in_,)
+        Every column's index: the kept ones first, those set aside last.
+    method_ : str
+        The registry key of the leading method.
+    curve_ : tuple of CurvePoint
+        Score against size, if ``k="auto"``.
+    set_aside_ : dict of str to str
+        The reason for each column that was no candidate.
+    questions_, notes_ : tuple of str
+    task_ : str
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(400, 20))
+    >>> AutoSelector().fit(X, X[:, 3] * X[:, 7] > 0).get_support(indices=True)
+    array([3, 7])
+    """
+
+    def __init__(
+        self,
+        k: float | str = "auto",
+        *,
+        model: Any = "auto",
+        scoring: Any = None,
+        cv: Any = None,
+        keep: Sequence[str | int] = (),
+        exclude: Sequence[str | int] = (),
+        together: Sequence[Sequence[str | int]] = (),
+        task: str | None = None,
+        screen: bool = True,
+        gap: int = 0,
+        margin: float | None = None,
+        method: Any = "auto",
+        time_budget: float | None = None,
+        memory: int | str | None = None,
+        knowledge: Any = None,
+        client: Any = None,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.k = k
+        self.model = model
+        self.scoring = scoring
+        self.cv = cv
+        self.keep = keep
+        self.exclude = exclude
+        self.together = together
+        self.task = task
+        self.screen = screen
+        self.gap = gap
+        self.margin = margin
+        self.method = method
+        self.time_budget = time_budget
+        self.memory = memory
+        self.knowledge = knowledge
+        self.client = client
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(
+        self, X: Any, y: Any = None, groups: Any = None, time: Any = None, sample_weight: Any = None
+    ) -> Self:
+        """Choose columns of ``X``.
+
+        Rows of one group never sit on both sides of a split, and with ``time`` the training rows come
+        before the test rows. Each of the three is an array, or the name of a column of ``X``.
+        """
+        clock = Clock.start(self.time_budget)
+        with workers(self.n_jobs):
+            prepared = self.prepare(X, y, groups, time, sample_weight)
+            if not prepared.units:
+                prepared = _with_least_harmful(prepared)
+            return self.adopt(X, prepared, choose(*self.pose(prepared), clock))
+
+    def prepare(self, X: Any, y: Any, groups: Any, time: Any, sample_weight: Any) -> Prepared:
+        """The first step of `fit`: convert and screen the table."""
+        check_method(self.method)
+        wishes = {name: getattr(self, name) for name in ("task", "keep", "exclude", "together", "screen")}
+        return prepare(X, y, groups=groups, time=time, weights=sample_weight, **wishes)
+
+    def pose(self, prepared: Prepared) -> tuple[Problem, Plan]:
+        """The second step of `fit`: check the options against the table."""
+        data, n_units = prepared.candidates, len(prepared.units)
+        kind_of(self.model, data.task)
+        splitter = Splitter.of(self.cv, data, seed=as_seed(self.random_state), gap=self.gap)
+        widths = np.array([len(unit) for unit in prepared.units])
+        problem = Problem.of(data, Metric.of(self.scoring, data), splitter, widths)
+        k = None if self.k in ("auto", None) else min(n_units, count_to_keep(self.k, prepared.data.n_columns))
+        if k is not None and k < prepared.n_fixed:
+            raise InputError(f"k is {k}, but {prepared.n_fixed} columns must be kept.")
+        unsupervised = data.task == "unsupervised"
+        margin = (UNSUPERVISED_MARGIN if unsupervised else MARGIN) if self.margin is None else self.margin
+        if not (isinstance(margin, Real) and 0 <= margin < 1):
+            raise InputError(f"margin must be a share from 0 to below 1, not {margin!r}.")
+        model = "linear" if unsupervised else self.model
+        return problem, Plan(k, prepared.n_fixed, model, margin, self.method, self.knowledge)
+
+    def adopt(self, X: Any, prepared: Prepared, choice: Choice) -> Self:
+        """The last step of `fit`: take a choice as this selector's own."""
+        data = prepared.data
+        self._record(X, data, prepared.columns_of(choice.units))
+        self.order_ = best_first(np.zeros(data.n_columns), picks=prepared.columns_of(choice.order.tolist()))
+        self.method_ = choice.method
+        self.curve_ = choice.curve
+        self.set_aside_ = {data.names[j]: finding.reason for j, finding in prepared.set_aside.items()}
+        self.questions_ = tuple(question.text for question in prepared.questions)
+        failures = [f"{lane.entrant.key} failed: {lane.failure}" for lane in choice.lanes if lane.failure]
+        self.notes_ = (*prepared.notes, *failures)
+        return self
+
+
+def _with_least_harmful(prepared: Prepared) -> Prepared:
+    """Screening left nothing, but a pipeline needs one column. A leak is the last resort."""
+    allowed = [j for j, finding in prepared.set_aside.items() if finding.kind not in ("leak", "excluded")]
+    allowed = allowed or [j for j, finding in prepared.set_aside.items() if finding.kind == "leak"]
+    if not allowed:
+        prepared.require_candidates()
+    note = f"No column is usable; {prepared.data.names[allowed[0]]} is kept only so that a pipeline can run."
+    set_aside = {j: finding for j, finding in prepared.set_aside.items() if j != allowed[0]}
+    data = replace(prepared.data, notes=(*prepared.notes, note))
+    return replace(prepared, data=data, units=((allowed[0],),), set_aside=set_aside, notes=data.notes)

@@ -1,0 +1,104 @@
+"""How many columns to keep."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from featpick.arrays import Floats, Ints
+from featpick.auto.clock import Clock
+from featpick.auto.race import Lane, standard_error
+from featpick.auto.ranking import leading, vote
+from featpick.auto.refine import Pool, is_stepwise, with_path
+from featpick.evaluation.splits import TooFewRows
+from featpick.evaluation.standin import StandIn
+from featpick.execution import run
+from featpick.selectors.base import best_first
+
+MARGIN = 0.01
+UNSUPERVISED_MARGIN = 0.1
+_CAUTION = 0.5  # standard errors
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    """One size's result on the inner folds. Losses are shares of the loss by chance."""
+
+    size: int
+    score: float | None
+    """The metric, for the stand-in model."""
+    loss_behind: float
+    """The mean paired loss behind the best size."""
+    error: float
+
+
+def size_grid(smallest: int, largest: int) -> list[int]:
+    """Return sizes that grow by a third at first, and faster once they are large.
+
+    >>> size_grid(1, 30)
+    [1, 2, 3, 4, 5, 6, 8, 10, 13, 17, 22, 30]
+    """
+    sizes = [smallest]
+    while sizes[-1] < largest:
+        size = sizes[-1]
+        following = max(size + 1, size * 4 // 3 if size < 50 else size * 2 if size < 1000 else size * 4)
+        sizes.append(following if following * 1.1 < largest or following == size + 1 else largest)
+    return sizes
+
+
+def size_curve(
+    judge: StandIn, model: Any, lanes: list[Lane], k: int, n_fixed: int, clock: Clock
+) -> list[CurvePoint]:
+    """Score each size on the race's folds, with the units ordered on each fold's training rows alone."""
+    problem = judge.problem
+    sizes = size_grid(max(1, n_fixed), problem.n_units)
+
+    def climb(fold: int) -> list[tuple[Floats, Floats]]:
+        if fold and clock.expired():
+            return []
+        order = _order_in_fold(judge, fold, model, lanes, k, n_fixed, clock)
+        points: list[tuple[Floats, Floats]] = []
+        for size in sizes:
+            if len(points) > len(sizes) // 2 and clock.expired():
+                break
+            points.append(judge.assess(leading(order, n_fixed, size), fold))
+        return points
+
+    folds = run(climb, range(len(lanes[0].orders)))
+    reached = [fold for fold, points in enumerate(folds) if len(points) == len(folds[0])]
+    losses = np.hstack([[point[0] for point in folds[fold]] for fold in reached])
+    behind = (losses - losses[losses.mean(axis=1).argmin()]) / problem.chance_loss
+    rows = np.concatenate([judge.splits[fold].test for fold in reached])
+    curve = []
+    for step, size in enumerate(sizes[: len(behind)]):
+        score = judge.score(rows, np.hstack([folds[fold][step][1] for fold in reached]))
+        curve.append(
+            CurvePoint(
+                size,
+                None if np.isnan(score) else score,
+                float(behind[step].mean()),
+                standard_error(behind[step]),
+            )
+        )
+    return curve
+
+
+def _order_in_fold(
+    judge: StandIn, fold: int, model: Any, lanes: list[Lane], k: int, n_fixed: int, clock: Clock
+) -> Ints:
+    problem = judge.problem
+    voters = [lane for lane in lanes if len(lane.orders) > fold]
+    votes = vote([lane.orders[fold] for lane in voters], [lane.weight for lane in voters], k)
+    training = problem.take(rows=judge.splits[fold].train)
+    try:
+        path = Pool(training, votes, n_fixed, k).path(
+            model, problem.n_units if is_stepwise(model, problem) else 2 * k, clock
+        )
+    except TooFewRows:
+        return best_first(votes)
+    return path if is_stepwise(model, problem) else best_first(with_path(votes, path, k))
+
+
+def smallest_within(curve: list[CurvePoint], margin: float) -> int:
+    """Return the smallest size whose loss is within the margin of the best, with room for its error."""
+    return next(point.size for point in curve if point.loss_behind + _CAUTION * point.error <= margin)

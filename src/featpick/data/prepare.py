@@ -1,0 +1,140 @@
+"""From the user's table and wishes to the columns that may be chosen."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from featpick.arrays import Ints
+from featpick.data import screening
+from featpick.data.dataset import Dataset
+from featpick.errors import InputError, unknown_name
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """A screened table. Columns are given by their positions in the user's input."""
+
+    data: Dataset
+    """Every input column."""
+    units: tuple[tuple[int, ...], ...]
+    """What may be chosen: single columns, or sets that the user tied. Those that must be kept come first."""
+    n_fixed: int
+    set_aside: dict[int, screening.Finding]
+    questions: tuple[screening.Question, ...]
+    notes: tuple[str, ...]
+
+    def columns_of(self, units: Iterable[int]) -> Ints:
+        return np.array([column for unit in units for column in self.units[unit]], np.intp)
+
+    @property
+    def candidates(self) -> Dataset:
+        """The columns that may be chosen, unit by unit."""
+        return self.data.take(columns=self.columns_of(range(len(self.units))))
+
+    def require_candidates(self) -> None:
+        if not self.units:
+            reasons = [f"{self.data.names[j]} ({finding.reason})" for j, finding in self.set_aside.items()]
+            more = ", ..." if len(reasons) > 5 else "."
+            raise InputError(f"No usable column is left. Set aside: {', '.join(reasons[:5])}{more}")
+
+
+def split_target(X: Any, y: Any) -> tuple[Any, Any]:
+    """If ``y`` is the name of a column, take that column out of the frame."""
+    if not isinstance(y, str):
+        return X, y
+    target = _column(X, y)
+    return nw.from_native(X, eager_only=True).drop(y).to_native(), target
+
+
+def prepare(
+    X: Any,
+    y: Any = None,
+    *,
+    task: str | None = None,
+    groups: Any = None,
+    time: Any = None,
+    weights: Any = None,
+    keep: Any = (),
+    exclude: Any = (),
+    together: Any = (),
+    screen: bool = True,
+) -> Prepared:
+    """Convert and screen. ``groups``, ``time`` and ``weights`` may name a column, which is then no feature."""
+    roles = {"names the groups": groups, "gives the time": time, "gives the row weights": weights}
+    groups, time, weights = (
+        _column(X, given) if isinstance(given, str) else given for given in roles.values()
+    )
+    data = Dataset.of(X, y, task=task, groups=groups, time=time, weights=weights)
+    kept = _positions(keep, data)
+    barred = dict.fromkeys(_positions(exclude, data), "excluded on request")
+    if both := [j for j in kept if j in barred]:
+        raise InputError(f"{data.names[both[0]]!r} cannot be both kept and excluded.")
+    named = {data.names.index(name): role for role, name in roles.items() if isinstance(name, str)}
+    barred |= {j: role for j, role in named.items() if j not in kept}
+
+    notes, questions, set_aside = data.notes, (), {}
+    if screen:
+        data, coded = screening.without_coded_targets(data)
+        found = screening.screen(data, kept)
+        data, notes = found.data, (*notes, *coded, *found.notes)
+        questions = tuple(question for question in found.questions if question.column not in barred)
+        set_aside = {j: finding for j, finding in found.set_aside.items() if finding.twin not in barred}
+    else:
+        data, repeats = screening.group_repeated_rows(data)
+        notes += repeats
+    set_aside |= {j: screening.Finding("excluded", reason) for j, reason in barred.items()}
+
+    units = _tie(together, data, set_aside)
+    fixed = [unit for unit in units if not set(kept).isdisjoint(unit)] if kept else []
+    free = [unit for unit in units if unit not in fixed]
+    set_aside = {j: set_aside[j] for j in sorted(set_aside.keys() - {j for unit in units for j in unit})}
+    return Prepared(replace(data, notes=notes), (*fixed, *free), len(fixed), set_aside, questions, notes)
+
+
+def _column(X: Any, name: str) -> Any:
+    if not nw.dependencies.is_into_dataframe(X):
+        raise InputError(f"{name!r} can name a column only if X is a data frame.")
+    frame = nw.from_native(X, eager_only=True)
+    if name not in frame.columns:
+        raise unknown_name("column", name, map(str, frame.columns))
+    return frame.get_column(name).to_native()
+
+
+def _positions(columns: Any, data: Dataset) -> list[int]:
+    """Look up column names or positions; a single one may stand alone."""
+    positions = []
+    for column in [columns] if isinstance(columns, str | Integral) else [] if columns is None else columns:
+        if isinstance(column, str):
+            if column not in data.names:
+                raise unknown_name("column", column, data.names)
+            positions.append(data.names.index(column))
+        elif (
+            isinstance(column, Integral)
+            and not isinstance(column, bool)
+            and abs(2 * int(column) + 1) < 2 * data.n_columns
+        ):
+            positions.append(int(column) % data.n_columns)
+        else:
+            raise InputError(
+                f"{column!r} is neither the name nor the position of one of {data.n_columns:,} columns."
+            )
+    return positions
+
+
+def _tie(together: Any, data: Dataset, set_aside: dict[int, screening.Finding]) -> list[tuple[int, ...]]:
+    """Return the units in table order. A tied constant or copy stays with its set; a leak does not."""
+    unit_of: dict[int, tuple[int, ...]] = {}
+    for names in together or ():
+        if isinstance(names, str | Integral):
+            raise InputError(f"together takes lists of columns, such as [[{names!r}, ...]].")
+        tied = sorted(set(_positions(names, data)))
+        if repeated := [j for j in tied if j in unit_of]:
+            raise InputError(f"{data.names[repeated[0]]!r} is tied to two sets of columns.")
+        unit = tuple(j for j in tied if j not in set_aside or set_aside[j].kind in ("constant", "copy"))
+        if any(j not in set_aside for j in unit):
+            unit_of |= dict.fromkeys(unit, unit)
+    return list(dict.fromkeys(unit_of.get(j, (j,)) for j in range(data.n_columns) if j not in set_aside))

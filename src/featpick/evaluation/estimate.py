@@ -1,0 +1,115 @@
+"""From held-out predictions to a score, its interval, and the test against chance."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from featpick.arrays import Floats, Ints
+from featpick.data.dataset import Dataset
+from featpick.evaluation.metrics import Metric
+from featpick.evaluation.splits import Split
+
+LEVEL = 0.9
+SIGNIFICANCE = 0.01
+_RESAMPLES = 120
+_SHUFFLES = 60
+_BLOCKS_A_PERIOD = 3
+# The folds share most of their training rows, so their errors are correlated. Resampling the test rows
+# alone misses that (Bates, Hastie and Tibshirani 2024).
+_INFLATION = 1.2
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """The test rows of some splits, one split after the other, and how to score predictions of them.
+
+    Predictions are pooled, as by ``cross_val_predict``. In time order each period is scored apart, so that
+    following a slow drift earns nothing. Groups, or stretches of time, are resampled whole.
+    """
+
+    data: Dataset
+    splits: list[Split]
+    metric: Metric
+    seed: int
+
+    @cached_property
+    def rows(self) -> Ints:
+        return np.concatenate([split.test for split in self.splits])
+
+    def score(self, predictions: Floats, counts: Floats | float = 1.0) -> float:
+        y, weights = self.data.y[self.rows], self._weights * counts
+        for parts in (self._periods, [np.arange(len(y))]):
+            drawn = [part[weights[part] > 0] for part in parts]
+            scores = [
+                self.metric.score(y[part], predictions[part], weights[part]) for part in drawn if len(part)
+            ]
+            if defined := [score for score in scores if not math.isnan(score)]:
+                return float(np.mean(defined))
+        return math.nan
+
+    def resampled(self, predictions: Floats) -> Floats:
+        """Return the scores on bootstrap samples, which are the same for all predictions."""
+        rng, n = np.random.default_rng(self.seed), self._clusters.max() + 1
+        draws = (np.bincount(rng.integers(n, size=n), minlength=n) for _ in range(_RESAMPLES))
+        return np.array([self.score(predictions, counts[self._clusters]) for counts in draws])
+
+    def error(self, resampled: Floats) -> float:
+        defined = resampled[np.isfinite(resampled)]
+        return (
+            _INFLATION * float(defined.std()) * math.sqrt(1 + 1 / self._freedom) if len(defined) else math.nan
+        )
+
+    def reach(self, error: float) -> float:
+        """Return half the width of the interval."""
+        return float(stdtrit(self._freedom, (1 + LEVEL) / 2)) * error
+
+    def interval(self, score: float, error: float) -> tuple[float, float]:
+        low, high = self.metric.bounds
+        # A perfect score resamples to itself, though more rows might well hold a mistake.
+        reach = max(self.reach(error), 1.5 / (self._freedom + 1) if high == 1 and low == 0 else 0)
+        return max(low, score - reach), min(high, score + reach)
+
+    def against_chance(self, predictions: Floats, error: float) -> tuple[float, float]:
+        """Return what a model without information scores, and the p-value of having beaten that."""
+        chance, spread = self._chance(predictions)
+        lead, error = self.score(predictions) - chance, max(error, _INFLATION * spread, 1e-12)
+        return chance, 1.0 if math.isnan(lead) else float(stdtr(self._freedom, -lead / error))
+
+    def _chance(self, predictions: Floats) -> tuple[float, float]:
+        """The better of a constant guess and these predictions shuffled, and how far shuffles scatter."""
+        if self.data.task == "unsupervised" or self.metric.name == "r2":
+            return 0.0, 0.0
+        rng, y = np.random.default_rng(self.seed), self.data.y[self.rows]
+        shuffled = [self.score(rng.permutation(predictions)) for _ in range(_SHUFFLES)]
+        if self.data.task == "regression":
+            guesses = [[np.average(y, weights=self._weights)], [np.median(y)]]
+        else:
+            guesses = [np.bincount(y, self._weights, self.data.n_classes) / self._weights.sum()]
+        constant = max(self.score(np.tile(guess, (len(y), 1))) for guess in guesses)
+        exact = self.metric.name in ("roc_auc", "balanced_accuracy")
+        return float(constant if exact else np.fmax(constant, np.mean(shuffled))), float(np.std(shuffled))
+
+    @cached_property
+    def _weights(self) -> Floats:
+        return np.ones(len(self.rows)) if self.data.weights is None else self.data.weights[self.rows]
+
+    @cached_property
+    def _periods(self) -> list[Ints]:
+        ends = np.cumsum([len(split.test) for split in self.splits])
+        return [] if self.data.time is None else np.split(np.arange(len(self.rows)), ends[:-1])
+
+    @cached_property
+    def _clusters(self) -> Ints:
+        """Number the test rows so that rows with different numbers are about independent."""
+        options = [self.rows if self.data.groups is None else self.data.groups[self.rows]]
+        if self.data.time is not None:
+            time, n_blocks = self.data.time[self.rows], _BLOCKS_A_PERIOD * len(self.splits)
+            options.append(np.searchsorted(np.quantile(time, np.arange(1, n_blocks) / n_blocks), time))
+        return min((np.unique(option, return_inverse=True)[1] for option in options), key=np.max)
+
+    @property
+    def _freedom(self) -> int:
+        return max(1, int(self._clusters.max()))
