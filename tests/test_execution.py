@@ -1,10 +1,11 @@
+import os
 import threading
 
 import pytest
 from threadpoolctl import threadpool_info
 
 from featpick import InputError
-from featpick.execution import count_workers, run, spans, workers
+from featpick.execution import count_workers, run, scatter, spans, workers
 
 
 def test_outcomes_keep_the_order_of_their_items():
@@ -62,3 +63,33 @@ def test_bad_n_jobs_is_named(n_jobs):
 @pytest.mark.parametrize(("total", "size"), [(0, 3), (7, 0), (7, 3), (6, 3), (2, 9)])
 def test_spans_cover_the_range_once(total, size):
     assert [i for span in spans(total, size) for i in range(total)[span]] == list(range(total))
+
+
+def test_scatter_yields_an_outcome_before_a_slower_one_is_done():
+    seen = threading.Event()
+
+    def task(n):
+        return n if n else seen.wait(30)
+
+    with workers(2):
+        outcomes = scatter(task, range(2))
+        assert next(outcomes) == 1
+        seen.set()
+        assert list(outcomes) == [True]
+
+
+@pytest.mark.parametrize("n_jobs", [1, 3])
+def test_scatter_draws_items_as_it_needs_them_and_can_keep_their_order(n_jobs):
+    items = iter(range(100))
+    with workers(n_jobs):
+        outcomes = scatter(lambda n: (n, count_workers(None)), items, ordered=True)
+        assert [next(outcomes) for _ in range(10)] == [(n, 1) for n in range(10)]
+    assert len(list(items)) >= 90 - n_jobs
+
+
+def test_scatter_runs_on_a_cluster(client):
+    outcomes = list(scatter(lambda n: (n * n, os.getpid()), range(20), client, ordered=True))
+    assert [square for square, _ in outcomes] == [n * n for n in range(20)]
+    assert os.getpid() not in {pid for _, pid in outcomes}
+    with pytest.raises(ZeroDivisionError):
+        list(scatter(lambda n: 1 / n, [1, 0], client))

@@ -8,10 +8,11 @@ never by the number of workers, which is why any number of workers gives the sam
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
+from itertools import islice
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -129,6 +130,47 @@ def run(task: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]
         if not other.cancel():
             other.result()
     return outcomes
+
+
+def scatter(
+    task: Callable[[Item], Outcome], items: Iterable[Item], client: Any = None, *, ordered: bool = False
+) -> Iterator[Outcome]:
+    """Yield ``task(item)`` for each item as it is done, or in the items' order if ``ordered``.
+
+    The tasks run on threads or, pickled, on the workers of a Dask ``client``, which repeats those of a worker
+    that dies. Each has one thread. Only a few are under way at a time, so ``items`` may be long and lazy.
+
+    >>> sorted(scatter(abs, [-1, 2, -3]))
+    [1, 2, 3]
+    """
+    if client is None:
+        n_under_way = count_workers(None)
+        if n_under_way == 1:
+            yield from (_alone(task, item) for item in items)
+            return
+        submit = _process.pool.submit
+    else:
+        # Twice the threads, so that none waits for the round trip to this process.
+        n_under_way = 2 * max(1, sum(client.nthreads().values()))
+        submit = client.get_executor(pure=False).submit
+    # Bound into the call, because Dask takes apart the lists and tuples among its arguments.
+    started = (submit(partial(_alone, task, item)) for item in items)
+    under_way = list(islice(started, n_under_way))
+    try:
+        while under_way:
+            done = wait(under_way[:1] if ordered else under_way, return_when=FIRST_COMPLETED).done.pop()
+            under_way.remove(done)
+            outcome = done.result()
+            under_way += islice(started, 1)
+            yield outcome
+    finally:
+        for future in under_way:
+            future.cancel()
+
+
+def _alone(task: Callable[[Item], Outcome], item: Item) -> Outcome:
+    with workers(1):
+        return task(item)
 
 
 def spans(total: int, size: int) -> list[slice]:
