@@ -13,5 +13,6 @@ class Renderable(ABC):
 
     def __str__(self) -> str:
         from featpick.report.terminal import to_text
+        from featpick.report.views import notes_of, screen_of
 
-        return to_text(self)
+        return to_text(screen_of(self) + notes_of(self))

@@ -1,0 +1,60 @@
+"""The ``featpick`` command. NumPy, polars and scikit-learn load only once a command has work to do."""
+
+import io
+import os
+import re
+import sys
+from collections.abc import Sequence
+
+from cyclopts import CycloptsError
+
+from featpick.cli.commands import app
+from featpick.errors import InputError
+from featpick.report.wording import visible
+
+_BAD_INPUT, _INTERRUPTED = 2, 130
+# The library's messages name its own parameters.
+_AS_FLAGS = {
+    r"pass task=": "give --task",
+    r"^k (?=must|is)": "-k ",
+    r"^(time|gap|margin|cv|scoring|model|memory) (?=must|is)": r"--\1 ",
+    r"^random_state (must .*), or None": r"--seed \1",
+    r"^random_state must be None or": "--seed must be",
+    r"^n_jobs ": "--jobs ",
+    r", a splitter, or pairs of training and test rows| or a scikit-learn estimator": "",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command, by default that of ``sys.argv``, and return its exit code."""
+    tokens = list(sys.argv[1:] if arguments is None else arguments)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        command, bound, unparsed = app.parse_args(tokens, print_error=False, exit_on_error=False)
+        command(*bound.args, **bound.kwargs, **dict.fromkeys(unparsed, tokens))
+        sys.stdout.flush()
+    except CycloptsError as error:
+        return _refuse(" ".join(str(error).split()))
+    except InputError as error:
+        return _refuse(_in_flags(str(error)))
+    except MemoryError:
+        return _refuse("There is not enough memory for this table.")
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # The reader has seen enough. Python flushes again on exit, which must not fail too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0
+
+
+def _in_flags(message: str) -> str:
+    for parameter, flag in _AS_FLAGS.items():
+        message = re.sub(parameter, flag, message)
+    return message
+
+
+def _refuse(message: str) -> int:
+    print(f"featpick: {visible(message)}", file=sys.stderr)
+    return _BAD_INPUT

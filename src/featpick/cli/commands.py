@@ -1,0 +1,152 @@
+"""The commands and their help. Each hands its options on to a module that is imported only then."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from cyclopts import App, Parameter
+
+from featpick import __version__
+from featpick.cli.options import OUTPUT, Choosing, Flag, Reading, Roles, Running, Showing, Writing
+from featpick.io.options import ReadOptions
+
+Typed = Annotated[Sequence[str], Parameter(parse=False)]
+"""The arguments as they were typed, which a report repeats."""
+
+_ROLES, _CHOOSING, _RUNNING = Roles(), Choosing(), Running()
+_SHOWING, _WRITING, _READING = Showing(), Writing(), ReadOptions()
+
+
+def _shown(default: Any) -> str | None:
+    return None if default in (None, (), False) else str(default)
+
+
+app = App(
+    name="featpick",
+    help="""Measure a table, pick its most useful columns, and see what the smaller table is worth.
+
+Examples:
+  featpick select patients.csv --target diagnosis --report report.html
+  featpick profile sensors.parquet
+  featpick select --help""",
+    version=__version__,
+    help_format="plaintext",
+    default_parameter=Parameter(
+        negative_iterable=(), json_list=False, json_dict=False, show_default=_shown, consume_multiple=False
+    ),
+)
+
+
+@app.command(sort_key=0)
+def select(
+    file: Path,
+    /,
+    *,
+    roles: Roles = _ROLES,
+    choosing: Choosing = _CHOOSING,
+    method: Annotated[str, Parameter(group="Choosing")] = "auto",
+    showing: Showing = _SHOWING,
+    writing: Writing = _WRITING,
+    save: Annotated[str | None, Parameter(group=OUTPUT)] = None,
+    running: Running = _RUNNING,
+    reading: Reading = _READING,
+    typed: Typed,
+) -> None:
+    """Choose columns, and score them on rows that took no part in the choice.
+
+    Ctrl-C gives the best answer so far.
+
+    Examples:
+      featpick select churn.csv --target Churn --report churn.html
+      featpick select genes.tsv --target tumour --group patient -k 20 --model linear
+      featpick select sensors.csv --time Date --out fewer.csv --save choice.json
+
+    Parameters
+    ----------
+    file
+        The table: CSV, Parquet, xlsx, ARFF, KEEL or libsvm; - is standard input.
+    method
+        auto races the methods. Or name one from 'featpick methods', or paper for the first paper's rule.
+    save
+        Store the choice as JSON, for 'featpick apply'.
+    """
+    from featpick.cli import runs
+
+    job = runs.start(file, roles, reading, running, showing, typed, out=writing.out, save=save)
+    runs.select(job, choosing, method, writing, save)
+
+
+@app.command(sort_key=1)
+def profile(
+    file: Path,
+    /,
+    *,
+    roles: Roles = _ROLES,
+    correlation: Literal["pearson", "spearman"] = "pearson",
+    showing: Showing = _SHOWING,
+    running: Running = _RUNNING,
+    reading: Reading = _READING,
+    typed: Typed,
+) -> None:
+    """Measure a table, and say what each figure means.
+
+    Examples:
+      featpick profile churn.csv --target Churn
+      featpick profile sensors.csv --correlation spearman --report profile.html
+
+    Parameters
+    ----------
+    file
+        The table; - is standard input.
+    correlation
+        The correlation behind MVS and the other measures of redundancy.
+    """
+    from featpick.cli import runs
+
+    runs.profile(runs.start(file, roles, reading, running, showing, typed), correlation)
+
+
+@app.command(sort_key=3)
+def compare(
+    file: Path,
+    /,
+    *,
+    roles: Roles = _ROLES,
+    choosing: Choosing = _CHOOSING,
+    method: Annotated[tuple[str, ...], Parameter(group="Choosing", alias="--methods")] = (),
+    showing: Showing = _SHOWING,
+    running: Running = _RUNNING,
+    reading: Reading = _READING,
+    typed: Typed,
+) -> None:
+    """Score methods side by side, on the same folds and at the same size.
+
+    Examples:
+      featpick compare churn.csv --target Churn -k 8
+      featpick compare genes.tsv --target tumour --method mrmr,cfs,relieff --model knn
+
+    Parameters
+    ----------
+    file
+        The table; - is standard input.
+    method
+        The methods, with commas between them. By default, all that suit the task.
+    """
+    from featpick.cli import runs
+
+    names = [name.strip() for given in method for name in given.split(",")]
+    runs.compare(runs.start(file, roles, reading, running, showing, typed), choosing, names or None)
+
+
+@app.command(sort_key=5)
+def methods(*, json: Flag = False) -> None:
+    """List the selection methods, and what each can see.
+
+    Parameters
+    ----------
+    json
+        Print everything that is known of each method as JSON.
+    """
+    from featpick.cli import runs
+
+    runs.methods(json)

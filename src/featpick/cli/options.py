@@ -1,0 +1,158 @@
+"""The sets of options that commands share. Each docstring is the help text of its options."""
+
+from dataclasses import dataclass, fields
+from typing import Annotated, Any, Literal
+
+from cyclopts import Group, Parameter
+
+from featpick.errors import InputError
+from featpick.io.options import ReadOptions
+
+Flag = Annotated[bool, Parameter(negative="", show_default=False)]
+Reading = Annotated[ReadOptions, Parameter(name="*", group=Group("Reading the file", sort_key=9))]
+Task = Literal["classification", "regression", "unsupervised"]
+Model = Literal["auto", "naive_bayes", "linear", "trees", "knn"]
+
+OUTPUT = Group("Output", sort_key=4)
+
+
+@Parameter(name="*", group=Group("Columns", sort_key=1))
+@dataclass(frozen=True, kw_only=True)
+class Roles:
+    """What the columns are for.
+
+    Parameters
+    ----------
+    target
+        The column to predict: its name, or its position such as '#24'. Without one, the run is unsupervised.
+    task
+        Overrides the task that the target suggests.
+    group
+        A column of subjects, such as patients. No subject is on both sides of a split.
+    time
+        A column of dates or numbers. Test rows come after training rows.
+    weight
+        A column of row weights.
+    keep
+        Columns that must be kept. Repeat the option, list them with commas, or use * as in 'dose_*'.
+    exclude
+        Columns that must not be kept, given in the same ways.
+    screen
+        Set aside constants, copies, identifiers and leaks, and treat codes such as -999 as missing.
+    """
+
+    target: Annotated[str | None, Parameter(alias="-t")] = None
+    task: Task | None = None
+    group: str | None = None
+    time: str | None = None
+    weight: str | None = None
+    keep: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    screen: bool = True
+
+
+@Parameter(name="*", group=Group("Choosing", sort_key=2))
+@dataclass(frozen=True, kw_only=True)
+class Choosing:
+    """What to choose, and how to judge it.
+
+    Parameters
+    ----------
+    k
+        How many columns to keep: a count, a share such as 0.25 or 25%, or auto.
+    model
+        The kind of model that will use the columns. auto serves both a linear and a tree model.
+    together
+        Columns to keep or drop as one, such as 'red,green,blue' or 'colour_*'. Repeat it for each set.
+    scoring
+        A scikit-learn scorer. By default roc_auc for two classes, balanced_accuracy for more, else r2.
+    cv
+        The number of folds.
+    gap
+        With --time, the time steps left out between training and test rows.
+    margin
+        The share of the loss by chance that -k auto may give up for a smaller table.
+    budget
+        Seconds, after which the best answer so far is given.
+    """
+
+    k: Annotated[str | None, Parameter(name="-k", alias="--k")] = None
+    model: Model = "auto"
+    together: tuple[str, ...] = ()
+    scoring: str | None = None
+    cv: int | None = None
+    gap: int = 0
+    margin: float | None = None
+    budget: float | None = None
+
+    def size(self) -> float | str | None:
+        """Return ``k`` as the library takes it.
+
+        >>> [Choosing(k=k).size() for k in ("1", "1.0", "25%", "auto")]
+        [1, 1.0, 0.25, 'auto']
+        """
+        if self.k is None or self.k == "auto":
+            return self.k
+        try:
+            if self.k.endswith("%"):
+                return float(self.k[:-1]) / 100
+            return float(self.k) if "." in self.k else int(self.k)
+        except ValueError:
+            raise InputError(f"-k must be a count, a share such as 0.25, or auto, not {self.k!r}.") from None
+
+
+@Parameter(name="*", group=Group("Running", sort_key=5))
+@dataclass(frozen=True, kw_only=True)
+class Running:
+    """How to run.
+
+    Parameters
+    ----------
+    seed
+        The same table and seed give the same answer.
+    jobs
+        The number of threads; by default one for each core. It does not change the answer.
+    """
+
+    seed: int = 0
+    jobs: int | None = None
+
+
+@Parameter(name="*", group=OUTPUT)
+@dataclass(frozen=True, kw_only=True)
+class Showing:
+    """Where the answer goes.
+
+    Parameters
+    ----------
+    report
+        Write a report, as one HTML file that works offline.
+    json
+        Print the whole result as one JSON object.
+    """
+
+    report: str | None = None
+    json: Flag = False
+
+
+@Parameter(name="*", group=OUTPUT)
+@dataclass(frozen=True, kw_only=True)
+class Writing:
+    """Where the smaller table goes.
+
+    Parameters
+    ----------
+    out
+        Write the kept columns, with the target and identifiers, as .csv, .tsv, .parquet or .xlsx.
+    escape_formulas
+        In CSV and TSV, put an apostrophe before text that a spreadsheet would run.
+    """
+
+    out: Annotated[str | None, Parameter(alias="-o")] = None
+    escape_formulas: bool = True
+
+
+def changed(options: Any) -> dict[str, Any]:
+    """Return the fields of a set of options that differ from their defaults."""
+    values = ((field, getattr(options, field.name)) for field in fields(options))
+    return {field.name: value for field, value in values if value != field.default}

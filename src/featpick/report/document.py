@@ -1,0 +1,110 @@
+"""What a view makes of a result, and what every renderer takes. All text in it is plain, never markup."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What only the command knows of a result: the file behind it, and how to repeat the run."""
+
+    name: str = ""
+    reading: str = ""
+    notes: Sequence[str] = ()
+    command: str = ""
+    python: str = ""
+    set_aside: Mapping[str, str] = field(default_factory=dict)
+    """With ``questions``, what screening found, for a result that does not record it."""
+    questions: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Number:
+    """A cell that shows ``text`` and sorts by ``value``."""
+
+    value: float | None
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+Cell = str | Number
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    caption: str = ""
+    searchable: bool = False
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [any(isinstance(row[j], Number) for row in self.rows) for j in range(len(self.header))]
+
+
+@dataclass(frozen=True)
+class Line:
+    """A labelled line of the short answer."""
+
+    label: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Items:
+    texts: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Code:
+    label: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A chart that is drawn only when it is needed. Its size is in inches."""
+
+    key: str
+    title: str
+    caption: str
+    draw: Callable[["Axes"], None]
+    height: float = 2.8
+    width: float = 4.6
+
+
+Block = str | Items | Table | Code | Chart
+Screen = list[Line | Table]
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Page:
+    """A whole report. ``facts`` are its headline figures, ``chosen`` the names that it puts forward."""
+
+    title: str
+    answer: Sequence[str]
+    sections: Sequence[Section]
+    facts: Sequence[Line] = ()
+    chosen: Sequence[str] = ()
+    checks: Sequence[str] = ()
+
+    @property
+    def charts(self) -> list[Chart]:
+        return [block for section in self.sections for block in section.blocks if isinstance(block, Chart)]
+
+
+def lines(*pairs: tuple[str, str]) -> Screen:
+    """Return a line for each pair of label and text that has something to say."""
+    return [Line(label, text) for label, text in pairs if text]

@@ -1,0 +1,82 @@
+"""A selection, in sentences."""
+
+from featpick.auto.result import Result
+from featpick.measures.figure import counted, percent
+from featpick.report.wording import capital, interval, listed, metric_name, model_name, score
+
+
+def set_aside(result: Result) -> dict[str, str]:
+    columns = result.columns.filter(status="set_aside")
+    return dict(zip(columns["name"], columns["reason"], strict=True))
+
+
+def task(result: Result) -> str:
+    if result.task == "unsupervised":
+        return "Unsupervised: columns are judged by how well they rebuild the others."
+    sentence = f"{capital(result.task)} of {result.target or 'the target'}: {result.task_reason}."
+    if not result.classes:
+        return sentence
+    rarest = min(result.classes, key=result.classes.__getitem__)
+    share = percent(result.classes[rarest] / sum(result.classes.values()))
+    if len(set(result.classes.values())) == 1:
+        return f"{sentence} Each class has {counted(result.classes[rarest], 'row')}."
+    return f"{sentence} The smallest class, {rarest}, has {share} of the rows."
+
+
+def size(result: Result) -> str:
+    return f"{len(result.selected):,} of {counted(result.columns.height, 'column')}"
+
+
+def worth(result: Result) -> str:
+    """The score beside its baselines, in brief."""
+    found, metric = result.score, metric_name(result.score.metric)
+    if found.selected is None:
+        return f"{size(result)}; not scored on unseen rows."
+    bounds = f" ({interval(found.interval)})" if found.interval else ""
+    measured = f"{metric} {score(found.selected)}{bounds} on unseen rows."
+    others = {
+        "all columns": found.all_columns,
+        "a random subset": found.random_subset,
+        "chance": found.chance,
+    }
+    baselines = "; ".join(f"{name}: {score(value)}" for name, value in others.items() if value is not None)
+    start = (
+        "No signal, so no column is kept. The best try has" if result.signal is False else f"{size(result)};"
+    )
+    return " ".join([start, measured, capital(baselines) + "." if baselines else ""]).strip()
+
+
+def steadiness(result: Result) -> str:
+    if not result.selected or result.score.folds < 2:
+        return ""
+    always = result.columns.filter(status="kept", frequency=1.0).height
+    measure = "" if result.stability is None else f" (stability {result.stability:.2f} of 1)"
+    verb = "was" if always == 1 else "were"
+    return f"{always:,} of the {len(result.selected):,} kept {verb} picked in every fold{measure}."
+
+
+def answer(result: Result) -> list[str]:
+    """The three sentences that open the report: what to keep, what it is worth, and how it was found."""
+    found, metric = result.score, metric_name(result.score.metric)
+    aim = "stand for the whole table" if result.task == "unsupervised" else "predict "
+    aim += "" if result.task == "unsupervised" else result.target or "the target"
+    bounds = f" (90% interval {interval(found.interval)})" if found.interval else ""
+    measured = f"{metric} {score(found.selected)}{bounds}"
+    if result.signal is False:
+        return [
+            f"No subset of the {counted(result.columns.height, 'column')} was shown to {aim} better than chance.",
+            f"On unseen rows the best try reaches {measured}, where chance gives {score(found.chance)}.",
+            "No column is put forward: there may be too few rows to show a signal, or none to show.",
+        ]
+    others = {"with all columns": found.all_columns, "by chance": found.chance}
+    beside = listed([f"{score(value)} {name}" for name, value in others.items() if value is not None])
+    subject = "they reach" if result.task == "unsupervised" else f"{model_name(found.model)} reaches"
+    how = "led the race of methods" if result.race else "made the choice"
+    steady = steadiness(result)
+    return [
+        f"Keep {size(result)} to {aim}.",
+        "They were not scored on unseen rows, so they may be no better than chance."
+        if found.selected is None
+        else f"On unseen rows {subject} {measured}{f', against {beside}' if beside else ''}.",
+        f"{capital(result.method_title)} {how}{f', and {steady}' if steady else '.'}",
+    ]

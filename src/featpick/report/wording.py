@@ -1,0 +1,110 @@
+"""Numbers, names and lists, worded the same way in every view."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from featpick.report.document import Number
+
+_METRICS = {
+    "roc_auc": "ROC AUC",
+    "r2": "R²",
+    "reconstruction_r2": "reconstruction R²",
+    "f1": "F1",
+    "f1_macro": "macro F1",
+}
+_MODELS = {
+    "auto": "a linear or a tree model, whichever the training rows prefer",
+    "naive_bayes": "naive Bayes",
+    "linear": "a linear model",
+    "trees": "a tree model",
+    "knn": "nearest neighbours",
+    "estimator": "the given estimator",
+}
+# Control characters drive a terminal, and direction overrides reorder the text that follows them.
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def visible(text: str) -> str:
+    r"""Spell out the characters that would act instead of being shown.
+
+    >>> print(visible("red\x1b[31m\n"))
+    red\x1b[31m\n
+    """
+    return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def metric_name(metric: str) -> str:
+    return _METRICS.get(metric) or re.sub("^neg ", "negative ", metric.replace("_", " "))
+
+
+def model_name(model: str | None) -> str:
+    return _MODELS.get(model or "auto") or str(model)
+
+
+def capital(text: str) -> str:
+    """Start a sentence, sparing names such as mRMR."""
+    return text if text[1:2].isupper() else text[:1].upper() + text[1:]
+
+
+def shortened(text: str, most: int) -> str:
+    """Cut out the middle: names that start alike often differ at the end.
+
+    >>> shortened("temperature_sensor_12", 12)
+    'tempera…r_12'
+    """
+    tail = most // 3
+    return text if len(text) <= most else f"{text[: most - tail - 1]}…{text[-tail:]}"
+
+
+def listed(items: Sequence[str], most: int = 12) -> str:
+    """Join the first few items.
+
+    >>> listed("abc"), listed("abcde", most=2)
+    ('a, b and c', 'a, b and 3 more')
+    """
+    parts = [*items] if len(items) <= most + 1 else [*items[:most], f"{len(items) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def score(value: float | None) -> str:
+    """Show a score with three decimals, or with what its size calls for.
+
+    >>> score(0.98765), score(-0.0001), score(-12345.6), score(None)
+    ('0.988', '-0.0001', '-12,346', 'not measured')
+    """
+    if value is None:
+        return "not measured"
+    if 0 < abs(value) < 0.001:
+        return f"{value:.2g}"
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3f}"
+
+
+def interval(bounds: tuple[float, float] | None, spec: str | None = None) -> str:
+    if bounds is None:
+        return ""
+    return " to ".join(score(bound) if spec is None else format(bound, spec) for bound in bounds)
+
+
+def duration(seconds: float) -> str:
+    """Show a time as precisely as anyone cares.
+
+    >>> [duration(seconds) for seconds in (0.0002, 0.042, 3.14, 42, 600, 9000)]
+    ['<1 ms', '42 ms', '3.1 s', '42 s', '10 min', '2.5 h']
+    """
+    if seconds < 1:
+        return "<1 ms" if seconds < 0.001 else f"{seconds * 1000:.0f} ms"
+    if seconds < 120:
+        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def number(value: float | None, spec: str | None = None) -> Number:
+    """Return a table cell, which is blank if the value is undefined."""
+    if value is None or not math.isfinite(value):
+        return Number(None, "")
+    return Number(value, score(value) if spec is None else format(value, spec))
+
+
+def timed(seconds: float | None) -> Number:
+    return Number(seconds, "" if seconds is None else duration(seconds))
