@@ -13,7 +13,7 @@ from featpick.auto.race import race
 from featpick.auto.ranking import MOST_RANKED_COLUMNS, Field, leading, vote
 from featpick.auto.refine import refine
 from featpick.auto.single import by_method
-from featpick.auto.size import size_curve, smallest_within
+from featpick.auto.size import prune, size_curve, smallest_within
 from featpick.evaluation.models import kind_of, stand_in
 from featpick.evaluation.sampling import sample_rows
 from featpick.evaluation.splits import TooFewRows
@@ -72,12 +72,14 @@ def choose(problem: Problem, plan: Plan, clock: Clock) -> Choice:
     units = leading(best_first(votes), n_fixed, k)
     if n_fixed < k < problem.n_units:
         units = refine(problem, plan.model, votes, rivals, k, n_fixed, clock.share(1, (0.75, 1)))
+    if plan.k is None:
+        units = prune(problem, plan.model, units, n_fixed, plan.margin, clock)
     return Choice(
         units,
         best_first(votes, picks=units),
         lanes[0].entrant.key,
         lanes=tuple(lanes),
-        leader_units=tuple(leading(rivals[0], n_fixed, k)),
+        leader_units=tuple(leading(rivals[0], n_fixed, len(units))),
         curve=tuple(curve),
         n_rows=data.n_rows,
     )

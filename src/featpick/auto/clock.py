@@ -45,7 +45,7 @@ class Clock:
         return self.remaining == 0
 
     def share(self, of_time: float, of_work: tuple[float, float] | None = None) -> "Clock":
-        """Return a clock for a step that may use this share of the time left, and is this part of the work."""
+        """Return a clock for a step that may use a share of the time left, and is a part of the work."""
         low, high = self.span
         span = (
             self.span

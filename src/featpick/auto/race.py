@@ -9,7 +9,7 @@ from featpick.advice.entrants import Entrant
 from featpick.arrays import Floats, Ints
 from featpick.auto.clock import Clock
 from featpick.auto.ranking import Field, leading
-from featpick.evaluation.standin import StandIn
+from featpick.evaluation.standin import StandIn, standard_error
 from featpick.execution import run
 
 _CLEAR_LOSS = 3.0  # standard errors
@@ -108,7 +108,3 @@ def _compare(lanes: list[Lane], leader: Lane) -> None:
             [own - best for own, best in zip(lane.losses, leader.losses, strict=False)]
         )
         lane.behind, lane.error = float(differences.mean()), standard_error(differences)
-
-
-def standard_error(losses: Floats) -> float:
-    return float(losses.std() / np.sqrt(max(1, len(losses) - 1)))

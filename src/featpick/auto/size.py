@@ -7,16 +7,18 @@ import numpy as np
 
 from featpick.arrays import Floats, Ints
 from featpick.auto.clock import Clock
-from featpick.auto.race import Lane, standard_error
+from featpick.auto.race import Lane
 from featpick.auto.ranking import leading, vote
 from featpick.auto.refine import Pool, is_stepwise, with_path
+from featpick.evaluation.models import stand_in
 from featpick.evaluation.splits import TooFewRows
-from featpick.evaluation.standin import StandIn
+from featpick.evaluation.standin import Problem, StandIn, standard_error
 from featpick.execution import run
 from featpick.selectors.base import best_first
 
 MARGIN = 0.01
 UNSUPERVISED_MARGIN = 0.1
+_MOST_PRUNED = 8
 _CAUTION = 0.5  # standard errors
 
 
@@ -102,3 +104,25 @@ def _order_in_fold(
 def smallest_within(curve: list[CurvePoint], margin: float) -> int:
     """Return the smallest size whose loss is within the margin of the best, with room for its error."""
     return next(point.size for point in curve if point.loss_behind + _CAUTION * point.error <= margin)
+
+
+def prune(
+    problem: Problem, model: Any, units: list[int], n_fixed: int, margin: float, clock: Clock
+) -> list[int]:
+    """Drop from a small subset the units whose absence, all told, stays within the margin.
+
+    The curve rests on orders found in each fold, and the refined subset may do as well with fewer. These
+    rows chose the units and so flatter them, which is caution enough.
+    """
+    if not max(1, n_fixed) < len(units) <= _MOST_PRUNED:
+        return units
+    judge = stand_in(model, problem.take(units=np.array(units)))
+    kept = list(range(len(units)))
+    limit = judge.loss(kept) + margin * problem.chance_loss
+    while len(kept) > max(1, n_fixed) and not clock.expired():
+        smaller = [kept[:place] + kept[place + 1 :] for place in reversed(range(n_fixed, len(kept)))]
+        losses = run(judge.loss, smaller)
+        if min(losses) > limit:
+            break
+        kept = smaller[int(np.argmin(losses))]
+    return [units[place] for place in kept]

@@ -8,8 +8,7 @@ import numpy as np
 
 from featpick.arrays import Floats, Mask
 from featpick.auto.clock import Clock
-from featpick.auto.race import standard_error
-from featpick.evaluation.standin import StandIn
+from featpick.evaluation.standin import StandIn, standard_error
 from featpick.execution import run
 
 _BATCH = 4

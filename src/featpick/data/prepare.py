@@ -63,7 +63,7 @@ def prepare(
     together: Any = (),
     screen: bool = True,
 ) -> Prepared:
-    """Convert and screen. ``groups``, ``time`` and ``weights`` may name a column, which is then no feature."""
+    """Convert and screen. ``groups``, ``time`` or ``weights`` may name a column, which is set aside."""
     roles = {"names the groups": groups, "gives the time": time, "gives the row weights": weights}
     groups, time, weights = (
         _column(X, given) if isinstance(given, str) else given for given in roles.values()

@@ -1,7 +1,7 @@
 """From held-out predictions to a score, its interval, and the test against chance."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
 from featpick.evaluation.metrics import Metric
 from featpick.evaluation.splits import Split
+from featpick.evaluation.standin import FEWEST_ROWS_A_CLASS
 
 LEVEL = 0.9
 SIGNIFICANCE = 0.01
@@ -41,20 +42,23 @@ class HeldOut:
 
     def score(self, predictions: Floats, counts: Floats | float = 1.0) -> float:
         y, weights = self.data.y[self.rows], self._weights * counts
-        for parts in (self._periods, [np.arange(len(y))]):
-            drawn = [part[weights[part] > 0] for part in parts]
-            scores = [
-                self.metric.score(y[part], predictions[part], weights[part]) for part in drawn if len(part)
-            ]
+        for parts in (self._periods, [slice(None)]):
+            scores = [self.metric.score(y[part], predictions[part], weights[part]) for part in parts]
             if defined := [score for score in scores if not math.isnan(score)]:
                 return float(np.mean(defined))
         return math.nan
 
-    def resampled(self, predictions: Floats) -> Floats:
-        """Return the scores on bootstrap samples, which are the same for all predictions."""
-        rng, n = np.random.default_rng(self.seed), self._clusters.max() + 1
-        draws = (np.bincount(rng.integers(n, size=n), minlength=n) for _ in range(_RESAMPLES))
-        return np.array([self.score(predictions, counts[self._clusters]) for counts in draws])
+    def resampled(self, predictions: Floats, *, by_row: bool = False) -> Floats:
+        """Return the scores under the Bayesian bootstrap, whose weights are the same for all predictions.
+
+        Unlike drawing rows, weighing them never loses a rare class.
+        """
+        rng, clusters = (
+            np.random.default_rng(self.seed),
+            np.arange(len(self.rows)) if by_row else self._clusters,
+        )
+        draws = (rng.exponential(size=clusters.max() + 1)[clusters] for _ in range(_RESAMPLES))
+        return np.array([self.score(predictions, weights) for weights in draws])
 
     def error(self, resampled: Floats) -> float:
         defined = resampled[np.isfinite(resampled)]
@@ -74,9 +78,25 @@ class HeldOut:
 
     def against_chance(self, predictions: Floats, error: float) -> tuple[float, float]:
         """Return what a model without information scores, and the p-value of having beaten that."""
+        if (common := self._without_tiny_classes()) is not None:
+            return self._chance(predictions)[0], common.against_chance(predictions, error)[1]
         chance, spread = self._chance(predictions)
+        if spread and self._freedom + 1 < len(self.rows):
+            # Shuffles take rows to be independent; the bootstrap knows by how much they are not.
+            spread *= max(1, error / (self.error(self.resampled(predictions, by_row=True)) or math.inf))
         lead, error = self.score(predictions) - chance, max(error, _INFLATION * spread, 1e-12)
         return chance, 1.0 if math.isnan(lead) else float(stdtr(self._freedom, -lead / error))
+
+    def _without_tiny_classes(self) -> "HeldOut | None":
+        """One lucky row of a tiny class moves a class-wise metric so far that it would drown the test."""
+        if self.data.task != "classification":
+            return None
+        weights = np.ones(self.data.n_rows) if self.data.weights is None else self.data.weights
+        counts = np.bincount(self.data.y, weights > 0)
+        common = counts >= FEWEST_ROWS_A_CLASS
+        if common.sum() < 2 or not counts[~common].any():
+            return None
+        return replace(self, data=replace(self.data, weights=weights * common[self.data.y]))
 
     def _chance(self, predictions: Floats) -> tuple[float, float]:
         """The better of a constant guess and these predictions shuffled, and how far shuffles scatter."""

@@ -99,7 +99,12 @@ class Forest(StandIn):
         """Draw the rows of a tree for each of ``folds``. All subsets share them, which pairs the losses."""
         if folds not in self._plans:
             rng = np.random.default_rng([self.problem.splitter.seed, *folds])
-            draws = draw_rows(1.5 * self.problem.weights, len(folds), rng)
+            weights = self.problem.weights
+            # Trees of different splits already differ as bootstrap samples do; those of one split do not.
+            if len(set(folds)) == len(folds):
+                draws = draw_rows(1.5 * weights, len(folds), rng)
+            else:
+                draws = rng.poisson(np.minimum(weights, 150), (len(folds), len(weights))).astype(np.uint8)
             training, held_out = np.zeros((2, *draws.shape), bool)
             for tree, fold in enumerate(folds):
                 training[tree, self.splits[fold].train] = held_out[tree, self.splits[fold].test] = True

@@ -6,7 +6,7 @@ target they are the squared error in rebuilding the dropped columns, and that of
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from featpick.arrays import Array, Floats, Ints
 from featpick.data.dataset import Dataset
 from featpick.errors import InputError, unknown_name
 from featpick.evaluation.guard import foreign_code
+from featpick.evaluation.sampling import draw_by_weight
 
 # Metrics that count every row alike. The others ask for the rare classes to be got right too.
 _UNBALANCED = ("accuracy", "neg_log_loss", "neg_brier_score", "f1_micro", "f1_weighted", "top_k_accuracy")
@@ -149,6 +150,7 @@ class _Scorer:
 
     scorer: Any
     classes: Array | None
+    takes_weights: bool = True
 
     @classmethod
     def tried(cls, scorer: Any, name: str, data: Dataset) -> "_Scorer":
@@ -158,13 +160,21 @@ class _Scorer:
         classes = np.array(data.target.classes) if named else np.arange(data.n_classes)
         wrapped = cls(scorer, classes if data.n_classes else None)
         y = np.arange(data.n_classes).repeat(2) if data.n_classes else data.y[:100]
+        predictions = np.eye(data.n_classes)[y] if data.n_classes else y[:, None]
         try:
-            wrapped._apply(y, np.eye(data.n_classes)[y] if data.n_classes else y[:, None], np.ones(len(y)))
+            wrapped._apply(y, predictions, np.ones(len(y)))
         except (ValueError, TypeError, AttributeError) as error:
             raise InputError(f"The scoring {name!r} does not suit this target: {error}") from error
+        try:
+            wrapped._apply(y, predictions, 1 + np.arange(len(y)) / len(y))
+        except (ValueError, TypeError):
+            return replace(wrapped, takes_weights=False)
         return wrapped
 
     def __call__(self, y: Array, predictions: Floats, weights: Floats) -> float:
+        if not self.takes_weights:
+            drawn = draw_by_weight(weights)
+            y, predictions, weights = y[drawn], predictions[drawn], np.ones(len(y))
         try:
             return self._apply(y, predictions, weights)
         except ValueError:

@@ -146,5 +146,5 @@ def _usable(splits: list[Split], data: Dataset, gap: int) -> list[Split]:
         if len(test) and step is not None:
             train = train[step[train] < step[test].min() - gap]
         if len(train) >= 2 and len(test):
-            usable.append(Split(train, test))
+            usable.append(Split(np.sort(train), np.sort(test)))
     return usable

@@ -15,6 +15,7 @@ from featpick.evaluation.metrics import Metric
 from featpick.evaluation.splits import Split, Splitter
 
 _MOST_REBUILT_TERMS = 128
+FEWEST_ROWS_A_CLASS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +83,9 @@ class Problem:
         """Each row's weight in a loss, with mean 1: the user's, balanced by class if the metric asks."""
         weights = self.row_weights
         if self.metric.balanced:
-            weights = weights / np.bincount(self.data.y, weights)[self.data.y]
+            # A class of one or two rows cannot be learned, and must not outweigh all the rest.
+            shortage = np.maximum(1, FEWEST_ROWS_A_CLASS / np.bincount(self.data.y)[self.data.y]) ** 2
+            weights = weights / np.bincount(self.data.y, weights)[self.data.y] / shortage
         return weights / weights.mean()
 
     @cached_property
@@ -178,3 +181,7 @@ class Stepwise(StandIn):
     def nat(self, objective: float) -> float:
         """Return the fall in the objective, from this level, that amounts to one nat of evidence."""
         return 1 / self.problem.evidence
+
+
+def standard_error(losses: Floats) -> float:
+    return float(losses.std() / np.sqrt(max(1, len(losses) - 1)))

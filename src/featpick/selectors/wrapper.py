@@ -1,5 +1,6 @@
 """Forward selection by a cross-validated model."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,12 @@ from featpick.evaluation.metrics import Metric
 from featpick.evaluation.models import kind_of, stand_in
 from featpick.evaluation.sampling import as_seed, sample_rows
 from featpick.evaluation.splits import Split, Splitter
-from featpick.evaluation.standin import Problem, StandIn, Stepwise
+from featpick.evaluation.standin import Problem, StandIn, Stepwise, standard_error
 from featpick.execution import run, spans
 from featpick.selectors.base import Method, Ranking, Selector, best_first, check_count
 
 _MOST_ROWS = 50_000
 _CELLS_A_BLOCK = 1 << 19
-_LEAST_RELATIVE_GAIN = 1e-3
 
 
 class LinearForward(Selector):
@@ -27,8 +27,8 @@ class LinearForward(Selector):
     Each step adds the column that most lowers the cross-validated loss of a model. The naive Bayes and
     linear evaluators are updated a column at a time and judged by squared error (the Brier score, with
     the classes weighed equally); an estimator of your own is refitted and judged by ``scoring``.
-    ``scores_`` is minus each column's loss alone. With ``k=None`` the search stops when the loss does not
-    fall by a thousandth. Beyond 50,000 rows it works on a sample.
+    ``scores_`` is minus each column's loss alone. With ``k=None`` the search stops when the fall in loss
+    is within what chance gives. Beyond 50,000 rows it works on a sample.
 
     Parameters
     ----------
@@ -132,8 +132,15 @@ class LinearForward(Selector):
             width = min(n_units, self.pool + len(picks)) if self.fixed_width else n_units
             candidates = np.delete(np.arange(width), picks)
             found = judge.additions(picks, candidates)
-            if k is None and losses and found.min() > losses[-1] - _LEAST_RELATIVE_GAIN * abs(losses[0]):
+            best = int(candidates[found.argmin()])
+            if k is None and picks and not _helps(judge, picks, best, len(candidates)):
                 break
-            picks.append(int(candidates[found.argmin()]))
+            picks.append(best)
             losses.append(float(found.min()))
         return picks, losses
+
+
+def _helps(judge: StandIn, picks: list[int], best: int, n_tried: int) -> bool:
+    """Whether the loss falls by more standard errors than the luckiest of so many useless columns gives."""
+    falls = judge.losses(picks) - judge.losses([*picks, best])
+    return bool(falls.mean() > math.sqrt(math.log(1 + n_tried)) * standard_error(falls))

@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from sklearn.ensemble import RandomForestClassifier
+
+from featpick import Boruta, ForestImportance
+from tests.evaluation.problems import planted
+
+
+def test_impurity_importances_are_close_to_scikit_learns(rng):
+    X, y = planted(rng, 2, 600)
+    plain = RandomForestClassifier(100, min_samples_leaf=2, class_weight="balanced", random_state=0).fit(X, y)
+    assert ForestImportance().fit(X, y).impurity_importances_ == pytest.approx(
+        plain.feature_importances_, abs=0.03
+    )
+
+
+def test_a_weak_binary_column_beats_continuous_noise(rng):
+    X, y = rng.normal(size=(1000, 8)), rng.integers(2, size=1000)
+    X[:, 5] = y ^ (rng.random(1000) < 0.4)
+    assert ForestImportance().fit(X, y).order_[0] == 5
+
+
+@pytest.mark.parametrize("selector", [ForestImportance(), ForestImportance(3, recursive=True), Boruta()])
+@pytest.mark.parametrize("n_classes", [0, 3])
+def test_the_planted_columns_are_found(rng, selector, n_classes):
+    assert selector.fit(*planted(rng, n_classes, 600, 30)).get_support(indices=True).tolist() == [0, 1, 2]
+
+
+def test_boruta_agrees_with_a_plain_version(rng):
+    X, y = planted(rng, 2, 500)
+    X[:, 3] = X[:, 0] + 0.3 * rng.normal(size=500)
+    hits = np.zeros(8)
+    for seed in range(8):
+        forest = RandomForestClassifier(25, max_depth=7, random_state=seed).fit(
+            np.hstack([X, rng.permutation(X)]), y
+        )
+        hits += forest.feature_importances_[:8] > forest.feature_importances_[8:].max()
+    assert (
+        Boruta().fit(X, y).get_support(indices=True).tolist()
+        == np.flatnonzero(hits >= 7).tolist()
+        == [0, 1, 2, 3]
+    )
