@@ -1,7 +1,11 @@
 """How a result shows itself. The report layer lies above the results, so it is imported only on use."""
 
+import os
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Renderable(ABC):
@@ -10,6 +14,40 @@ class Renderable(ABC):
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
         """Return the result as plain data that is valid JSON: no NaN, no NumPy types."""
+
+    def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
+        """Return the report as one page that works offline, and write it to ``path`` if there is one.
+
+        Examples
+        --------
+        >>> import featpick
+        >>> featpick.profile([[1, 2], [2, 1], [3, 5], [4, 3]]).to_html()[:15]
+        '<!doctype html>'
+        """
+        from featpick.report.html import to_html
+        from featpick.report.views import page_of
+
+        return to_html(page_of(self), path)
+
+    def charts(self) -> "dict[str, Figure]":
+        """Return the charts of the report as new matplotlib figures, by name.
+
+        Examples
+        --------
+        >>> import featpick
+        >>> list(featpick.profile([[1, 2], [2, 1], [3, 5], [4, 3]]).charts())
+        ['histogram', 'mvs']
+        """
+        from featpick.report.charts import to_figure
+        from featpick.report.views import page_of
+
+        return {chart.key: to_figure(chart) for chart in page_of(self).charts}
+
+    def _repr_html_(self) -> str:
+        from featpick.report.html import to_notebook
+        from featpick.report.views import notes_of, screen_of
+
+        return to_notebook(screen_of(self) + notes_of(self))
 
     def __str__(self) -> str:
         from featpick.report.terminal import to_text

@@ -7,7 +7,18 @@ from typing import Annotated, Any, Literal
 from cyclopts import App, Parameter
 
 from featpick import __version__
-from featpick.cli.options import OUTPUT, Choosing, Flag, Reading, Roles, Running, Showing, Writing
+from featpick.cli.completion import method_names
+from featpick.cli.options import (
+    OUTPUT,
+    Choosing,
+    Destination,
+    Flag,
+    Reading,
+    Roles,
+    Running,
+    Showing,
+    Writing,
+)
 from featpick.io.options import ReadOptions
 
 Typed = Annotated[Sequence[str], Parameter(parse=False)]
@@ -25,7 +36,7 @@ app = App(
     name="featpick",
     help="""Measure a table, pick its most useful columns, and see what the smaller table is worth.
 
-Examples:
+For example:
   featpick select patients.csv --target diagnosis --report report.html
   featpick profile sensors.parquet
   featpick select --help""",
@@ -44,10 +55,10 @@ def select(
     *,
     roles: Roles = _ROLES,
     choosing: Choosing = _CHOOSING,
-    method: Annotated[str, Parameter(group="Choosing")] = "auto",
+    method: Annotated[str, Parameter(group="Choosing", metavar="NAME", completer=method_names)] = "auto",
     showing: Showing = _SHOWING,
     writing: Writing = _WRITING,
-    save: Annotated[str | None, Parameter(group=OUTPUT)] = None,
+    save: Annotated[Destination, Parameter(group=OUTPUT)] = None,
     running: Running = _RUNNING,
     reading: Reading = _READING,
     typed: Typed,
@@ -71,8 +82,9 @@ def select(
         Store the choice as JSON, for 'featpick apply'.
     """
     from featpick.cli import runs
+    from featpick.cli.job import start
 
-    job = runs.start(file, roles, reading, running, showing, typed, out=writing.out, save=save)
+    job = start(file, roles, reading, running, showing, typed, out=writing.out, save=save)
     runs.select(job, choosing, method, writing, save)
 
 
@@ -102,8 +114,9 @@ def profile(
         The correlation behind MVS and the other measures of redundancy.
     """
     from featpick.cli import runs
+    from featpick.cli.job import start
 
-    runs.profile(runs.start(file, roles, reading, running, showing, typed), correlation)
+    runs.profile(start(file, roles, reading, running, showing, typed), correlation)
 
 
 @app.command(sort_key=3)
@@ -113,7 +126,10 @@ def compare(
     *,
     roles: Roles = _ROLES,
     choosing: Choosing = _CHOOSING,
-    method: Annotated[tuple[str, ...], Parameter(group="Choosing", alias="--methods")] = (),
+    method: Annotated[
+        tuple[str, ...],
+        Parameter(group="Choosing", alias="--methods", metavar="NAME", completer=method_names),
+    ] = (),
     showing: Showing = _SHOWING,
     running: Running = _RUNNING,
     reading: Reading = _READING,
@@ -133,9 +149,43 @@ def compare(
         The methods, with commas between them. By default, all that suit the task.
     """
     from featpick.cli import runs
+    from featpick.cli.job import start
 
     names = [name.strip() for given in method for name in given.split(",")]
-    runs.compare(runs.start(file, roles, reading, running, showing, typed), choosing, names or None)
+    runs.compare(start(file, roles, reading, running, showing, typed), choosing, names or None)
+
+
+@app.command(sort_key=4)
+def apply(
+    choice: Path,
+    file: Path,
+    /,
+    *,
+    out: Annotated[str, Parameter(alias="-o", metavar="FILE")],
+    escape_formulas: bool = True,
+    reading: Reading = _READING,
+) -> None:
+    """Keep the columns of a saved choice in a new table.
+
+    Columns are found by name. The file is read as the first one was, unless options say otherwise.
+
+    Examples:
+      featpick apply choice.json march.csv --out march_small.csv
+
+    Parameters
+    ----------
+    choice
+        What 'featpick select --save' wrote.
+    file
+        The new table; - is standard input.
+    out
+        The file to write: .csv, .tsv, .parquet or .xlsx.
+    escape_formulas
+        In CSV and TSV, put an apostrophe before text that a spreadsheet would run.
+    """
+    from featpick.cli import applying
+
+    applying.apply(choice, file, out, escape_formulas, reading)
 
 
 @app.command(sort_key=5)
@@ -150,3 +200,19 @@ def methods(*, json: Flag = False) -> None:
     from featpick.cli import runs
 
     runs.methods(json)
+
+
+@app.command(sort_key=7)
+def completion(shell: Literal["bash", "zsh", "fish", "powershell"], /) -> None:
+    """Print the script that completes options, methods and column names in a shell.
+
+    Examples:
+      eval "$(featpick completion bash)"
+      featpick completion fish > ~/.config/fish/completions/featpick.fish
+
+    Parameters
+    ----------
+    shell
+        The shell that will run it.
+    """
+    print(app.generate_completion(shell=shell))

@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,11 +14,13 @@ from typing import Any
 from featpick.cli.columns import many_columns, one_column
 from featpick.cli.options import Roles, Running, Showing, changed
 from featpick.errors import InputError
-from featpick.io import ReadOptions, Table, check_destination, load
+from featpick.io import ReadOptions, Table, check_destination, load, write_table
+from featpick.measures.figure import counted
 from featpick.rendering import Renderable
 from featpick.report import terminal
 from featpick.report.document import Line, Origin
-from featpick.report.views import notes_of, screen_of
+from featpick.report.python_lines import Source, call, script
+from featpick.report.views import notes_of, page_of, screen_of
 
 
 @dataclass(frozen=True)
@@ -43,14 +46,25 @@ class Job:
     def how_read(self) -> dict[str, Any]:
         table = self.table
         options = {"given": changed(self.reading), "options": asdict(table.options)}
-        return {"file": str(self.file), "summary": table.summary, "notes": table.notes, **options}
+        file = {"file": self.file.name, "columns": table.frame.width}
+        return {**file, "summary": table.summary, "notes": table.notes, **options}
 
-    def origin(self, python: str, **screening: Any) -> Origin:
-        """Describe the run, given the Python lines that follow the reading of ``table``."""
+    def origin(self, function: str, arguments: Sequence[Any], options: dict[str, Any], *setup: str) -> Origin:
+        """Describe the run. It is a call of ``function``, after ``setup`` and the reading of ``table``."""
         join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-        name = "standard input" if str(self.file) == "-" else self.file.name
-        command = join(["featpick", *self.typed])
-        return Origin(name, self.table.summary, self.table.notes, command, python, **screening)
+        reading = call("table = featpick.read_table", [str(self.file)], changed(self.reading))
+        return Origin(
+            "standard input" if str(self.file) == "-" else self.file.name,
+            self.table.summary,
+            self.table.notes,
+            join(["featpick", *self.typed]),
+            script(function, [reading, *setup], arguments, options),
+        )
+
+    def origin_of(self, function: str, options: dict[str, Any]) -> Origin:
+        """Describe a call on the whole table and the name of its target."""
+        target = [] if self.roles.target is None else [self.roles.target]
+        return self.origin(function, [Source("table"), *target], options)
 
 
 def start(
@@ -107,13 +121,28 @@ def note(notes: Iterable[str], label: str = "Note") -> None:
 
 
 def print_json(content: object) -> None:
-    print(json.dumps(content, allow_nan=False))
+    print(json.dumps(content, allow_nan=False), flush=True)
 
 
 def present(result: Renderable, showing: Showing, origin: Origin, **more: Any) -> None:
     """Print the answer, and write the report. ``more`` joins the JSON."""
     terminal.show(notes_of(result), sys.stderr)
-    if showing.json:
-        print_json(result.to_dict() | more)
-    else:
-        terminal.show(screen_of(result, origin), sys.stdout)
+    # A reader that has seen enough, such as head, must not cost the user the files.
+    with suppress(BrokenPipeError):
+        if showing.json:
+            print_json(result.to_dict() | more)
+        else:
+            terminal.show(screen_of(result, origin), sys.stdout)
+    if showing.report:
+        from featpick.report.html import to_html
+
+        to_html(page_of(result, origin), showing.report)
+        note([showing.report], "Wrote")
+
+
+def write_columns(table: Table, wanted: Iterable[str], out: str, escape_formulas: bool) -> None:
+    """Write those of the ``wanted`` columns that the table has, in the order given."""
+    present = set(table.frame.columns)
+    columns = [name for name in dict.fromkeys(wanted) if name in present]
+    note(write_table(table, columns, out, escape_formulas=escape_formulas))
+    note([f"{out}: {counted(table.frame.height, 'row')}, {counted(len(columns), 'column')}"], "Wrote")

@@ -5,11 +5,15 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
+from featpick.cli.completion import column_names
 from featpick.errors import InputError
 from featpick.io.options import ReadOptions
 
 Flag = Annotated[bool, Parameter(negative="", show_default=False)]
 Reading = Annotated[ReadOptions, Parameter(name="*", group=Group("Reading the file", sort_key=9))]
+Column = Annotated[str | None, Parameter(metavar="COLUMN", completer=column_names)]
+Columns = Annotated[tuple[str, ...], Parameter(metavar="COLUMNS", completer=column_names)]
+Destination = Annotated[str | None, Parameter(metavar="FILE")]
 Task = Literal["classification", "regression", "unsupervised"]
 Model = Literal["auto", "naive_bayes", "linear", "trees", "knn"]
 
@@ -41,13 +45,13 @@ class Roles:
         Set aside constants, copies, identifiers and leaks, and treat codes such as -999 as missing.
     """
 
-    target: Annotated[str | None, Parameter(alias="-t")] = None
+    target: Annotated[Column, Parameter(alias="-t")] = None
     task: Task | None = None
-    group: str | None = None
-    time: str | None = None
-    weight: str | None = None
-    keep: tuple[str, ...] = ()
-    exclude: tuple[str, ...] = ()
+    group: Column = None
+    time: Column = None
+    weight: Column = None
+    keep: Columns = ()
+    exclude: Columns = ()
     screen: bool = True
 
 
@@ -76,14 +80,14 @@ class Choosing:
         Seconds, after which the best answer so far is given.
     """
 
-    k: Annotated[str | None, Parameter(name="-k", alias="--k")] = None
+    k: Annotated[str | None, Parameter(name="-k", alias="--k", metavar="SIZE")] = None
     model: Model = "auto"
-    together: tuple[str, ...] = ()
+    together: Columns = ()
     scoring: str | None = None
     cv: int | None = None
     gap: int = 0
     margin: float | None = None
-    budget: float | None = None
+    budget: Annotated[float | None, Parameter(metavar="SECONDS")] = None
 
     def size(self) -> float | str | None:
         """Return ``k`` as the library takes it.
@@ -131,7 +135,7 @@ class Showing:
         Print the whole result as one JSON object.
     """
 
-    report: str | None = None
+    report: Destination = None
     json: Flag = False
 
 
@@ -148,7 +152,7 @@ class Writing:
         In CSV and TSV, put an apostrophe before text that a spreadsheet would run.
     """
 
-    out: Annotated[str | None, Parameter(alias="-o")] = None
+    out: Annotated[Destination, Parameter(alias="-o")] = None
     escape_formulas: bool = True
 
 

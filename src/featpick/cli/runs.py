@@ -1,25 +1,25 @@
 """What the commands on one table do."""
 
 import sys
-from dataclasses import asdict
+from collections.abc import Iterable
+from dataclasses import asdict, replace
 from typing import Any
 
 import featpick
+from featpick.auto.result import as_json
 from featpick.auto.selector import AutoSelector
 from featpick.cli.columns import many_columns
-from featpick.cli.job import Job, note, present, print_json, start
+from featpick.cli.job import Job, note, present, print_json, write_columns
 from featpick.cli.options import Choosing, Writing, changed
 from featpick.cli.progress import Watch
+from featpick.cli.saved import SavedChoice
 from featpick.data.prepare import Prepared, split_target
 from featpick.execution import workers
-from featpick.io import write_table
-from featpick.measures.figure import counted
 from featpick.measures.profile import profile_of
 from featpick.report import terminal
-from featpick.report.document import Table
+from featpick.report.document import Origin, Table
+from featpick.report.python_lines import Source, call
 from featpick.selectors.registry import registry
-
-__all__ = ["compare", "methods", "profile", "select", "start"]
 
 _IDENTIFYING = ("identifier", "row_counter", "subject")
 
@@ -30,14 +30,26 @@ def select(job: Job, choosing: Choosing, method: str, writing: Writing, save: st
         result = featpick.select(
             job.table.frame, job.roles.target, progress=watch, stop=watch.stop, **options
         )
-    present(result, job.showing, job.origin(""), read=job.how_read)
-    if writing.out and not result.selected:
-        note([f"No column is kept, so {writing.out} was not written."])
+    present(result, job.showing, job.origin_of("select", options), read=job.how_read)
+    if not (writing.out or save):
+        return
+    wanted = {*result.selected, *_companions(job)}
+    columns = [name for name in job.table.frame.columns if name in wanted]
+    if save:
+        choice = (
+            result.selected,
+            columns,
+            job.roles.target,
+            result.task,
+            result.method,
+            as_json(result.score),
+        )
+        SavedChoice(*choice, job.running.seed, options, job.how_read).write(save)
+        note([save], "Wrote")
+    if writing.out and result.selected:
+        write_columns(job.table, columns, writing.out, writing.escape_formulas)
     elif writing.out:
-        wanted = {*result.selected, *_companions(job)}
-        columns = [name for name in job.table.frame.columns if name in wanted]
-        note(write_table(job.table, columns, writing.out, escape_formulas=writing.escape_formulas))
-        note([f"{writing.out}: {counted(len(columns), 'column')}."], "Wrote")
+        note([f"No column is kept, so {writing.out} was not written."])
 
 
 def compare(job: Job, choosing: Choosing, names: list[str] | None) -> None:
@@ -46,7 +58,7 @@ def compare(job: Job, choosing: Choosing, names: list[str] | None) -> None:
         found = featpick.compare(
             job.table.frame, job.roles.target, progress=watch, stop=watch.stop, **options
         )
-    present(found, job.showing, job.origin(""), read=job.how_read)
+    present(found, job.showing, job.origin_of("compare", options), read=job.how_read)
 
 
 def profile(job: Job, correlation: str) -> None:
@@ -54,11 +66,26 @@ def profile(job: Job, correlation: str) -> None:
         prepared = _screened(job)
         prepared.require_candidates()
         found = profile_of(prepared.candidates, correlation=correlation, random_state=job.running.seed)
-    screening = {
+    screening: dict[str, Any] = {
         "set_aside": {prepared.data.names[j]: finding.reason for j, finding in prepared.set_aside.items()},
         "questions": [question.text for question in prepared.questions],
     }
-    present(found, job.showing, job.origin("", **screening), read=job.how_read, **screening)
+    origin = replace(_profile_origin(job, correlation, screening["set_aside"]), **screening)
+    present(found, job.showing, origin, read=job.how_read, **screening)
+
+
+def _profile_origin(job: Job, correlation: str, set_aside: Iterable[str]) -> Origin:
+    target = [] if job.roles.target is None else [job.roles.target]
+    options = {name: value for name, value in job.arguments.items() if name in ("task", "random_state")}
+    options |= {} if correlation == "pearson" else {"correlation": correlation}
+    setup = [call("X = table.drop", [*target, *set_aside], {})]
+    if job.roles.screen:
+        setup.append(
+            "# The function takes X as it is; the command also treats codes such as -999 as missing."
+        )
+    return job.origin(
+        "profile", [Source("X"), *(Source(f"table[{name!r}]") for name in target)], options, *setup
+    )
 
 
 def methods(as_json: bool) -> None:

@@ -108,3 +108,8 @@ class Page:
 def lines(*pairs: tuple[str, str]) -> Screen:
     """Return a line for each pair of label and text that has something to say."""
     return [Line(label, text) for label, text in pairs if text]
+
+
+def rows_tall(n_rows: int) -> float:
+    """Return the height of a chart that names this many rows."""
+    return 0.7 + 0.2 * max(n_rows, 3)

@@ -1,12 +1,18 @@
 """Lines and sections that several views share."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
-from featpick.report.document import Code, Items, Line, Origin, Screen, Section, Table, lines
-from featpick.report.wording import listed
+from markupsafe import escape
 
-_MOST_SET_ASIDE = 200
+from featpick.report.document import Cell, Code, Items, Line, Origin, Screen, Section, Table, lines
+from featpick.report.wording import listed, visible
+
+LONGEST_NAME = 200
+_MOST_ROWS, _MOST_BYTES = 2000, 700_000
+_CELL_BYTES = 30
+_MOST_ITEMS = 30
 _MOST_QUESTIONS = 4
 
 
@@ -39,14 +45,36 @@ def titled(what: str, origin: Origin) -> str:
     return f"{what}: {origin.name}" if origin.name else what
 
 
+def some(texts: Sequence[str]) -> list[str]:
+    """Keep a list readable, and say how much is left off."""
+    more = len(texts) - _MOST_ITEMS
+    return [*texts[:_MOST_ITEMS], *([f"… and {more:,} more."] if more > 0 else [])]
+
+
+def column_table(header: Sequence[str], rows: Iterable[Sequence[Cell]], total: int, first: str) -> Table:
+    """Return a table of as many rows as a page can bear. ``first`` says which rows those are."""
+    shown: list[Sequence[Cell]] = []
+    size = 0
+    for row in rows:
+        size += len(escape(visible("".join(map(str, row)))).encode()) + _CELL_BYTES * len(row)
+        if len(shown) == _MOST_ROWS or size > _MOST_BYTES:
+            break
+        shown.append(row)
+    caption = (
+        f"This lists {len(shown):,} of {total:,} columns, {first} first. --json and to_dict() have them all."
+    )
+    return Table(header, shown, caption if len(shown) < total else "", searchable=True)
+
+
 def set_aside_section(set_aside: Mapping[str, str]) -> Section:
-    rows = list(set_aside.items())[:_MOST_SET_ASIDE]
-    caption = f"The first {len(rows):,} of {len(set_aside):,}." if len(rows) < len(set_aside) else ""
-    return Section("Set aside", [Table(("Column", "Reason"), rows, caption)] if rows else [])
+    table = column_table(("Column", "Reason"), set_aside.items(), len(set_aside), "the leftmost")
+    return Section(
+        "Set aside", [replace(table, searchable=len(set_aside) > _MOST_ITEMS)] if set_aside else []
+    )
 
 
 def reading_section(origin: Origin, notes: Sequence[str]) -> Section:
-    said = [*origin.notes, *notes]
+    said = some([*origin.notes, *notes])
     blocks = [*([origin.reading] if origin.reading else []), *([Items(said)] if said else [])]
     return Section("How the file was read" if origin.reading else "Notes", blocks)
 

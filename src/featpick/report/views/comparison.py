@@ -1,20 +1,91 @@
 """The view of `compare`'s result."""
 
-from featpick.auto.compare import Comparison
-from featpick.report.document import Line, Number, Origin, Screen, Table, lines
-from featpick.report.views.common import opening
-from featpick.report.wording import capital, interval, metric_name, model_name, number, score, timed
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from featpick.auto.compare import Comparison, Entry
+from featpick.report.document import (
+    Block,
+    Chart,
+    Items,
+    Line,
+    Number,
+    Origin,
+    Page,
+    Screen,
+    Section,
+    Table,
+    lines,
+    rows_tall,
+)
+from featpick.report.views import common
+from featpick.report.wording import capital, interval, listed, metric_name, model_name, number, score, timed
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _CAUTION = "The best of many scores is a little too high; select gives a fair one."
 
 
 def screen(found: Comparison, origin: Origin) -> Screen:
     return [
-        *opening(origin, f"{capital(found.task)}.", found.set_aside, found.questions),
+        *common.opening(origin, f"{capital(found.task)}.", found.set_aside, found.questions),
         _table(found),
         *lines(("Baselines", _baselines(found)), ("Scored", f"{_how(found)} {_CAUTION}")),
         *(Line("Not scored", failure) for failure in _failures(found)),
     ]
+
+
+def page(found: Comparison, origin: Origin) -> Page:
+    scored = [entry for entry in found.entries if entry.score is not None]
+    blocks: list[Block] = [f"{_how(found)} {_CAUTION}"]
+    blocks += [_chart(found, scored), replace(_table(found), searchable=True)] if scored else []
+    sections = [
+        Section("The methods", blocks),
+        Section("Not scored", [Items(_failures(found))] if _failures(found) else []),
+        common.set_aside_section(found.set_aside),
+        common.reading_section(origin, found.notes),
+        common.repeat_section(origin),
+    ]
+    scores = {f"Best {metric_name(found.metric)}": scored[0].score} if scored else {}
+    scores |= {"With all columns": found.all_columns, "By chance": found.chance}
+    facts = [Line(label, score(value)) for label, value in scores.items() if value is not None]
+    title = common.titled("Methods compared", origin)
+    return Page(title, _answer(found, scored), sections, facts, checks=common.some(found.questions))
+
+
+def _answer(found: Comparison, scored: list[Entry]) -> list[str]:
+    if not scored:
+        return ["No method could be scored on this table."]
+    best, ties = scored[0], [entry.title for entry in scored[1:] if entry.ties]
+    return [
+        f"{capital(best.title)} scores highest: {metric_name(found.metric)} {score(best.score)} with "
+        f"{round(best.size or 0, 1):,g} of {found.n_columns:,} columns.",
+        f"These rows cannot tell it from {listed(ties, 5)}." if ties else "No other method ties with it.",
+        _baselines(found),
+    ]
+
+
+def _chart(found: Comparison, scored: list[Entry]) -> Chart:
+    def draw(axes: "Axes") -> None:
+        from featpick.report import charts
+
+        charts.intervals(
+            axes,
+            [capital(entry.title) for entry in scored],
+            [entry.score or 0 for entry in scored],
+            [entry.interval for entry in scored],
+            [entry.ties for entry in scored],
+        )
+        if found.all_columns is not None:
+            axes.axvline(
+                found.all_columns, color=charts.INK, linestyle="--", linewidth=1, label="All columns"
+            )
+            charts.legend_above(axes)
+        axes.set_xlabel(capital(metric_name(found.metric)))
+
+    caption = "Lines are 90% intervals. Filled dots tie with the best on the same rows, and rings trail it."
+    return Chart("methods", "Scores on unseen rows", caption, draw, rows_tall(len(scored)) + 0.2, 5.6)
 
 
 def _table(found: Comparison) -> Table:

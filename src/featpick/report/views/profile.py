@@ -1,10 +1,10 @@
 """The view of a profile."""
 
-from featpick.measures.figure import SECTIONS
+from featpick.measures.figure import SECTIONS, counted
 from featpick.measures.profile import Profile
-from featpick.report.document import Number, Origin, Screen, Table, lines
-from featpick.report.views.common import opening
-from featpick.report.wording import capital, listed
+from featpick.report.document import Block, Items, Line, Number, Origin, Page, Screen, Section, Table, lines
+from featpick.report.views import common
+from featpick.report.wording import capital, listed, number
 
 
 def in_brief(profile: Profile) -> str:
@@ -18,19 +18,74 @@ def in_brief(profile: Profile) -> str:
 
 
 def screen(profile: Profile, origin: Origin) -> Screen:
-    twins = [" ~ ".join(group[:4]) + (" ~ …" if len(group) > 4 else "") for group in profile.duplicates]
     return [
-        *opening(origin, f"{capital(profile.task)}.", origin.set_aside, origin.questions),
+        *common.opening(origin, f"{capital(profile.task)}.", origin.set_aside, origin.questions),
         *(_figures(profile, section) for section in SECTIONS),
-        *lines(
-            ("Profile", in_brief(profile)),
-            ("Skewed", listed(profile.skewed)),
-            ("Duplicates", listed(twins, 5)),
-        ),
+        *lines(("Profile", in_brief(profile)), ("Skewed", listed(profile.skewed))),
+        *(Line("Duplicates", group) for group in _duplicates(profile, 5)),
     ]
 
 
-def _figures(profile: Profile, section: str) -> Table:
+def page(profile: Profile, origin: Origin) -> Page:
+    from featpick.report.views import profile_charts as charts
+
+    extras: dict[str, list[Block]] = {
+        "Redundancy": [Items(_duplicates(profile, 20))] if profile.duplicates else [],
+        "Columns": [f"Very skewed: {listed(profile.skewed)}."] if profile.skewed else [],
+    }
+    sections = [
+        Section("At a glance", [*charts.redundancy(profile), *charts.relevance(profile)]),
+        *(Section(name, [_figures(profile, name, "Figure"), *extras.get(name, [])]) for name in SECTIONS),
+        Section("Every column", [_columns(profile)]),
+        common.set_aside_section(origin.set_aside),
+        common.reading_section(origin, profile.notes),
+        common.repeat_section(origin),
+    ]
+    shape = f"The profile is of {counted(profile.n_rows, 'row')} and {counted(profile.n_features, 'column')}."
+    told = [profile.figure(key) for key in ("group", "intrinsic_dimension", "explained")]
+    headline = [profile.figure(key) for key in ("n_rows", "n_features", "n_classes", "mvs", "k_index")]
+    return Page(
+        common.titled("Profile", origin),
+        [shape, *(figure.meaning for figure in told if figure.value is not None)],
+        sections,
+        [Line(figure.label, figure.text) for figure in headline if figure.value is not None],
+        checks=common.some(origin.questions),
+    )
+
+
+def _duplicates(profile: Profile, most: int) -> list[str]:
+    groups = [f"{listed(group, 6)} nearly repeat each other." for group in profile.duplicates[:most]]
+    more = len(profile.duplicates) - len(groups)
+    return groups + ([f"… and {counted(more, 'more such group')}."] if more else [])
+
+
+def _columns(profile: Profile) -> Table:
+    figures = {
+        "Missing": "missing_share",
+        "Skewness": "skewness",
+        "Kurtosis": "kurtosis",
+        "Entropy": "entropy",
+    }
+    supervised = profile.task != "unsupervised"
+    figures |= {"SU": "su"} if supervised else {}
+    columns = profile.columns.sort("su", descending=True, nulls_last=True, maintain_order=True)
+    rows = (
+        (
+            column["name"],
+            column["type"],
+            *(number(column[key], ".1%" if key == "missing_share" else ",.2f") for key in figures.values()),
+            column["partner"] or "",
+            number(column["partner_strength"], ".2f"),
+        )
+        for column in columns.iter_rows(named=True)
+    )
+    header = ("Column", "Type", *figures, "Closest partner", "Strength")
+    return common.column_table(
+        header, rows, columns.height, "the most telling" if supervised else "the leftmost"
+    )
+
+
+def _figures(profile: Profile, section: str, heading: str = "") -> Table:
     rows = [
         (
             figure.label,
@@ -40,4 +95,4 @@ def _figures(profile: Profile, section: str) -> Table:
         for figure in profile.figures
         if figure.section == section
     ]
-    return Table((section, "Value", "Meaning"), rows)
+    return Table((heading or section, "Value", "Meaning"), rows)

@@ -1,18 +1,120 @@
 """The view of `select`'s result."""
 
+from inspect import signature
+from typing import Any
+
 from featpick.auto.result import Result
-from featpick.report.document import Origin, Screen, lines
-from featpick.report.views import profile
+from featpick.report.document import Block, Items, Line, Number, Origin, Page, Screen, Section, Table, lines
+from featpick.report.python_lines import Source, script
+from featpick.report.views import common, profile, selection_methods
 from featpick.report.views import selection_text as text
-from featpick.report.views.common import opening
-from featpick.report.wording import capital, listed
+from featpick.report.wording import capital, interval, listed, metric_name, number, score, shortened, timed
+
+_MOST_NAMED = 40
 
 
 def screen(result: Result, origin: Origin) -> Screen:
-    return opening(origin, text.task(result), text.set_aside(result), result.questions) + lines(
+    kept = result.selected
+    return common.opening(origin, text.task(result), text.set_aside(result), result.questions) + lines(
         ("Profile", profile.in_brief(result.profile)),
         ("Method", f"{capital(result.method_title)}. {result.method_reason}"),
         ("Result", text.worth(result)),
-        ("Kept", ", ".join(result.selected) if len(result.selected) <= 40 else listed(result.selected, 30)),
+        ("Kept", ", ".join(kept) if len(kept) <= _MOST_NAMED else listed(kept, _MOST_NAMED - 1)),
         ("Stable", text.steadiness(result)),
     )
+
+
+def page(result: Result, origin: Origin) -> Page:
+    # Only a page has charts, and the short answer should not wait for matplotlib.
+    from featpick.report.views import profile_charts
+    from featpick.report.views import selection_charts as charts
+
+    aside = common.set_aside_in_words(text.set_aside(result))
+    table: list[Block] = [
+        f"{text.task(result)} {profile.in_brief(result.profile)}",
+        *([f"Set aside: {aside}"] if aside else []),
+        *profile_charts.redundancy(result.profile, result.selector.knowledge),
+        *charts.correlation_map(result),
+    ]
+    method = f"{capital(result.method_title)}. {result.method_reason}"
+    sections = [
+        Section("The table", table),
+        Section("The method", [method, *charts.race(result), *_standings(result), *_changes(result)]),
+        Section("Size and stability", [*charts.curve(result), *charts.frequencies(result)]),
+        Section("Every column", [_columns(result, charts.by_interest(result).to_dicts())]),
+        common.reading_section(origin, result.notes),
+        selection_methods.section(result),
+        common.repeat_section(origin, _python(result)),
+    ]
+    chosen = [shortened(name, common.LONGEST_NAME) for name in result.selected[:_MOST_NAMED]]
+    if more := len(result.selected) - len(chosen):
+        chosen.append(f"… and {more:,} more, in the table below")
+    title = common.titled("Feature selection", origin)
+    return Page(title, text.answer(result), sections, _facts(result), chosen, common.some(result.questions))
+
+
+def _facts(result: Result) -> list[Line]:
+    found = result.score
+    whose = "best try" if result.signal is False else "kept columns"
+    scores = {
+        f"{capital(metric_name(found.metric))}, {whose}": found.selected,
+        "With all columns": found.all_columns,
+        "With a random subset": found.random_subset,
+        "By chance": found.chance,
+    }
+    size = Line("Columns kept", f"{len(result.selected):,} of {result.columns.height:,}")
+    return [size, *(Line(label, score(value)) for label, value in scores.items() if value is not None)]
+
+
+def _standings(result: Result) -> list[Block]:
+    rows = [
+        (
+            capital(standing.title) + (" (failed)" if standing.failure else ""),
+            Number(None, "leads") if standing is result.race[0] else number(standing.loss_behind, ".1%"),
+            Number(None, "" if standing is result.race[0] else interval(standing.interval, ".1%")),
+            number(standing.folds, "d"),
+            timed(standing.seconds),
+        )
+        for standing in result.race
+    ]
+    caption = "A method that clearly loses is dropped early, and runs fewer folds."
+    return [Table(("Method", "Behind", "Interval", "Folds", "Time"), rows, caption)] if rows else []
+
+
+def _changes(result: Result) -> list[Block]:
+    changes = {"Added to the leader's own picks": result.added, "Removed from them": result.removed}
+    said = [f"{what}: {listed(names)}." for what, names in changes.items() if names]
+    return [Items(said)] if said else []
+
+
+def _columns(result: Result, columns: list[dict[str, Any]]) -> Table:
+    figures = {"Picked": ("frequency", ".0%")} if result.selected else {}
+    if result.task == "unsupervised":
+        figures["Rebuilt R²"] = ("rebuilt", ".2f")
+    marks = {"kept": "● kept", "dropped": "○ dropped", "set_aside": "✕ set aside"}
+    rows = (
+        (
+            column["name"],
+            column["type"],
+            marks[column["status"]].replace(" ", "\N{NO-BREAK SPACE}", 1),
+            column["reason"],
+            column["stand_in"] or "",
+            *(number(column[key], spec) for key, spec in figures.values()),
+        )
+        for column in columns
+    )
+    header = ("Column", "Type", "Status", "Reason", "Stand-in", *figures)
+    return common.column_table(header, rows, len(columns), "the kept, those set aside and the runners-up")
+
+
+def _python(result: Result) -> str:
+    """For a result that no command made. Its table is known only as the caller's ``X``."""
+    selector, data = result.selector, result.data
+    defaults = signature(type(selector)).parameters
+    given = selector.get_params(deep=False)
+    options = {name: value for name, value in given.items() if repr(value) != repr(defaults[name].default)}
+    options |= {name: Source(name) for name in ("client", "knowledge") if name in options}
+    by_row = {"groups": data.groups, "time": data.time, "sample_weight": data.weights}
+    options |= {name: Source(name) for name, values in by_row.items() if values is not None}
+    setup = ["# Leave out groups= if screening found the groups by itself."] if "groups" in options else []
+    return script("select", setup, [Source("X" if result.task == "unsupervised" else "X, y")], options)

@@ -64,7 +64,7 @@ def answer(result: Result) -> list[str]:
     measured = f"{metric} {score(found.selected)}{bounds}"
     if result.signal is False:
         return [
-            f"No subset of the {counted(result.columns.height, 'column')} was shown to {aim} better than chance.",
+            f"No subset of the columns was shown to {aim} better than chance.",
             f"On unseen rows the best try reaches {measured}, where chance gives {score(found.chance)}.",
             "No column is put forward: there may be too few rows to show a signal, or none to show.",
         ]

@@ -1,0 +1,75 @@
+"""`apply`: the saved columns of a new table."""
+
+from pathlib import Path
+from typing import Any
+
+from featpick.cli.job import check_destinations, note, write_columns
+from featpick.cli.options import changed
+from featpick.cli.saved import SavedChoice
+from featpick.errors import InputError, unknown_name
+from featpick.io import ReadOptions, Table, load
+from featpick.measures.figure import counted
+from featpick.report.wording import listed
+
+# How cells are spelled and laid out tends to hold for the next file. Counts of rows to leave out, and the
+# labels file, belong to the first one: carried over, they would lose rows.
+_CARRIED = ("format", "encoding", "separator", "quote", "sheet", "transpose", "header")
+_SPELLING = ("decimal", "thousands", "date_order", "missing", "merge_labels")
+
+
+def apply(saved: Path, file: Path, out: str, escape_formulas: bool, reading: ReadOptions) -> None:
+    check_destinations([saved, file, reading.labels], out)
+    choice = SavedChoice.load(saved)
+    if not choice.selected:
+        raise InputError(f"{str(saved)!r} keeps no column: its run found no signal.")
+    table = _read(file, choice, reading)
+    note([table.summary], "Read")
+    note(table.notes)
+    write_columns(table, [*choice.written, *choice.selected], out, escape_formulas)
+
+
+def _read(file: Path, choice: SavedChoice, reading: ReadOptions) -> Table:
+    """Read the file as the first one was read, or else as it is. The user's options always come first."""
+    given, guessed = choice.read["given"], choice.read["options"]
+    spelling = _some(given, _SPELLING) | {
+        kind: [name for name in given.get(kind, ()) if name in choice.selected]
+        for kind in ("text", "numeric")
+    }
+    layout = _some(given, _CARRIED)
+    above = _some(given, ("skip_rows", "header_rows"))
+    attempts = [layout | spelling, spelling, layout | above | _some(guessed, _SPELLING) | spelling]
+    distinct = dict.fromkeys(ReadOptions(**attempt | changed(reading)) for attempt in attempts)
+    failures = []
+    # Standard input can be read only once.
+    for options in list(distinct)[: 1 if str(file) == "-" else None]:
+        try:
+            table = load(file, options)
+        except InputError as error:
+            failures.append(error)
+            continue
+        if (fault := _misfit(table, choice)) is None:
+            return table
+        failures.insert(0, fault)
+    raise failures[0]
+
+
+def _some(options: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: options[name] for name in names if options.get(name) is not None}
+
+
+def _misfit(table: Table, choice: SavedChoice) -> InputError | None:
+    names = table.frame.columns
+    known = set(names)
+    if missing := [name for name in choice.selected if name not in known]:
+        near = str(unknown_name("column", missing[0], known.difference(choice.selected)))
+        hint = f" {near}" if "Did you mean" in near else ""
+        lacked = listed(list(map(repr, missing)), 50)
+        return InputError(f"The table lacks {len(missing):,} of the saved columns: {lacked}.{hint}")
+    width = choice.read["columns"]
+    by_position = choice.read["options"].get("header") is False and table.options.header is False
+    if by_position and len(names) != width and (len(names), choice.target) != (width - 1, f"column_{width}"):
+        return InputError(
+            f"Without a header, columns are matched by position, but this table has "
+            f"{counted(len(names), 'column')} and the first had {width:,}."
+        )
+    return None

@@ -1,0 +1,79 @@
+"""The methods paragraph of a selection, with its references."""
+
+import tomllib
+from importlib.resources import files
+
+from featpick import __version__
+from featpick.auto.result import Result
+from featpick.measures.figure import counted
+from featpick.report.document import Items, Section
+from featpick.report.views.selection_text import set_aside, size
+from featpick.report.wording import interval, listed, metric_name, model_name, score
+from featpick.selectors.registry import registry
+
+
+def section(result: Result) -> Section:
+    paragraph = " ".join([*_table(result), *_choice(result), *_estimate(result)])
+    known = tomllib.loads(files("featpick.report").joinpath("references.toml").read_text("utf-8"))
+    cited = [f"{citation}. {reference}" for citation, reference in known.items() if citation in paragraph]
+    return Section("Methods, for a paper", [paragraph, *([Items(cited)] if cited else [])])
+
+
+def _table(result: Result) -> list[str]:
+    shape = f"{counted(result.rows, 'row')} and {counted(result.columns.height, 'feature')}"
+    sentences = [f"Features were selected with featpick {__version__} from a table of {shape}."]
+    if aside := len(set_aside(result)):
+        sentences.append(f"Before selection, {aside:,} of them {'was' if aside == 1 else 'were'} set aside.")
+    if result.profile.mvs is not None:
+        mvs, group = (result.profile.figure(key).text for key in ("mvs", "group"))
+        sentences.append(
+            f"The multivariate score of the candidates was {mvs}, in the group “{group}” "
+            "(Goswami, Chakrabarti and Chakraborty 2016)."
+        )
+    return sentences
+
+
+def _choice(result: Result) -> list[str]:
+    if not result.race:
+        return [f"The selection method was {_cited(result.method, result.method_title)}."]
+    raced = listed([_cited(standing.method, standing.title) for standing in result.race], len(result.race))
+    sentences = [
+        f"The following methods were compared on shared inner folds: {raced}.",
+        f"The leader was {result.method_title}; the leaders' selections were pooled and refined.",
+    ]
+    if result.curve:
+        sentences.append(
+            f"The size was the smallest whose loss stayed close to that of the best size, within a margin of "
+            f"{result.margin * 100:g}% of the loss by chance."
+        )
+    return sentences
+
+
+def _estimate(result: Result) -> list[str]:
+    found = result.score
+    if found.selected is None or found.p_value is None:
+        return [f"This kept {size(result)}. The run ended before they were scored on unseen rows."]
+    sample = f" on a sample of {found.rows:,} rows" if found.rows < result.rows else ""
+    model = f"{model_name(found.model)} from scikit-learn (Pedregosa et al. 2011)"
+    judge = "linear reconstruction of the other features" if result.task == "unsupervised" else model
+    bounds = f" (90% bootstrap interval {interval(found.interval)})" if found.interval else ""
+    beside = "" if found.all_columns is None else f", against {score(found.all_columns)} with all candidates"
+    p_value = "p < 0.001" if found.p_value < 0.001 else f"p = {found.p_value:.3f}"
+    sentences = [
+        "To avoid selection bias (Ambroise and McLachlan 2002), the selection was repeated on the training "
+        f"rows of an outer cross-validation{sample} ({result.split}), and judged on the test rows by {judge}.",
+        f"The {metric_name(found.metric)} was {score(found.selected)}{bounds}{beside}.",
+        f"This exceeded chance ({score(found.chance)}; {p_value}), and the final selection held {size(result)}."
+        if result.signal
+        else f"This did not exceed chance ({score(found.chance)}) at the 1% level ({p_value}).",
+    ]
+    if result.signal and result.stability is not None:
+        sentences.append(
+            f"The stability of the selection was {result.stability:.2f} (Nogueira, Sechidis and Brown 2018)."
+        )
+    return sentences
+
+
+def _cited(key: str, title: str) -> str:
+    paper = registry()[key].method.paper if key in registry() else ""
+    return f"{title} ({paper})" if paper else title
