@@ -36,10 +36,16 @@ _SCHEMA = {
 def standings(lanes: Sequence[Lane], scale: float) -> tuple[Standing, ...]:
     def standing(lane: Lane) -> Standing:
         behind, reach, ran = lane.behind / scale, TIE * lane.error / scale, bool(lane.losses)
-        figures = (behind, (behind - reach, behind + reach)) if ran else (None, None)
         method = lane.entrant.selector.method
         return Standing(
-            method.key, method.title, *figures, lane.ties, len(lane.losses), lane.seconds, lane.failure
+            method.key,
+            method.title,
+            behind if ran else None,
+            (behind - reach, behind + reach) if ran else None,
+            lane.ties,
+            len(lane.losses),
+            lane.seconds,
+            lane.failure,
         )
 
     return tuple(map(standing, lanes))
@@ -108,7 +114,7 @@ def column_table(
         reasons = ["no subset beat chance"] * n_columns
     else:
         kept, fixed = prepared.columns_of(choice.units), prepared.columns_of(range(prepared.n_fixed))
-        for j in np.flatnonzero(np.isfinite(rebuilt)):
+        for j in np.flatnonzero(np.isfinite(rebuilt)).tolist():
             reasons[j] = f"rebuilt from the kept columns with R² {rebuilt[j]:.2f}"
         dropped, sample = np.setdiff1d(candidates, kept), sample_rows(data, _ROWS_COMPARED, 0)
         for span in spans(len(dropped), _PAIRS_A_BLOCK // len(kept)):

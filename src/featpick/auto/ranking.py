@@ -23,7 +23,7 @@ class Field:
     def __init__(self, problem: Problem, rows: Ints | None = None, depth: int = 0) -> None:
         self.problem = problem
         self.data = as_unweighted(problem.data if rows is None else problem.data.take(rows=rows))
-        self._order = np.arange(self.data.n_columns)
+        self._order: Ints = np.arange(self.data.n_columns)
         self._width = max(MOST_RANKED_COLUMNS, depth)
         if self.data.n_columns > self._width and self.data.task != "unsupervised":
             self._order = _shortlist(self.data)

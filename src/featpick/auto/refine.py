@@ -52,7 +52,7 @@ def is_stepwise(model: Any, problem: Problem) -> bool:
 def refine(
     problem: Problem, model: Any, votes: Floats, rivals: list[Ints], k: int, n_fixed: int, clock: Clock
 ) -> list[int]:
-    """Return ``k`` units. ``rivals`` are the orders of the leading methods, which a dear search starts from."""
+    """Return ``k`` units. ``rivals`` are the leading methods' orders, which a dear search starts from."""
     pool = Pool(problem, votes, n_fixed, k)
     if is_stepwise(model, problem):
         return pool.path(model, k, clock, swaps=True)[:k].tolist()

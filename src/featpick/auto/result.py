@@ -123,7 +123,7 @@ class Result(Renderable):
         return tuple(standing.method for standing in self.race[1:] if standing.ties)
 
     def to_dict(self) -> dict[str, Any]:
-        plain = (
+        plain: tuple[str, ...] = (
             "rows",
             "task",
             "task_reason",

@@ -46,7 +46,11 @@ def _choice(problem: Problem, plan: Plan, ranking: Ranking, size: int, key: str,
         size = plan.n_fixed + int(np.count_nonzero(ranking.order[:size] >= plan.n_fixed))
     units = leading(ranking.order, plan.n_fixed, size)
     return Choice(
-        units, best_first(-ranking.order.argsort(), picks=units), key, reason, n_rows=problem.data.n_rows
+        units,
+        best_first(-1.0 * ranking.order.argsort(), picks=units),
+        key,
+        reason,
+        n_rows=problem.data.n_rows,
     )
 
 

@@ -57,7 +57,8 @@ def optimise(
             for seed in dict.fromkeys(tuple(sorted(seed)) for seed in seeds)
         ]
     )
-    subsets, verdicts = batch[:0], []
+    subsets = batch[:0]
+    verdicts: list[Floats] = []
     while len(batch) and not (verdicts and clock.expired()):
         verdicts += run(lambda subset: judge.losses(np.flatnonzero(subset).tolist()), batch)
         subsets, losses = np.vstack([subsets, batch]), np.array([verdict.mean() for verdict in verdicts])

@@ -160,7 +160,7 @@ class _Scorer:
         classes = np.array(data.target.classes) if named else np.arange(data.n_classes)
         wrapped = cls(scorer, classes if data.n_classes else None)
         y = np.arange(data.n_classes).repeat(2) if data.n_classes else data.y[:100]
-        predictions = np.eye(data.n_classes)[y] if data.n_classes else y[:, None]
+        predictions: Array = np.eye(data.n_classes)[y] if data.n_classes else y[:, None]
         try:
             wrapped._apply(y, predictions, np.ones(len(y)))
         except (ValueError, TypeError, AttributeError) as error:

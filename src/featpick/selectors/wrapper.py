@@ -120,7 +120,7 @@ class LinearForward(Selector):
         )
         if isinstance(judge, Stepwise) and not problem.metric.smooth:
             raise InputError(
-                f"The {evaluator} evaluator is judged by squared error; for {problem.metric.name}, pass an estimator."
+                f"The {evaluator} evaluator judges by squared error; for another scoring, pass an estimator."
             )
         return judge
 
