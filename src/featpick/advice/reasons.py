@@ -1,0 +1,87 @@
+"""The advice in plain words, from the table's own figures."""
+
+import numpy as np
+
+from featpick.advice.experience import SIZES, Experience
+from featpick.advice.recipes import Recipe, studied_sizes
+from featpick.advice.traits import LOGARITHMIC, Traits
+from featpick.arrays import Floats
+
+# What is said of a trait, and how its value is written.
+_WORDING = {
+    "rows": ("the table has {} rows", ",.0f"),
+    "columns": ("the table has {} usable columns", ",.0f"),
+    "classes": ("there are {} classes", ",.0f"),
+    "balance": ("the classes are {} as even as they could be", ".0%"),
+    "nominal_share": ("{} of the columns are nominal", ".0%"),
+    "two_valued_share": ("{} of the better columns have only two values", ".0%"),
+    "kurtosis": ("the tails of the {k} best columns have kurtosis {}", ",.1f"),
+    "correlation": ("the mean correlation between columns is {}", ".2f"),
+    "overlap": ("each of the {k} best columns correlates by about {} with a better one", ".2f"),
+    "best": ("the best column alone explains {} of {target}", ".0%"),
+    "leaders": ("the {k} best columns together explain {} of {target}", ".0%"),
+    "search_gain": ("searching for {k} columns explains {} more of {target} than taking the best", ".0%"),
+    "naive_loss": ("treating the {k} best columns as independent loses {} of {target}", ".0%"),
+    "bends": ("a bend in one column explains {} of {target} that a straight line misses", ".0%"),
+    "concentration": ("the {k} best columns hold {} of the single columns' signal", ".0%"),
+}
+_WORTH_SAYING = 0.1  # points
+_N_NEIGHBOURS = 20
+_FAR_BEYOND = 2.0
+
+
+def reasons(known: Experience, traits: Traits, kind: str, task: str) -> list[tuple[str, ...]]:
+    """Return each recipe's reasons: its nature, the traits that move its forecast most, and its record."""
+    usual = SIZES.index("usual")
+    typical = np.median(known.traits, axis=0)
+
+    def leads(values: Floats) -> Floats:
+        expected = known.expected(values, kind)[usual]
+        return np.median(expected) - expected
+
+    # A trait's effect is what the lead over the middling method would lose, were that trait typical.
+    altered = np.where(np.eye(len(traits), dtype=bool), typical, traits)
+    effects = leads(np.array(traits)) - np.array([leads(values) for values in altered])
+    nearest = np.argsort(known.distances(traits), kind="stable")[:_N_NEIGHBOURS]
+    close = (known.results(kind)[nearest, usual] <= 1).sum(axis=0)
+    said = []
+    for r, name in enumerate(known.recipes):
+        sentences = [f"{Recipe.named(name).method.summary}."]
+        for t in np.argsort(-np.abs(effects[:, r]), kind="stable")[:2]:
+            if (size := abs(effects[t, r])) >= _WORTH_SAYING:
+                side = "In its favour" if effects[t, r] > 0 else "Against it"
+                fact, spec = _fact(traits, t, task)
+                sentences.append(f"{side}, by {size:.1f} points: {fact} (typically {typical[t]:{spec}}).")
+        sentences.append(
+            f"It came within a point of the best on {close[r]} of the {len(nearest)} most similar known tables."
+        )
+        said.append(tuple(sentences))
+    return said
+
+
+def unfamiliar(known: Experience, traits: Traits, task: str) -> tuple[str, ...]:
+    """Say how a table is unlike those of the study. Rows and columns were sampled there, so more is no news."""
+    sentences = []
+    low, high = known.traits.min(axis=0), known.traits.max(axis=0)
+    for t, name in enumerate(Traits._fields):
+        if name in LOGARITHMIC:
+            ceiling = high[t] * (50 if name in ("rows", "columns") else _FAR_BEYOND)
+            beyond = not low[t] / _FAR_BEYOND <= traits[t] <= ceiling
+        else:
+            beyond = not low[t] - 0.1 <= traits[t] <= high[t] + 0.1
+        if beyond:
+            fact, spec = _fact(traits, t, task)
+            sentences.append(
+                f"{fact[0].upper()}{fact[1:]}; the known tables range from {low[t]:{spec}} to {high[t]:{spec}}."
+            )
+    if not sentences and known.distances(traits).min() > known.loneliest:
+        fact = _fact(traits, int(np.abs(known.place(traits)).argmax()), task)[0]
+        sentences.append(f"No known table has this mix of traits. The least usual is that {fact}.")
+    return tuple(sentences)
+
+
+def _fact(traits: Traits, t: int, task: str) -> tuple[str, str]:
+    wording, spec = _WORDING[Traits._fields[t]]
+    target = "the table" if task == "unsupervised" else "the target"
+    k = studied_sizes(int(traits.columns))["usual"]
+    return wording.format(format(traits[t], spec), k=k, target=target), spec

@@ -1,0 +1,86 @@
+"""The tables of a study: a folder of files, and what an optional index says about them."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from featpick.data.dataset import Dataset
+from featpick.errors import InputError, unknown_name
+from featpick.io import load
+
+INDEX = "index.csv"
+_SUFFIXES = {".arff", ".csv", ".dat", ".libsvm", ".parquet", ".svm", ".tsv", ".xlsx"}
+
+
+@dataclass(frozen=True)
+class Source:
+    """One table of a corpus. Tables of one ``family`` share their data, so they are held out together."""
+
+    name: str
+    path: Path
+    family: str
+    target: str | None = None
+    """By default the column called "target", or else the last one."""
+    task: str | None = None
+    goswami_name: str | None = None
+    """What the first paper calls it; several names are joined by ";"."""
+
+    def read(self, most_rows: int | None = None, seed: int = 0) -> tuple[pl.DataFrame, pl.Series]:
+        """Return the features and the target, of a random sample of the rows if there are too many."""
+        frame = load(self.path).frame
+        target = self.target or ("target" if "target" in frame.columns else frame.columns[-1])
+        if target not in frame.columns:
+            raise unknown_name("column", target, frame.columns)
+        if most_rows is not None and frame.height > most_rows:
+            frame = frame[sample(frame.height, most_rows, seed)]
+        return frame.drop(target), frame[target]
+
+    def dataset(self, most_rows: int | None = None, seed: int = 0) -> Dataset:
+        """Return the table as it is, unscreened."""
+        return Dataset.of(*self.read(most_rows, seed), task=self.task)
+
+
+def sample(n: int, most: int, seed: int) -> np.ndarray:
+    """Return at most ``most`` of ``range(n)``, in order."""
+    return np.sort(np.random.default_rng(seed).permutation(n)[:most])
+
+
+def find_sources(folder: str | os.PathLike[str], target: str | None = None) -> list[Source]:
+    """List the tables in a folder or, if it has an index and a subfolder called data, in that."""
+    root = Path(folder)
+    if not root.is_dir():
+        raise InputError(f"{root} is not a folder.")
+    index = _read_index(root / INDEX)
+    home = root / "data" if index and (root / "data").is_dir() else root
+    sources: dict[str, Source] = {}
+    for path in sorted(home.iterdir()):
+        if path.suffix.lower() not in _SUFFIXES or path == root / INDEX or path.name.startswith((".", "~$")):
+            continue
+        name, listed = path.stem, index.get(path.stem, {})
+        if name in sources:
+            raise InputError(f"{sources[name].path.name} and {path.name} would both be the table {name!r}.")
+        sources[name] = Source(
+            name,
+            path.resolve(),
+            listed.get("family") or name,
+            listed.get("target") or target,
+            listed.get("task"),
+            listed.get("goswami_name"),
+        )
+    if not sources:
+        raise InputError(f"{home} holds no table: no file ends in {', '.join(sorted(_SUFFIXES))}.")
+    return list(sources.values())
+
+
+def _read_index(path: Path) -> dict[str, dict[str, str | None]]:
+    if not path.is_file():
+        return {}
+    index = load(path).frame.cast(pl.String)
+    if "name" not in index.columns:
+        raise InputError(
+            f"{path} must have a column called 'name', with each table's file name less its suffix."
+        )
+    return {row["name"]: row for row in index.to_dicts()}

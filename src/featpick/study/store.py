@@ -1,0 +1,82 @@
+"""A study's folder: its settings, and one Parquet file for each experiment and table.
+
+A file appears whole or not at all, so a run that is killed loses only the tables under way, and nothing
+can be counted twice.
+"""
+
+import json
+import os
+from dataclasses import asdict
+from pathlib import Path
+
+import polars as pl
+
+from featpick import __version__
+from featpick.errors import InputError
+from featpick.io import atomic_write
+from featpick.study.corpus import Source
+from featpick.study.settings import Settings
+
+FORMAT = 1
+_MANIFEST = "study.json"
+
+
+class Store:
+    """The results of a study, on disk."""
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.folder = Path(folder)
+        try:
+            manifest = json.loads((self.folder / _MANIFEST).read_bytes())
+            if manifest["format"] != FORMAT:
+                raise InputError(f"{self.folder} is a study of format {manifest['format']}, not {FORMAT}.")
+            self.settings = Settings(**manifest["settings"])
+        except (OSError, KeyError, TypeError, json.JSONDecodeError, UnicodeDecodeError) as error:
+            raise InputError(f"{self.folder} holds no study: it has no readable {_MANIFEST}.") from error
+
+    @classmethod
+    def begin(cls, folder: str | os.PathLike[str], settings: Settings | None) -> "Store":
+        """Start a study in an empty folder, or resume the one that is there."""
+        path = Path(folder)
+        if not (path / _MANIFEST).exists():
+            try:
+                path.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise InputError(f"{path} cannot hold a study: {error.strerror}.") from error
+            if any(not entry.name.startswith(".") for entry in path.iterdir()):
+                raise InputError(f"{path} holds other files. A study needs a folder of its own.")
+            with atomic_write(path / _MANIFEST) as file:
+                manifest = {"format": FORMAT, "settings": asdict(settings or Settings())}
+                file.write(json.dumps(manifest, indent=2).encode())
+        store = cls(path)
+        if settings not in (None, store.settings):
+            raise InputError(f"The study in {path} was begun with {store.settings}. Use another folder.")
+        return store
+
+    def has(self, experiment: str, source: Source, digest: str) -> bool:
+        """Whether the results of this very file, as it is described now, are here."""
+        path = self._path(experiment, source)
+        return path.exists() and pl.read_parquet_metadata(path).get("source") == digest
+
+    def save(self, experiment: str, source: Source, digest: str, results: pl.DataFrame) -> None:
+        path = self._path(experiment, source)
+        path.parent.mkdir(exist_ok=True)
+        with atomic_write(path) as file:
+            results.write_parquet(
+                file, metadata={"format": str(FORMAT), "featpick": __version__, "source": digest}
+            )
+
+    def everything(self, experiment: str) -> pl.DataFrame:
+        """Return an experiment's cells, table by table; a failed one has a ``failure``."""
+        paths = sorted((self.folder / experiment).glob("*.parquet"))
+        empty = pl.DataFrame(schema=dict.fromkeys(("table", "family", "failure"), pl.String))
+        return pl.concat(
+            [empty, *(pl.read_parquet(path, glob=False) for path in paths)], how="diagonal_relaxed"
+        )
+
+    def results(self, experiment: str) -> pl.DataFrame:
+        """Return the cells that did not fail."""
+        return self.everything(experiment).filter(pl.col("failure").is_null()).drop("failure")
+
+    def _path(self, experiment: str, source: Source) -> Path:
+        return self.folder / experiment / f"{source.name}.parquet"

@@ -1,0 +1,134 @@
+"""What the advice is worth on families of tables that it has not seen."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from featpick.advice.cost import seconds
+from featpick.advice.experience import COVERAGE, SIZES, Experience
+from featpick.advice.recipes import BASELINE
+from featpick.advice.traits import Traits
+from featpick.arrays import Floats, Ints
+from featpick.study.findings import Chart, Section, Series, Table
+from featpick.study.learning import Cells, fit_prices, workloads
+from featpick.study.statistics import Estimate, estimate
+from featpick.study.trees import grow, winners
+
+ADVICE, FIXED, PAPER, ORACLE = "featpick's advice", "best fixed method", "the paper's rule", "oracle"
+
+_USUAL = SIZES.index("usual")
+_FEWEST_FAMILIES = 5
+_NOTICEABLE = 0.1  # seconds
+_TIMING_FOLDS = 10
+
+
+def choices(known: Experience, traits: Traits | Floats, kind: str) -> dict[str, int]:
+    """Return the recipe that each recommender names for a table, as an index of ``known.recipes``."""
+    barred = np.where(np.array(known.recipes) == BASELINE, np.inf, 0)
+    results = known.results(kind)[:, _USUAL] + barred
+    tree = grow(known.traits, winners(-results))
+    return {
+        FIXED: int((known.shares @ results).argmin()),
+        "nearest neighbours": int((_wang_weights(known, traits) @ results).argmin()),
+        "decision tree": int(tree.predict([list(traits)])[0]),
+        ADVICE: int((known.expected(traits, kind)[_USUAL] + barred).argmin()),
+    }
+
+
+def _wang_weights(known: Experience, traits: Traits | Floats) -> Floats:
+    """After Wang et al. (2013): the nearest third, by L1 distance on ranges, weighted by inverse distance."""
+    spans = np.maximum(np.ptp(known.traits, axis=0), 1e-9)
+    distances = np.abs((known.traits - traits) / spans).sum(axis=1)
+    weights = (distances <= np.quantile(distances, 1 / 3)) / (distances + 1e-6) + 1e-12
+    return weights / weights.sum()
+
+
+def gap_closed(ours: Floats, fixed: Floats, oracle: Floats, families: Sequence[str]) -> Estimate:
+    """Return (ours - fixed) / (oracle - fixed), of the means over tables."""
+    gaps = np.column_stack([ours - fixed, oracle - fixed])
+    return estimate(gaps, families, lambda means: means[0] / np.maximum(means[1], 1e-3))
+
+
+def worth_section(task: str, cells: Cells) -> Section | None:
+    known = cells.experience()
+    if len(set(known.families)) < _FEWEST_FAMILIES:
+        return None
+    picks, covered = _held_out(known)
+    rule = np.array([known.recipes.index(method) for method in cells.tables["paper_rule"]])
+    picks = {PAPER: rule[:, None].repeat(len(known.models), axis=1), **picks}
+    halves = cells.scores[:, :, _USUAL]
+
+    def at(scores: Floats, picked: Ints) -> Floats:
+        return np.take_along_axis(scores, picked[..., None], axis=2)[..., 0]
+
+    scores = {name: at(halves.mean(axis=-1), picked) for name, picked in picks.items()}
+    # Picked and scored on the same folds, much of an oracle's lead would be noise.
+    scores[ORACLE] = sum(at(halves[..., h], halves[..., 1 - h].argmax(axis=-1)) for h in (0, 1)) / 2  # type: ignore[assignment]
+    pooled = {name: by_model.mean(axis=1) for name, by_model in scores.items()}
+    gaps = {name: gap_closed(pooled[name], pooled[FIXED], pooled[ORACLE], known.families) for name in pooled}
+    leads = {name: estimate(pooled[name] - pooled[FIXED], known.families) for name in pooled}
+    rows = ([name, *scores[name].mean(axis=0), f"{leads[name]:+.2f}", f"{gaps[name]:.0%}"] for name in scores)
+    means = np.tensordot(known.shares, known.shortfalls[:, :, _USUAL], 1)
+    order = np.argsort(means.mean(axis=0), kind="stable")
+    series = Series("lead", tuple(leads), *zip(*leads.values(), strict=True))
+    return Section(
+        f"The advice: {task}",
+        (
+            f"On {len(known.names)} tables, each with its family held out, the first recommendation less the"
+            f" paper's rule is {estimate(pooled[ADVICE] - pooled[PAPER], known.families):+.2f} points.",
+            f"It closes {gaps[ADVICE]:.0%} of the gap between the best fixed method and an oracle.",
+            f"Its {COVERAGE:.0%} intervals hold {covered:.0%} of the shortfalls.",
+        ),
+        (
+            Table.of("Mean scores", ("chooser", *known.models, "lead over fixed", "gap closed"), rows, 2),
+            Table.of(
+                "Mean shortfall behind each table's best method",
+                ("method", *known.models),
+                ([known.recipes[r], *means[:, r]] for r in order),
+            ),
+        ),
+        (Chart("intervals", "Lead over the best fixed method", "chooser", "points", (series,)),),
+    )
+
+
+def _held_out(known: Experience) -> tuple[dict[str, Ints], float]:
+    """Return each recommender's picks, shape (n_tables, n_models), and how often the intervals held."""
+    picks: dict[str, Ints] = {}
+    covered = []
+    for i, family in enumerate(known.families):
+        others = known.without({family})
+        for m, model in enumerate(known.models):
+            for name, pick in choices(others, known.traits[i], model).items():
+                picks.setdefault(name, np.zeros(known.shortfalls.shape[:2], np.intp))[i, m] = pick
+            low, high = others.forecast(known.traits[i], model, [_USUAL])[1][:, 0]
+            covered.append((low <= known.shortfalls[i, m, _USUAL]) & (known.shortfalls[i, m, _USUAL] <= high))
+    return picks, float(np.mean(covered))
+
+
+def timing_section(timings: pl.DataFrame) -> Section | None:
+    if timings["family"].n_unique() < _FEWEST_FAMILIES:
+        return None
+    folds = timings.with_columns(fold=pl.col("family").rank("dense") % _TIMING_FOLDS)
+    measured, forecast = [], []
+    for (fold,), runs in folds.filter(pl.col("seconds") > _NOTICEABLE).group_by("fold", maintain_order=True):
+        prices = fit_prices(folds.filter(pl.col("fold") != fold))
+        measured += runs["seconds"].to_list()
+        forecast += [
+            seconds(prices.get(name, {}), work)
+            for name, work in zip(runs["method"], workloads(runs), strict=True)
+        ]
+    if not measured:
+        return Section("The time forecasts", (f"No run took over {_NOTICEABLE} s.",))
+    ratios = np.array(forecast) / measured
+    series = Series("runs", tuple(measured), tuple(ratios.tolist()))
+    return Section(
+        "The time forecasts",
+        (
+            f"Of {len(ratios)} held-out runs that took over {_NOTICEABLE} s,"
+            f" {np.mean((ratios >= 0.5) & (ratios <= 2)):.1%} were forecast within a factor of 2.",
+        ),
+        charts=(
+            Chart("scatter", "Held-out forecasts", "seconds", "forecast / measured", (series,), log_x=True),
+        ),
+    )
