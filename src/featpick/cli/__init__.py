@@ -17,9 +17,12 @@ _BAD_INPUT, _INTERRUPTED = 2, 130
 _AS_FLAGS = {
     r"pass task=": "give --task",
     r"^k (?=must|is)": "-k ",
-    r"^(time|gap|margin|cv|scoring|model|memory) (?=must|is)": r"--\1 ",
+    r"^(time|gap|margin|cv|scoring|model|memory|seed) (?=must|is)": r"--\1 ",
     r"^random_state (must .*), or None": r"--seed \1",
     r"^random_state must be None or": "--seed must be",
+    r"\b(size|time)_weight\b(?!')": r"--\1-weight",
+    r"^n_(folds|repeats) ": r"--\1 ",
+    r"^most_(rows|columns) ": r"--most-\1 ",
     r"^n_jobs ": "--jobs ",
     r", a splitter, or pairs of training and test rows| or a scikit-learn estimator": "",
 }

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from featpick.cli.job import check_destinations, note, write_columns
 from featpick.cli.options import changed
+from featpick.cli.output import check_destinations, note, write_columns
 from featpick.cli.saved import SavedChoice
 from featpick.errors import InputError, unknown_name
 from featpick.io import ReadOptions, Table, load
@@ -31,7 +31,7 @@ def apply(saved: Path, file: Path, out: str, escape_formulas: bool, reading: Rea
 def _read(file: Path, choice: SavedChoice, reading: ReadOptions) -> Table:
     """Read the file as the first one was read, or else as it is. The user's options always come first."""
     given, guessed = choice.read["given"], choice.read["options"]
-    spelling = _some(given, _SPELLING) | {
+    spelling: dict[str, Any] = _some(given, _SPELLING) | {
         kind: [name for name in given.get(kind, ()) if name in choice.selected]
         for kind in ("text", "numeric")
     }

@@ -1,12 +1,12 @@
 """The commands and their help. Each hands its options on to a module that is imported only then."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from cyclopts import App, Parameter
 
 from featpick import __version__
+from featpick.cli import study
 from featpick.cli.completion import method_names
 from featpick.cli.options import (
     OUTPUT,
@@ -17,14 +17,13 @@ from featpick.cli.options import (
     Roles,
     Running,
     Showing,
+    Typed,
+    Wishes,
     Writing,
 )
 from featpick.io.options import ReadOptions
 
-Typed = Annotated[Sequence[str], Parameter(parse=False)]
-"""The arguments as they were typed, which a report repeats."""
-
-_ROLES, _CHOOSING, _RUNNING = Roles(), Choosing(), Running()
+_ROLES, _CHOOSING, _WISHES, _RUNNING = Roles(), Choosing(), Wishes(), Running()
 _SHOWING, _WRITING, _READING = Showing(), Writing(), ReadOptions()
 
 
@@ -46,6 +45,7 @@ For example:
         negative_iterable=(), json_list=False, json_dict=False, show_default=_shown, consume_multiple=False
     ),
 )
+app.command(study.app)
 
 
 @app.command(sort_key=0)
@@ -84,7 +84,17 @@ def select(
     from featpick.cli import runs
     from featpick.cli.job import start
 
-    job = start(file, roles, reading, running, showing, typed, out=writing.out, save=save)
+    job = start(
+        file,
+        roles,
+        reading,
+        running,
+        showing,
+        typed,
+        out=writing.out,
+        save=save,
+        knowledge=choosing.knowledge,
+    )
     runs.select(job, choosing, method, writing, save)
 
 
@@ -117,6 +127,35 @@ def profile(
     from featpick.cli.job import start
 
     runs.profile(start(file, roles, reading, running, showing, typed), correlation)
+
+
+@app.command(sort_key=2)
+def recommend(
+    file: Path,
+    /,
+    *,
+    roles: Roles = _ROLES,
+    wishes: Wishes = _WISHES,
+    showing: Showing = _SHOWING,
+    running: Running = _RUNNING,
+    reading: Reading = _READING,
+    typed: Typed,
+) -> None:
+    """Rank the methods for a table without running them, and say why.
+
+    Examples:
+      featpick recommend churn.csv --target Churn --model trees
+      featpick recommend genes.tsv --target tumour -k 20 --time-weight 1
+
+    Parameters
+    ----------
+    file
+        The table; - is standard input.
+    """
+    from featpick.cli import runs
+    from featpick.cli.job import start
+
+    runs.recommend(start(file, roles, reading, running, showing, typed, knowledge=wishes.knowledge), wishes)
 
 
 @app.command(sort_key=3)
@@ -152,7 +191,11 @@ def compare(
     from featpick.cli.job import start
 
     names = [name.strip() for given in method for name in given.split(",")]
-    runs.compare(start(file, roles, reading, running, showing, typed), choosing, names or None)
+    runs.compare(
+        start(file, roles, reading, running, showing, typed, knowledge=choosing.knowledge),
+        choosing,
+        names or None,
+    )
 
 
 @app.command(sort_key=4)

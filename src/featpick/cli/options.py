@@ -1,5 +1,6 @@
 """The sets of options that commands share. Each docstring is the help text of its options."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Annotated, Any, Literal
 
@@ -14,6 +15,16 @@ Reading = Annotated[ReadOptions, Parameter(name="*", group=Group("Reading the fi
 Column = Annotated[str | None, Parameter(metavar="COLUMN", completer=column_names)]
 Columns = Annotated[tuple[str, ...], Parameter(metavar="COLUMNS", completer=column_names)]
 Destination = Annotated[str | None, Parameter(metavar="FILE")]
+Size = Annotated[str | None, Parameter(name="-k", alias="--k", metavar="SIZE")]
+Knowledge = Annotated[
+    str | None,
+    Parameter(metavar="FILE", help="Advice from 'featpick study learn', in place of what is shipped."),
+]
+Scheduler = Annotated[
+    str | None, Parameter(metavar="ADDRESS", help="Share the work among the workers of this Dask scheduler.")
+]
+Typed = Annotated[Sequence[str], Parameter(parse=False)]
+"""The arguments as they were typed, which a report repeats."""
 Task = Literal["classification", "regression", "unsupervised"]
 Model = Literal["auto", "naive_bayes", "linear", "trees", "knn"]
 
@@ -80,7 +91,7 @@ class Choosing:
         Seconds, after which the best answer so far is given.
     """
 
-    k: Annotated[str | None, Parameter(name="-k", alias="--k", metavar="SIZE")] = None
+    k: Size = None
     model: Model = "auto"
     together: Columns = ()
     scoring: str | None = None
@@ -88,21 +99,31 @@ class Choosing:
     gap: int = 0
     margin: float | None = None
     budget: Annotated[float | None, Parameter(metavar="SECONDS")] = None
+    knowledge: Knowledge = None
 
-    def size(self) -> float | str | None:
-        """Return ``k`` as the library takes it.
 
-        >>> [Choosing(k=k).size() for k in ("1", "1.0", "25%", "auto")]
-        [1, 1.0, 0.25, 'auto']
-        """
-        if self.k is None or self.k == "auto":
-            return self.k
-        try:
-            if self.k.endswith("%"):
-                return float(self.k[:-1]) / 100
-            return float(self.k) if "." in self.k else int(self.k)
-        except ValueError:
-            raise InputError(f"-k must be a count, a share such as 0.25, or auto, not {self.k!r}.") from None
+@Parameter(name="*", group=Group("Advice", sort_key=2))
+@dataclass(frozen=True, kw_only=True)
+class Wishes:
+    """What the advice should serve.
+
+    Parameters
+    ----------
+    k
+        How many columns to keep: a count, or a share such as 25%. By default about the root of their number.
+    model
+        The kind of model that will use the columns. auto weighs linear and tree models alike.
+    size_weight
+        The points (hundredths) of the score that you would give to halve the number of columns.
+    time_weight
+        The points that you would give for a tenfold speed.
+    """
+
+    k: Size = None
+    model: Model = "auto"
+    size_weight: float | None = None
+    time_weight: float = 0.0
+    knowledge: Knowledge = None
 
 
 @Parameter(name="*", group=Group("Running", sort_key=5))
@@ -160,3 +181,17 @@ def changed(options: Any) -> dict[str, Any]:
     """Return the fields of a set of options that differ from their defaults."""
     values = ((field, getattr(options, field.name)) for field in fields(options))
     return {field.name: value for field, value in values if value != field.default}
+
+
+def as_size(k: str) -> float | str:
+    """Return ``-k`` as the library takes it.
+
+    >>> [as_size(k) for k in ("1", "1.0", "25%", "auto")]
+    [1, 1.0, 0.25, 'auto']
+    """
+    try:
+        if k.endswith("%"):
+            return float(k[:-1]) / 100
+        return k if k == "auto" else float(k) if "." in k else int(k)
+    except ValueError:
+        raise InputError(f"-k must be a count, a share such as 0.25, or auto, not {k!r}.") from None

@@ -3,6 +3,7 @@
 import signal
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -21,6 +22,7 @@ class Watch(event.Listener):
 
     def __init__(self) -> None:
         self.stop = threading.Event()
+        self._started = time.monotonic()
         self._said: set[str] = set()
         self._bar = Progress(
             TextColumn("{task.description}", markup=False),
@@ -36,8 +38,8 @@ class Watch(event.Listener):
         self._task = self._bar.add_task("Looking at the columns", total=None, forecast="")
 
     def __call__(self, doing: str, done: float, forecast: float | None) -> None:
-        long = forecast is None or forecast >= _LONG
-        expected = f"about {duration(forecast)}" if forecast and long else ""
+        long = max(forecast or 0, time.monotonic() - self._started) >= _LONG
+        expected = f"about {duration(forecast)}" if forecast and forecast >= _LONG else ""
         self._bar.update(
             self._task,
             description=visible(doing),
@@ -47,7 +49,7 @@ class Watch(event.Listener):
         )
         if self._bar.disable and long:
             if expected:
-                self._say_once(f"This should take {expected}.")
+                self._say_once(f"This should take {expected}.", topic="forecast")
             self._say_once(f"{visible(doing)} ...")
 
     def on_start(self, compiling: event.Event) -> None:
@@ -56,9 +58,9 @@ class Watch(event.Listener):
     def on_end(self, compiling: event.Event) -> None:
         """Numba's listeners must have this; the line from the start is enough."""
 
-    def _say_once(self, line: str) -> None:
-        if line not in self._said:
-            self._said.add(line)
+    def _say_once(self, line: str, topic: str = "") -> None:
+        if (topic or line) not in self._said:
+            self._said.add(topic or line)
             print(line, file=sys.stderr, flush=True)
 
     def _interrupt(self, *_: Any) -> None:

@@ -9,8 +9,9 @@ import featpick
 from featpick.auto.result import as_json
 from featpick.auto.selector import AutoSelector
 from featpick.cli.columns import many_columns
-from featpick.cli.job import Job, note, present, print_json, write_columns
-from featpick.cli.options import Choosing, Writing, changed
+from featpick.cli.job import Job
+from featpick.cli.options import Choosing, Wishes, Writing, as_size, changed
+from featpick.cli.output import note, present, print_json, write_columns
 from featpick.cli.progress import Watch
 from featpick.cli.saved import SavedChoice
 from featpick.data.prepare import Prepared, split_target
@@ -61,6 +62,13 @@ def compare(job: Job, choosing: Choosing, names: list[str] | None) -> None:
     present(found, job.showing, job.origin_of("compare", options), read=job.how_read)
 
 
+def recommend(job: Job, wishes: Wishes) -> None:
+    options = job.arguments | changed(wishes) | ({} if wishes.k is None else {"k": as_size(wishes.k)})
+    with Watch().running():
+        advice = featpick.recommend(job.table.frame, job.roles.target, **options)
+    present(advice, job.showing, job.origin_of("recommend", options), read=job.how_read)
+
+
 def profile(job: Job, correlation: str) -> None:
     with Watch().running(), workers(job.running.jobs):
         prepared = _screened(job)
@@ -107,7 +115,7 @@ def _options(job: Job, choosing: Choosing) -> dict[str, Any]:
         "time_budget" if name == "budget" else name: value for name, value in changed(choosing).items()
     }
     if choosing.k is not None:
-        options["k"] = choosing.size()
+        options["k"] = as_size(choosing.k)
     if choosing.together:
         options["together"] = [many_columns([tied], job.table.frame.columns) for tied in choosing.together]
     return job.arguments | options

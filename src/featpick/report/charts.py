@@ -68,8 +68,8 @@ def to_svg(chart: Chart) -> str:
     return text[text.index("<svg") :]
 
 
-def label(name: str) -> str:
-    return visible(shortened(name, 30))
+def label(name: str, most: int = 30) -> str:
+    return visible(shortened(name, most))
 
 
 def name_rows(axes: Axes, names: Sequence[str]) -> None:
@@ -91,8 +91,8 @@ def log_scale(axes: Axes, low: float, high: float) -> None:
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
 
 
-def legend_above(axes: Axes) -> None:
-    axes.figure.legend(loc="outside upper right", ncols=4, borderaxespad=0)
+def legend_above(axes: Axes, columns: int = 4) -> None:
+    axes.figure.legend(loc="outside upper right", ncols=columns, borderaxespad=0)
 
 
 def bars(

@@ -42,6 +42,9 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     caption: str = ""
     searchable: bool = False
+    title: str = ""
+    beside: bool = False
+    """It is narrow enough to stand beside the chart before it."""
 
     @property
     def numeric(self) -> list[bool]:
@@ -59,6 +62,7 @@ class Line:
 @dataclass(frozen=True)
 class Items:
     texts: Sequence[str]
+    small: bool = False
 
 
 @dataclass(frozen=True)

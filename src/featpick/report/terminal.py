@@ -60,7 +60,8 @@ def _grid(lines: list[Line]) -> rich.table.Table:
 
 
 def _table(table: Table) -> rich.table.Table:
-    drawn = rich.table.Table(box=None, pad_edge=False, header_style="bold")
+    title = Text(visible(table.title), "italic") if table.title else None
+    drawn = rich.table.Table(title=title, title_justify="left", box=None, pad_edge=False, header_style="bold")
     for name, numeric in zip(table.header, table.numeric, strict=True):
         drawn.add_column(Text(visible(name)), justify="right" if numeric else "left", overflow="fold")
     for row in table.rows:

@@ -75,7 +75,7 @@ def score(value: float | None) -> str:
     """
     if value is None:
         return "not measured"
-    if 0 < abs(value) < 0.001:
+    if 0 < abs(value) < 0.001 or abs(value) >= 1e9:
         return f"{value:.2g}"
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3f}"
 
@@ -103,6 +103,8 @@ def number(value: float | None, spec: str | None = None) -> Number:
     """Return a table cell, which is blank if the value is undefined."""
     if value is None or not math.isfinite(value):
         return Number(None, "")
+    if abs(value) >= 1e9:
+        spec = ".3g"
     return Number(value, score(value) if spec is None else format(value, spec))
 
 

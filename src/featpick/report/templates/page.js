@@ -1,5 +1,6 @@
 "use strict";
 const collator = new Intl.Collator(undefined, { numeric: true });
+const plain = (text) => text.toLowerCase().replaceAll("\u00a0", " ");
 
 function sortKey(cell) {
   if (cell.classList.contains("n")) return "v" in cell.dataset ? Number(cell.dataset.v) : null;
@@ -21,14 +22,15 @@ function sortBy(heading, rows) {
 
 for (const box of document.querySelectorAll(".searchable")) {
   const rows = [...box.querySelector("tbody").rows];
-  const texts = rows.map((row) => [...row.cells].map((cell) => cell.textContent.toLowerCase()).join("\n"));
+  const texts = rows.map((row) => [...row.cells].map((cell) => plain(cell.textContent)).join("\n"));
   const input = box.querySelector("input");
   const search = () => {
-    const wanted = input.value.trim().toLowerCase();
+    const wanted = plain(input.value.trim());
     rows.forEach((row, i) => (row.hidden = !texts[i].includes(wanted)));
     const shown = rows.filter((row) => !row.hidden).length;
-    box.querySelector("output").value = wanted ? `${shown} of ${rows.length} match` : "";
+    box.querySelector("output").value = wanted ? `${shown} of ${rows.length} match` : `${rows.length} rows`;
   };
+  search();
   input.addEventListener("input", search);
   for (const heading of box.querySelectorAll("th")) heading.addEventListener("click", () => sortBy(heading, rows));
 }

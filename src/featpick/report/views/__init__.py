@@ -9,6 +9,8 @@ _VIEWS = {
     "Result": "selection",
     "Profile": "profile",
     "Comparison": "comparison",
+    "Recommendation": "recommendation",
+    "Findings": "study",
 }
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from markupsafe import escape
 
-from featpick.report.document import Cell, Code, Items, Line, Origin, Screen, Section, Table, lines
+from featpick.report.document import Block, Cell, Code, Items, Line, Origin, Screen, Section, Table, lines
 from featpick.report.wording import listed, visible
 
 LONGEST_NAME = 200
@@ -75,7 +75,7 @@ def set_aside_section(set_aside: Mapping[str, str]) -> Section:
 
 def reading_section(origin: Origin, notes: Sequence[str]) -> Section:
     said = some([*origin.notes, *notes])
-    blocks = [*([origin.reading] if origin.reading else []), *([Items(said)] if said else [])]
+    blocks: list[Block] = [*([origin.reading] if origin.reading else []), *([Items(said)] if said else [])]
     return Section("How the file was read" if origin.reading else "Notes", blocks)
 
 

@@ -4,7 +4,9 @@ from featpick.measures.figure import SECTIONS, counted
 from featpick.measures.profile import Profile
 from featpick.report.document import Block, Items, Line, Number, Origin, Page, Screen, Section, Table, lines
 from featpick.report.views import common
-from featpick.report.wording import capital, listed, number
+from featpick.report.wording import capital, listed, number, shortened
+
+_MOST_PAIRS = 10
 
 
 def in_brief(profile: Profile) -> str:
@@ -34,7 +36,9 @@ def page(profile: Profile, origin: Origin) -> Page:
         "Columns": [f"Very skewed: {listed(profile.skewed)}."] if profile.skewed else [],
     }
     sections = [
-        Section("At a glance", [*charts.redundancy(profile), *charts.relevance(profile)]),
+        Section(
+            "At a glance", [*charts.redundancy(profile), *charts.relevance(profile), *closest_pairs(profile)]
+        ),
         *(Section(name, [_figures(profile, name, "Figure"), *extras.get(name, [])]) for name in SECTIONS),
         Section("Every column", [_columns(profile)]),
         common.set_aside_section(origin.set_aside),
@@ -51,6 +55,19 @@ def page(profile: Profile, origin: Origin) -> Page:
         [Line(figure.label, figure.text) for figure in headline if figure.value is not None],
         checks=common.some(origin.questions),
     )
+
+
+def closest_pairs(profile: Profile) -> list[Table]:
+    ranked = profile.columns.drop_nulls("partner").sort(
+        "partner_strength", descending=True, maintain_order=True
+    )
+    pairs: dict[frozenset[str], tuple[str, str, Number]] = {}
+    for name, partner, strength in ranked.head(2 * _MOST_PAIRS)["name", "partner", "partner_strength"].rows():
+        names = shortened(name, 40), shortened(partner, 40)
+        pairs.setdefault(frozenset((name, partner)), (*names, number(strength, ".2f")))
+    rows = list(pairs.values())[:_MOST_PAIRS]
+    header = ("Column", "Closest partner", "Strength")
+    return [Table(header, rows, title="The closest pairs", beside=True)] if rows else []
 
 
 def _duplicates(profile: Profile, most: int) -> list[str]:

@@ -8,6 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from featpick.advice.knowledge import Knowledge
+from featpick.measures.calibration import PAPER as PAPERS_SCALE
 from featpick.measures.profile import Profile
 from featpick.report import charts
 from featpick.report.charts import ACCENT, MUTED, PAPER
@@ -24,7 +26,9 @@ def redundancy(profile: Profile, knowledge: object = None) -> list[Chart]:
 
 
 def _known_scores(profile: Profile, knowledge: object) -> Sequence[float]:
-    return ()
+    """The known tables were scored on the paper's scale, and have no place on another."""
+    comparable = profile.calibration == PAPERS_SCALE and profile.correlation == "pearson"
+    return list(Knowledge.of(knowledge).mvs.values()) if comparable else []
 
 
 def _histogram(profile: Profile) -> Chart:

@@ -35,6 +35,7 @@ def page(result: Result, origin: Origin) -> Page:
         *([f"Set aside: {aside}"] if aside else []),
         *profile_charts.redundancy(result.profile, result.selector.knowledge),
         *charts.correlation_map(result),
+        *profile.closest_pairs(result.profile),
     ]
     method = f"{capital(result.method_title)}. {result.method_reason}"
     sections = [
@@ -55,10 +56,10 @@ def page(result: Result, origin: Origin) -> Page:
 
 def _facts(result: Result) -> list[Line]:
     found = result.score
-    whose = "best try" if result.signal is False else "kept columns"
+    whose = ", best try" if result.signal is False else ""
     scores = {
-        f"{capital(metric_name(found.metric))}, {whose}": found.selected,
-        "With all columns": found.all_columns,
+        f"{capital(metric_name(found.metric))}{whose}": found.selected,
+        "With all columns": text.all_columns(result),
         "With a random subset": found.random_subset,
         "By chance": found.chance,
     }
@@ -78,7 +79,9 @@ def _standings(result: Result) -> list[Block]:
         for standing in result.race
     ]
     caption = "A method that clearly loses is dropped early, and runs fewer folds."
-    return [Table(("Method", "Behind", "Interval", "Folds", "Time"), rows, caption)] if rows else []
+    return (
+        [Table(("Method", "Behind", "Interval", "Folds", "Time"), rows, caption, beside=True)] if rows else []
+    )
 
 
 def _changes(result: Result) -> list[Block]:
@@ -96,7 +99,7 @@ def _columns(result: Result, columns: list[dict[str, Any]]) -> Table:
         (
             column["name"],
             column["type"],
-            marks[column["status"]].replace(" ", "\N{NO-BREAK SPACE}", 1),
+            marks[column["status"]].replace(" ", "\N{NO-BREAK SPACE}"),
             column["reason"],
             column["stand_in"] or "",
             *(number(column[key], spec) for key, spec in figures.values()),

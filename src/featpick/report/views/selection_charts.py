@@ -4,7 +4,6 @@ import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_rgba
-from matplotlib.ticker import PercentFormatter
 from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.spatial.distance import squareform
 
@@ -44,12 +43,12 @@ def correlation_map(result: Result) -> list[Chart]:
     def draw(axes: Axes) -> None:
         order, strengths = _clustered(result, shown["position"].to_numpy().astype(np.intp))
         rows = shown[order].select("name", "status").rows()
-        names = [charts.label(name) + (" ●" if status == "kept" else "") for name, status in rows]
-        image = axes.imshow(strengths, cmap=_FADE, vmin=0, vmax=1, interpolation="none")
+        names = [charts.label(name, 24) + (" ●" if status == "kept" else "") for name, status in rows]
+        image = axes.imshow(strengths, cmap=_FADE, vmin=0, vmax=1, interpolation="none", aspect="auto")
         # Numbers along the foot spare the room that the names would take a second time.
         numbers = range(1, len(names) + 1)
         axes.set_yticks(range(len(names)), list(map("{} {:>2}".format, names, numbers)), parse_math=False)
-        step = 1 if len(names) <= 16 else 2
+        step = -(-len(names) // 11)
         axes.set_xticks(range(0, len(names), step), list(map(str, numbers[::step])))
         axes.tick_params(length=0, labelsize=8 if len(names) > 16 else 9)
         axes.spines[:].set_visible(False)
@@ -63,10 +62,8 @@ def correlation_map(result: Result) -> list[Chart]:
     if shown.height < candidates.height:
         first = "the kept ones and the runners-up" if result.selected else "those most often tried"
         caption += f" It shows {shown.height} of {candidates.height:,} columns, {first} first."
-    side = float(np.clip(0.14 * shown.height, 2, 4.3))
-    longest = max(len(charts.label(name)) for name in shown["name"])
-    width = max(4.6, side + 0.5 + 0.065 * longest)
-    return [Chart("correlation_map", "Which columns go together", caption, draw, side + 0.8, width)]
+    height = max(3.2, 1 + 0.125 * shown.height)
+    return [Chart("correlation_map", "Which columns go together", caption, draw, height)]
 
 
 def _clustered(result: Result, columns: Ints) -> tuple[Ints, Floats]:
@@ -88,7 +85,7 @@ def race(result: Result) -> list[Chart]:
             [standing.ties or standing is ran[0] for standing in ran],
         )
         axes.axvline(0, color=MUTED, linewidth=0.8)
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
         axes.set_xlabel("Loss behind the leader")
 
     caption = (

@@ -7,7 +7,7 @@ from featpick import __version__
 from featpick.auto.result import Result
 from featpick.measures.figure import counted
 from featpick.report.document import Items, Section
-from featpick.report.views.selection_text import set_aside, size
+from featpick.report.views.selection_text import all_columns, set_aside, size
 from featpick.report.wording import interval, listed, metric_name, model_name, score
 from featpick.selectors.registry import registry
 
@@ -16,7 +16,7 @@ def section(result: Result) -> Section:
     paragraph = " ".join([*_table(result), *_choice(result), *_estimate(result)])
     known = tomllib.loads(files("featpick.report").joinpath("references.toml").read_text("utf-8"))
     cited = [f"{citation}. {reference}" for citation, reference in known.items() if citation in paragraph]
-    return Section("Methods, for a paper", [paragraph, *([Items(cited)] if cited else [])])
+    return Section("Methods, for a paper", [paragraph, *([Items(cited, small=True)] if cited else [])])
 
 
 def _table(result: Result) -> list[str]:
@@ -57,13 +57,15 @@ def _estimate(result: Result) -> list[str]:
     model = f"{model_name(found.model)} from scikit-learn (Pedregosa et al. 2011)"
     judge = "linear reconstruction of the other features" if result.task == "unsupervised" else model
     bounds = f" (90% bootstrap interval {interval(found.interval)})" if found.interval else ""
-    beside = "" if found.all_columns is None else f", against {score(found.all_columns)} with all candidates"
+    whole = all_columns(result)
+    beside = "" if whole is None else f", against {score(whole)} with all candidates"
     p_value = "p < 0.001" if found.p_value < 0.001 else f"p = {found.p_value:.3f}"
     sentences = [
         "To avoid selection bias (Ambroise and McLachlan 2002), the selection was repeated on the training "
-        f"rows of an outer cross-validation{sample} ({result.split}), and judged on the test rows by {judge}.",
+        f"rows of an outer cross-validation{sample} ({result.split}), and judged on the test rows "
+        f"by {judge}.",
         f"The {metric_name(found.metric)} was {score(found.selected)}{bounds}{beside}.",
-        f"This exceeded chance ({score(found.chance)}; {p_value}), and the final selection held {size(result)}."
+        f"This exceeded chance ({score(found.chance)}; {p_value}), and the selection held {size(result)}."
         if result.signal
         else f"This did not exceed chance ({score(found.chance)}) at the 1% level ({p_value}).",
     ]

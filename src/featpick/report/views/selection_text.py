@@ -27,6 +27,11 @@ def size(result: Result) -> str:
     return f"{len(result.selected):,} of {counted(result.columns.height, 'column')}"
 
 
+def all_columns(result: Result) -> float | None:
+    """Without a target this baseline says nothing: all columns rebuild themselves."""
+    return None if result.task == "unsupervised" else result.score.all_columns
+
+
 def worth(result: Result) -> str:
     """The score beside its baselines, in brief."""
     found, metric = result.score, metric_name(result.score.metric)
@@ -35,7 +40,7 @@ def worth(result: Result) -> str:
     bounds = f" ({interval(found.interval)})" if found.interval else ""
     measured = f"{metric} {score(found.selected)}{bounds} on unseen rows."
     others = {
-        "all columns": found.all_columns,
+        "all columns": all_columns(result),
         "a random subset": found.random_subset,
         "chance": found.chance,
     }
@@ -51,8 +56,9 @@ def steadiness(result: Result) -> str:
         return ""
     always = result.columns.filter(status="kept", frequency=1.0).height
     measure = "" if result.stability is None else f" (stability {result.stability:.2f} of 1)"
-    verb = "was" if always == 1 else "were"
-    return f"{always:,} of the {len(result.selected):,} kept {verb} picked in every fold{measure}."
+    share = "Every kept column" if always == len(result.selected) else f"{always:,} of the kept columns"
+    verb = "was" if always in (0, 1, len(result.selected)) else "were"
+    return f"{share if always else 'No kept column'} {verb} picked in every fold{measure}."
 
 
 def answer(result: Result) -> list[str]:
@@ -68,15 +74,16 @@ def answer(result: Result) -> list[str]:
             f"On unseen rows the best try reaches {measured}, where chance gives {score(found.chance)}.",
             "No column is put forward: there may be too few rows to show a signal, or none to show.",
         ]
-    others = {"with all columns": found.all_columns, "by chance": found.chance}
+    others = {"with all columns": all_columns(result), "by chance": found.chance}
     beside = listed([f"{score(value)} {name}" for name, value in others.items() if value is not None])
     subject = "they reach" if result.task == "unsupervised" else f"{model_name(found.model)} reaches"
-    how = "led the race of methods" if result.race else "made the choice"
+    how = f"led a race of {len(result.race)} methods" if result.race else "made the choice"
+    how += f", tied with {counted(len(result.ties), 'other')}" if result.ties else ""
     steady = steadiness(result)
     return [
         f"Keep {size(result)} to {aim}.",
         "They were not scored on unseen rows, so they may be no better than chance."
         if found.selected is None
         else f"On unseen rows {subject} {measured}{f', against {beside}' if beside else ''}.",
-        f"{capital(result.method_title)} {how}{f', and {steady}' if steady else '.'}",
+        f"{capital(result.method_title)} {how}{f'; {steady[0].lower()}{steady[1:]}' if steady else '.'}",
     ]

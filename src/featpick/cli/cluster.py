@@ -1,0 +1,27 @@
+"""The connection to a Dask scheduler."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from featpick.errors import InputError
+
+
+@contextmanager
+def connected(address: str | None) -> Iterator[Any]:
+    """Give a client of the scheduler at ``address``, or None without one. It never starts a cluster."""
+    if address is None:
+        yield None
+        return
+    if not address.strip():
+        raise InputError("--scheduler needs an address, such as tcp://127.0.0.1:8786.")
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask: pip install 'featpick[dask]'.") from None
+    try:
+        client = Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError, RuntimeError) as error:
+        raise InputError(f"Cannot reach a Dask scheduler at {address!r}: {error}") from None
+    with client:
+        yield client

@@ -1,0 +1,68 @@
+"""The ways out of a command: the two streams, and files."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from featpick.cli.options import Showing
+from featpick.errors import InputError
+from featpick.io import Table, check_destination, write_table
+from featpick.measures.figure import counted
+from featpick.rendering import Renderable
+from featpick.report import terminal
+from featpick.report.document import Line, Origin
+from featpick.report.views import notes_of, page_of, screen_of
+
+
+def check_destinations(inputs: Sequence[str | Path | None], out: str | None, *others: str | None) -> None:
+    """Refuse, before any work, what could not be written afterwards."""
+    taken = set()
+    for position, path in enumerate((out, *others)):
+        if path is not None:
+            check_destination(path, [source and str(source) for source in inputs], table=position == 0)
+            if (real := os.path.normcase(Path(path).expanduser().resolve())) in taken:
+                raise InputError(f"Cannot write two outputs to {path!r}. Give each a name of its own.")
+            taken.add(real)
+
+
+def command_line(arguments: Sequence[str]) -> str:
+    """Quote a command for this system's shell."""
+    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(["featpick", *arguments])
+
+
+def note(notes: Iterable[str], label: str = "Note") -> None:
+    terminal.show([Line(label, text) for text in notes], sys.stderr)
+
+
+def print_json(content: object) -> None:
+    print(json.dumps(content, allow_nan=False), flush=True)
+
+
+def present(result: Renderable, showing: Showing, origin: Origin, **more: Any) -> None:
+    """Print the answer, and write the report. ``more`` joins the JSON."""
+    terminal.show(notes_of(result), sys.stderr)
+    # A reader that has seen enough, such as head, must not cost the user the files.
+    with suppress(BrokenPipeError):
+        if showing.json:
+            print_json(result.to_dict() | more)
+        else:
+            terminal.show(screen_of(result, origin), sys.stdout)
+    if showing.report:
+        from featpick.report.html import to_html
+
+        to_html(page_of(result, origin), showing.report)
+        note([showing.report], "Wrote")
+
+
+def write_columns(table: Table, wanted: Iterable[str], out: str, escape_formulas: bool) -> None:
+    """Write those of the ``wanted`` columns that the table has, in the order given."""
+    present = set(table.frame.columns)
+    columns = [name for name in dict.fromkeys(wanted) if name in present]
+    note(write_table(table, columns, out, escape_formulas=escape_formulas))
+    note([f"{out}: {counted(table.frame.height, 'row')}, {counted(len(columns), 'column')}"], "Wrote")

@@ -1,0 +1,138 @@
+"""The view of `recommend`'s result."""
+
+from typing import TYPE_CHECKING
+
+from featpick.advice.recommendation import Advice, Recommendation
+from featpick.measures.figure import counted
+from featpick.report.document import (
+    Chart,
+    Items,
+    Line,
+    Number,
+    Origin,
+    Page,
+    Screen,
+    Section,
+    Table,
+    lines,
+    rows_tall,
+)
+from featpick.report.views import common
+from featpick.report.wording import (
+    capital,
+    duration,
+    interval,
+    listed,
+    metric_name,
+    model_name,
+    number,
+    timed,
+)
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_ON_SCREEN = 6
+
+
+def screen(advice: Recommendation, origin: Origin) -> Screen:
+    first = advice.ranking[0]
+    return [
+        *common.opening(origin, f"{capital(advice.task)}.", advice.set_aside, _checks(advice)),
+        Line("Advice", _answer(advice)[0]),
+        *(Line("Why", reason) for reason in first.reasons),
+        *lines(("Paper", _paper(advice)), ("Similar", listed([table.name for table in advice.similar]))),
+        _ranking(advice.ranking[:_ON_SCREEN]),
+        Line("Shortfall", _shortfall(advice)),
+    ]
+
+
+def page(advice: Recommendation, origin: Origin) -> Page:
+    first = advice.ranking[0]
+    reasons = [(capital(entry.title), " ".join(entry.reasons)) for entry in advice.ranking]
+    similar = [
+        (
+            table.name,
+            number(table.rows, ","),
+            number(table.columns, ","),
+            number(table.distance, ".2f"),
+            table.best_method,
+        )
+        for table in advice.similar
+    ]
+    header = ("Table", "Rows", "Columns", "Distance", "Best method there")
+    sections = [
+        Section(f"Why {first.title}", [Items(first.reasons)]),
+        Section("The ranking", [_shortfall(advice), _chart(advice), _ranking(advice.ranking)]),
+        Section("The reasons for each", [Table(("Method", "Reasons"), reasons)]),
+        Section("The first paper's rule", [_paper(advice)]),
+        Section("The most similar known tables", [Table(header, similar)] if similar else []),
+        common.set_aside_section(advice.set_aside),
+        common.reading_section(origin, advice.notes),
+        common.repeat_section(origin),
+    ]
+    title = common.titled("Recommended methods", origin)
+    return Page(title, _answer(advice), sections, checks=common.some(_checks(advice)))
+
+
+def _answer(advice: Recommendation) -> list[str]:
+    first = advice.ranking[0]
+    model = "" if advice.model == "auto" else f" for {model_name(advice.model)}"
+    return [
+        f"Use {first.title} to keep {first.k:,} of {counted(advice.n_columns, 'column')}{model}.",
+        f"Expect it to take {duration(first.seconds)}, and to trail the best method by {first.shortfall:.1f} "
+        f"points of {metric_name(advice.metric)}.",
+        f"This is a forecast from {counted(advice.n_known, 'known table')}; select tests it on yours.",
+    ]
+
+
+def _checks(advice: Recommendation) -> list[str]:
+    return [*advice.unfamiliar, *advice.questions]
+
+
+def _paper(advice: Recommendation) -> str:
+    methods = [entry.method for entry in advice.ranking]
+    rule = advice.paper_rule
+    return f"{rule.reason} Here {rule.method} ranks {methods.index(rule.method) + 1} of {len(methods)}."
+
+
+def _shortfall(advice: Recommendation) -> str:
+    return (
+        f"The points of {metric_name(advice.metric)} by which a method is expected to trail the one that "
+        f"turns out best, from {counted(advice.n_known, 'known table')}. No method was run."
+    )
+
+
+def _ranking(ranking: tuple[Advice, ...]) -> Table:
+    rows = [
+        (
+            " ".join([entry.method, *(f"{name}={value}" for name, value in entry.options.items())]),
+            number(entry.shortfall, ".1f"),
+            Number(entry.interval[0], interval(entry.interval, ".1f")),
+            number(entry.k, ","),
+            timed(entry.seconds),
+        )
+        for entry in ranking
+    ]
+    return Table(("Method", "Shortfall", "80% range", "Size", "Time"), rows)
+
+
+def _chart(advice: Recommendation) -> Chart:
+    ranking = advice.ranking
+
+    def draw(axes: "Axes") -> None:
+        from featpick.report import charts
+
+        charts.intervals(
+            axes,
+            [capital(entry.title) for entry in ranking],
+            [entry.shortfall for entry in ranking],
+            [entry.interval for entry in ranking],
+            [entry is ranking[0] for entry in ranking],
+        )
+        axes.set_xlabel("Points behind the best")
+
+    caption = (
+        "Further left is better. A line covers 80% of tables like this one; the filled dot is the advice."
+    )
+    return Chart("methods", "Expected shortfall", caption, draw, rows_tall(len(ranking)))
