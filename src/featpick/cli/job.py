@@ -40,21 +40,21 @@ class Job:
         file = {"file": self.file.name, "columns": table.frame.width}
         return {**file, "summary": table.summary, "notes": table.notes, **options}
 
-    def origin(self, function: str, arguments: Sequence[Any], options: dict[str, Any], *setup: str) -> Origin:
-        """Describe the run. It is a call of ``function``, after ``setup`` and the reading of ``table``."""
+    def origin(self, imports: Sequence[str], *steps: str) -> Origin:
+        """Describe the run, given the Python lines that lead from ``table`` to ``result``."""
         reading = call("table = featpick.read_table", [str(self.file)], changed(self.reading))
         return Origin(
             "standard input" if str(self.file) == "-" else self.file.name,
             self.table.summary,
             self.table.notes,
             command_line(self.typed),
-            script(function, [reading, *setup], arguments, options),
+            script(imports, [reading, *steps]),
         )
 
     def origin_of(self, function: str, options: dict[str, Any]) -> Origin:
         """Describe a call on the whole table and the name of its target."""
         target = [] if self.roles.target is None else [self.roles.target]
-        return self.origin(function, [Source("table"), *target], options)
+        return self.origin([], call(f"result = featpick.{function}", [Source("table"), *target], options))
 
 
 def start(

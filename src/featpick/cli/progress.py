@@ -38,7 +38,11 @@ class Watch(event.Listener):
         self._task = self._bar.add_task("Looking at the columns", total=None, forecast="")
 
     def __call__(self, doing: str, done: float, forecast: float | None) -> None:
-        long = max(forecast or 0, time.monotonic() - self._started) >= _LONG
+        elapsed = time.monotonic() - self._started
+        if forecast is None or forecast < elapsed:
+            # The pace so far is then the better guide, once there is enough of it.
+            forecast = elapsed / done if done >= 0.1 else None
+        long = max(forecast or 0, elapsed) >= _LONG
         expected = f"about {duration(forecast)}" if forecast and forecast >= _LONG else ""
         self._bar.update(
             self._task,

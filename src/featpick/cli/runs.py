@@ -1,20 +1,18 @@
 """What the commands on one table do."""
 
 import sys
-from collections.abc import Iterable
 from dataclasses import asdict, replace
 from typing import Any
 
 import featpick
 from featpick.auto.result import as_json
-from featpick.auto.selector import AutoSelector
 from featpick.cli.columns import many_columns
 from featpick.cli.job import Job
 from featpick.cli.options import Choosing, Wishes, Writing, as_size, changed
 from featpick.cli.output import note, present, print_json, write_columns
 from featpick.cli.progress import Watch
 from featpick.cli.saved import SavedChoice
-from featpick.data.prepare import Prepared, split_target
+from featpick.data.prepare import Prepared, prepare, split_target
 from featpick.execution import workers
 from featpick.measures.profile import profile_of
 from featpick.report import terminal
@@ -78,21 +76,24 @@ def profile(job: Job, correlation: str) -> None:
         "set_aside": {prepared.data.names[j]: finding.reason for j, finding in prepared.set_aside.items()},
         "questions": [question.text for question in prepared.questions],
     }
-    origin = replace(_profile_origin(job, correlation, screening["set_aside"]), **screening)
+    origin = replace(_profile_origin(job, correlation), **screening)
     present(found, job.showing, origin, read=job.how_read, **screening)
 
 
-def _profile_origin(job: Job, correlation: str, set_aside: Iterable[str]) -> Origin:
-    target = [] if job.roles.target is None else [job.roles.target]
-    options = {name: value for name, value in job.arguments.items() if name in ("task", "random_state")}
-    options |= {} if correlation == "pearson" else {"correlation": correlation}
-    setup = [call("X = table.drop", [*target, *set_aside], {})]
-    if job.roles.screen:
-        setup.append(
-            "# The function takes X as it is; the command also treats codes such as -999 as missing."
-        )
+def _profile_origin(job: Job, correlation: str) -> Origin:
+    """The function `featpick.profile` does not screen, so the command's two steps are spelled out."""
+    table = Source(f"*split_target(table, {job.roles.target!r})")
     return job.origin(
-        "profile", [Source("X"), *(Source(f"table[{name!r}]") for name in target)], options, *setup
+        [
+            "from featpick.data.prepare import prepare, split_target",
+            "from featpick.measures.profile import profile_of",
+        ],
+        call("screened = prepare", [table], _screening(job)),
+        call(
+            "result = profile_of",
+            [Source("screened.candidates")],
+            {"correlation": correlation, "random_state": job.running.seed},
+        ),
     )
 
 
@@ -121,12 +122,13 @@ def _options(job: Job, choosing: Choosing) -> dict[str, Any]:
     return job.arguments | options
 
 
+def _screening(job: Job) -> dict[str, Any]:
+    names = {"group": "groups", "weight": "weights"}
+    return {names.get(name, name): value for name, value in changed(job.roles).items() if name != "target"}
+
+
 def _screened(job: Job) -> Prepared:
-    roles = job.roles
-    selector = AutoSelector(task=roles.task, keep=roles.keep, exclude=roles.exclude, screen=roles.screen)
-    return selector.prepare(
-        *split_target(job.table.frame, roles.target), roles.group, roles.time, roles.weight
-    )
+    return prepare(*split_target(job.table.frame, job.roles.target), **_screening(job))
 
 
 def _companions(job: Job) -> list[str]:

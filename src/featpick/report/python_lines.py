@@ -24,9 +24,8 @@ def call(start: str, arguments: Sequence[Any], options: Mapping[str, Any]) -> st
     return line if len(line) <= _WIDTH else "\n".join([f"{start}(", *(f"    {part}," for part in parts), ")"])
 
 
-def script(function: str, setup: Sequence[str], arguments: Sequence[Any], options: Mapping[str, Any]) -> str:
-    lines = ["import featpick", "", *setup, call(f"result = featpick.{function}", arguments, options)]
-    return "\n".join([*lines, "print(result)"])
+def script(imports: Sequence[str], steps: Sequence[str]) -> str:
+    return "\n".join(["import featpick", *imports, "", *steps, "print(result)"])
 
 
 def _spelled(value: Any) -> str:

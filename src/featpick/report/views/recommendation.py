@@ -41,6 +41,7 @@ def screen(advice: Recommendation, origin: Origin) -> Screen:
         *common.opening(origin, f"{capital(advice.task)}.", advice.set_aside, _checks(advice)),
         Line("Advice", _answer(advice)[0]),
         *(Line("Why", reason) for reason in first.reasons),
+        *lines(("Settings", _settings(first))),
         *lines(("Paper", _paper(advice)), ("Similar", listed([table.name for table in advice.similar]))),
         _ranking(advice.ranking[:_ON_SCREEN]),
         Line("Shortfall", _shortfall(advice)),
@@ -49,7 +50,7 @@ def screen(advice: Recommendation, origin: Origin) -> Screen:
 
 def page(advice: Recommendation, origin: Origin) -> Page:
     first = advice.ranking[0]
-    reasons = [(capital(entry.title), " ".join(entry.reasons)) for entry in advice.ranking]
+    reasons = [(capital(entry.title), _reasons(entry)) for entry in advice.ranking]
     similar = [
         (
             table.name,
@@ -65,7 +66,7 @@ def page(advice: Recommendation, origin: Origin) -> Page:
         Section(f"Why {first.title}", [Items(first.reasons)]),
         Section("The ranking", [_shortfall(advice), _chart(advice), _ranking(advice.ranking)]),
         Section("The reasons for each", [Table(("Method", "Reasons"), reasons)]),
-        Section("The first paper's rule", [_paper(advice)]),
+        Section("The paper's rule", [_paper(advice)]),
         Section("The most similar known tables", [Table(header, similar)] if similar else []),
         common.set_aside_section(advice.set_aside),
         common.reading_section(origin, advice.notes),
@@ -86,6 +87,14 @@ def _answer(advice: Recommendation) -> list[str]:
     ]
 
 
+def _settings(entry: Advice) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in entry.options.items())
+
+
+def _reasons(entry: Advice) -> str:
+    return " ".join(entry.reasons) + (f" Studied with {_settings(entry)}." if entry.options else "")
+
+
 def _checks(advice: Recommendation) -> list[str]:
     return [*advice.unfamiliar, *advice.questions]
 
@@ -93,7 +102,10 @@ def _checks(advice: Recommendation) -> list[str]:
 def _paper(advice: Recommendation) -> str:
     methods = [entry.method for entry in advice.ranking]
     rule = advice.paper_rule
-    return f"{rule.reason} Here {rule.method} ranks {methods.index(rule.method) + 1} of {len(methods)}."
+    place = methods.index(rule.method)
+    title = advice.ranking[place].title
+    picks = f"The rule of Goswami et al. picks {title}, which ranks {place + 1} of {len(methods)} here."
+    return f"{picks} {rule.reason}"
 
 
 def _shortfall(advice: Recommendation) -> str:
@@ -106,7 +118,7 @@ def _shortfall(advice: Recommendation) -> str:
 def _ranking(ranking: tuple[Advice, ...]) -> Table:
     rows = [
         (
-            " ".join([entry.method, *(f"{name}={value}" for name, value in entry.options.items())]),
+            entry.method,
             number(entry.shortfall, ".1f"),
             Number(entry.interval[0], interval(entry.interval, ".1f")),
             number(entry.k, ","),
@@ -114,7 +126,7 @@ def _ranking(ranking: tuple[Advice, ...]) -> Table:
         )
         for entry in ranking
     ]
-    return Table(("Method", "Shortfall", "80% range", "Size", "Time"), rows)
+    return Table(("Method", "Shortfall", "80% range", "Size", "Time"), rows, beside=True)
 
 
 def _chart(advice: Recommendation) -> Chart:

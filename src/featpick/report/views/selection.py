@@ -5,7 +5,7 @@ from typing import Any
 
 from featpick.auto.result import Result
 from featpick.report.document import Block, Items, Line, Number, Origin, Page, Screen, Section, Table, lines
-from featpick.report.python_lines import Source, script
+from featpick.report.python_lines import Source, call, script
 from featpick.report.views import common, profile, selection_methods
 from featpick.report.views import selection_text as text
 from featpick.report.wording import capital, interval, listed, metric_name, number, score, shortened, timed
@@ -120,4 +120,5 @@ def _python(result: Result) -> str:
     by_row = {"groups": data.groups, "time": data.time, "sample_weight": data.weights}
     options |= {name: Source(name) for name, values in by_row.items() if values is not None}
     setup = ["# Leave out groups= if screening found the groups by itself."] if "groups" in options else []
-    return script("select", setup, [Source("X" if result.task == "unsupervised" else "X, y")], options)
+    table = Source("X" if result.task == "unsupervised" else "X, y")
+    return script([], [*setup, call("result = featpick.select", [table], options)])

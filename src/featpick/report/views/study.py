@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from featpick.report.document import Block, Cell, Items, Line, Number, Origin, Page, Screen, Section, Table
 from featpick.report.views import common
-from featpick.report.wording import capital
 from featpick.study import findings
 from featpick.study.findings import Findings
 
@@ -17,9 +16,9 @@ def screen(found: Findings, origin: Origin) -> Screen:
     for section in found.sections:
         parts.append(Table([section.title], [[sentence] for sentence in section.sentences]))
         for table in section.tables:
-            if len(table.rows) <= _ROWS_ON_SCREEN:
+            if 0 < len(table.rows) <= _ROWS_ON_SCREEN:
                 parts.append(_table(table))
-            else:
+            elif table.rows:
                 parts.append(
                     Line("Left out", f"{table.title}: {len(table.rows):,} rows, in --report and --json.")
                 )
@@ -39,7 +38,7 @@ def page(found: Findings, origin: Origin) -> Page:
         blocks += [study_charts.chart(chart, f"{position}_{i}") for i, chart in enumerate(section.charts, 1)]
         for i, tree in enumerate(section.trees, len(section.charts) + 1):
             blocks += [study_charts.tree(tree, f"{position}_{i}", _worth(tree)), Items(tree.rules)]
-        sections.append(Section(section.title, [*blocks, *map(_table, section.tables)]))
+        sections.append(Section(section.title, [*blocks, *(_table(t) for t in section.tables if t.rows)]))
     return Page(found.title, found.sections[0].sentences, [*sections, common.repeat_section(origin)])
 
 
@@ -52,8 +51,8 @@ def _worth(tree: findings.Tree) -> str:
 
 def _table(table: findings.Table) -> Table:
     columns = [_column([row[j] for row in table.rows]) for j in range(len(table.columns))]
-    header, rows = list(map(capital, table.columns)), list(zip(*columns, strict=True))
-    return Table(header, rows, searchable=len(rows) > _ROWS_ON_SCREEN, title=table.title)
+    rows = list(zip(*columns, strict=True))
+    return Table(table.columns, rows, searchable=len(rows) > _ROWS_ON_SCREEN, title=table.title)
 
 
 def _column(values: Sequence[findings.Cell]) -> list[Cell]:

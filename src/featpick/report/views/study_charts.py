@@ -49,7 +49,7 @@ def _intervals(given: findings.Chart, axes: Axes) -> None:
     bounds: list[tuple[float, float] | None] = []
     for series in given.series:
         suffix = f", {series.name}" if len(given.series) > 1 else ""
-        names += [capital(f"{name}{suffix}") for name in series.x]
+        names += [f"{name}{suffix}" for name in series.x]
         values += series.y
         bounds += zip(series.low, series.high, strict=True) if series.low else [None] * len(series.y)
     charts.intervals(axes, names, values, bounds, [True] * len(names))
@@ -67,7 +67,7 @@ def _name(series: findings.Series) -> str:
 def _label(given: findings.Chart, axes: Axes) -> None:
     axes.set(xlabel=capital(given.x_label), ylabel=capital(given.y_label))
     axes.grid(axis="y")
-    if len(given.series) > 1:
+    if len(given.series) > 1 or given.kind == "bars":
         charts.legend_above(axes, columns=2)
 
 
