@@ -8,7 +8,7 @@ never by the number of workers, which is why any number of workers gives the sam
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
@@ -23,6 +23,7 @@ Outcome = TypeVar("Outcome")
 
 _MOST_THREADS = 256
 _n_workers: ContextVar[int | None] = ContextVar("n_workers", default=None)
+_client: ContextVar[Any] = ContextVar("client", default=None)
 
 
 class _Process:
@@ -97,6 +98,22 @@ def workers(n_jobs: int | None) -> Iterator[None]:
         _n_workers.reset(token)
 
 
+@contextmanager
+def on_cluster(client: Any) -> Iterator[None]:
+    """Make a Dask client, or None, what `cluster` returns in this thread."""
+    if client is not None and not hasattr(client, "get_executor"):
+        raise InputError(f"client must be a dask.distributed.Client, not {client!r}.")
+    token = _client.set(client)
+    try:
+        yield
+    finally:
+        _client.reset(token)
+
+
+def cluster() -> Any:
+    return _client.get()
+
+
 def run(task: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
     """Return ``[task(item) for item in items]``, computed in parallel. A nested `run` is serial.
 
@@ -148,11 +165,11 @@ def scatter(
         if n_under_way == 1:
             yield from (_alone(task, item) for item in items)
             return
-        submit = _process.pool.submit
+        submit: Callable[..., Future[Outcome]] = _process.pool.submit
     else:
         # Twice the threads, so that none waits for the round trip to this process.
         n_under_way = 2 * max(1, sum(client.nthreads().values()))
-        submit = client.get_executor(pure=False).submit
+        submit = partial(_submit_to, client.get_executor(pure=False))
     # Bound into the call, because Dask takes apart the lists and tuples among its arguments.
     started = (submit(partial(_alone, task, item)) for item in items)
     under_way = list(islice(started, n_under_way))
@@ -166,6 +183,14 @@ def scatter(
     finally:
         for future in under_way:
             future.cancel()
+
+
+def _submit_to(executor: Any, call: Callable[[], Outcome]) -> Future[Outcome]:
+    import dask.config
+
+    # A task carries its own data on purpose: that is how it outlives a worker.
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TiB"}):
+        return executor.submit(call)
 
 
 def _alone(task: Callable[[Item], Outcome], item: Item) -> Outcome:

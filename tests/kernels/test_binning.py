@@ -7,7 +7,7 @@ from featpick.kernels.binning import apply_cuts, equal_width_codes, quantile_cut
 def quantile_codes(values, n_bins):
     block = np.array([values], float)
     sizes, codes = np.empty(1, np.int64), np.empty(block.shape, np.uint8)
-    apply_cuts(block, quantile_cuts(np.sort(block), n_bins, sizes), sizes, codes)
+    apply_cuts(block, quantile_cuts(np.sort(block), n_bins, sizes, 0), sizes, codes)
     return codes[0]
 
 

@@ -57,7 +57,9 @@ def test_counts_and_their_entropies(rng, codes):
 
 
 def test_uncertainty_between_columns(codes):
-    separate, spread = (pair_uncertainty(codes, SIZES, 2, np.arange(5), choice) for choice in (False, True))
+    separate, spread = (
+        pair_uncertainty(codes, SIZES, codes[2], 2, np.arange(5), choice, None) for choice in (False, True)
+    )
     assert separate == pytest.approx([uncertainty(column, codes[2]) for column in codes])
     for j, column in enumerate(codes):
         table = crosstab(column, codes[2], (SIZES[j] + 1, 4))

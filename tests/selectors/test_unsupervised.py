@@ -6,11 +6,12 @@ from scipy.spatial.distance import cdist
 
 from featpick.errors import InputError
 from featpick.kernels.covering import cover
+from featpick.memory import capped
 from featpick.selectors.distribution import Entropy, SkewnessFilter
 from featpick.selectors.laplacian import LaplacianScore
 from featpick.selectors.orthogonal import Reconstruction
 from featpick.selectors.pfa import PFA
-from featpick.selectors.similarity import MOST_COLUMNS, FeatureSimilarity
+from featpick.selectors.similarity import FeatureSimilarity
 
 
 def blocks(rng, sizes, n_rows=300, noise=0.15):
@@ -108,8 +109,8 @@ def test_similarity_keeps_unlike_columns_that_cover_the_rest(rng, k):
 
 
 def test_similarity_refuses_too_many_columns():
-    with pytest.raises(InputError, match="at most 25,000"):
-        FeatureSimilarity().fit(np.zeros((3, MOST_COLUMNS + 1)))
+    with capped("1GiB"), pytest.raises(InputError, match=r"30,000 columns needs about 1\.7 GiB"):
+        FeatureSimilarity().fit(np.zeros((3, 30_000)))
 
 
 def plain_laplacian(X, count):

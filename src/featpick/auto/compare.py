@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from featpick.arrays import Floats
-from featpick.auto.choose import choose, racing_size
+from featpick.auto.choose import racing_size
 from featpick.auto.clock import Clock, Progress
 from featpick.auto.explain import split_in_words
 from featpick.auto.plan import Plan
@@ -17,10 +17,9 @@ from featpick.auto.result import FORMAT, as_json, defined
 from featpick.auto.selector import AutoSelector
 from featpick.auto.single import check_method
 from featpick.auto.verify import Verifier
-from featpick.data.prepare import split_target
 from featpick.errors import InputError
 from featpick.evaluation.stability import stability
-from featpick.execution import workers
+from featpick.execution import cluster
 from featpick.rendering import Renderable
 from featpick.selectors.registry import registry
 
@@ -100,19 +99,19 @@ def compare(
     """
     selector = AutoSelector(**options)
     clock = Clock.start(selector.time_budget, progress, stop)
-    with workers(selector.n_jobs):
-        prepared = selector.prepare(*split_target(X, y), groups, time, sample_weight)
+    with selector.resources():
+        prepared = selector.prepare(X, y, groups, time, sample_weight)
         prepared.require_candidates()
         problem, plan = selector.pose(prepared)
         if "k" not in options:
             plan = replace(plan, k=racing_size(problem.n_units, plan.n_fixed))
         listed = _listed(methods, problem.data.task)
-        verifier = Verifier(problem, plan.model)
+        verifier = Verifier(problem, plan.model, prepared.census)
         trials = []
         for done, method in enumerate(listed):
             clock.report(f"Scoring {_entry(method).title}", done / len(listed))
             trials.append(_try(verifier, replace(plan, method=method), clock.quiet(), first=not done))
-        everything = [list(range(problem.n_units))] * len(verifier.splits)
+        everything = verifier.everything(plan)
         baseline = (
             None if clock.expired() else verifier.predict(everything, verifier.kinds(everything), clock)
         )
@@ -124,13 +123,13 @@ def compare(
         None if baseline is None else defined(verifier.held_out.score(baseline)),
         chance,
         plan.model if isinstance(plan.model, str) else type(plan.model).__name__,
-        data.n_rows,
+        prepared.n_rows,
         data.n_columns,
         data.task,
         split_in_words(verifier),
         {data.names[j]: finding.reason for j, finding in prepared.set_aside.items()},
         tuple(question.text for question in prepared.questions),
-        prepared.notes,
+        (*prepared.notes, *verifier.notes),
     )
 
 
@@ -161,8 +160,10 @@ def _try(verifier: Verifier, plan: Plan, clock: Clock, first: bool) -> tuple[Ent
         return replace(entry, failure="There was no time left to run it."), None
     subsets, started = [], timer.perf_counter()
     try:
-        for fold in range(n_folds):
-            subsets.append(choose(verifier.training(fold), plan, clock.share(0.3 / (n_folds - fold))).units)
+        if cluster() is not None:
+            subsets = list(verifier.on_workers(plan, clock.share(0.3)))
+        for fold in range(len(subsets), n_folds):
+            subsets.append(verifier.contest(fold, plan).decide(clock.share(0.3 / (n_folds - fold))).units)
     except Exception as error:  # One method's fault must not cost the user the others.
         return replace(entry, failure=str(error) or type(error).__name__), None
     seconds = (timer.perf_counter() - started) / n_folds

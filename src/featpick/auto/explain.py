@@ -103,6 +103,8 @@ def column_table(
     stand_ins: list[str | None] = [None] * n_columns
     shares, rebuilt = np.full((2, n_columns), np.nan)
     candidates = prepared.columns_of(range(len(prepared.units)))
+    for j in np.setdiff1d(np.arange(n_columns), candidates).tolist():
+        reasons[j] = "not on the shortlist"
     if subsets:
         shares[candidates] = frequencies([prepared.columns_of(subset) for subset in subsets], n_columns)[
             candidates

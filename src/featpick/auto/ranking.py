@@ -1,17 +1,21 @@
 """Running methods on a problem's rows, and merging what they say."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
+from featpick.data.evidence import evidence_beside
+from featpick.data.shape import column_shape
 from featpick.evaluation.sampling import as_unweighted
 from featpick.evaluation.standin import Problem
 from featpick.selectors.base import Ranking, Selector, best_first
-from featpick.selectors.registry import lookup
+from featpick.selectors.significance import ChiSquared, FTest
 
 MOST_RANKED_COLUMNS = 2000
+_CHANCE_PARTNERS = 5
 
 
 class Field:
@@ -25,8 +29,11 @@ class Field:
         self.data = as_unweighted(problem.data if rows is None else problem.data.take(rows=rows))
         self._order: Ints = np.arange(self.data.n_columns)
         self._width = max(MOST_RANKED_COLUMNS, depth)
-        if self.data.n_columns > self._width and self.data.task != "unsupervised":
-            self._order = _shortlist(self.data)
+        if self.data.n_columns > self._width:
+            unsupervised = self.data.task == "unsupervised"
+            self._order = (
+                varied_first(self.data, problem.splitter.seed) if unsupervised else _shortlist(self.data)
+            )
             self._order[: self._width].sort()
             self.data = self.data.take(columns=self._order[: self._width])
 
@@ -39,9 +46,23 @@ class Field:
 
 
 def _shortlist(data: Dataset) -> Ints:
-    """Order the columns by the better of their places in a test of means and a test of any dependence."""
-    places = [lookup(key)(k=1).rank(data).order.argsort() for key in ("f_test", "chi_squared")]
-    return best_first(-np.minimum(*places), -np.maximum(*places))
+    """Order the columns by the better of their places in a test of means and a test of any dependence.
+
+    Before them come those that surely matter beside one of the leaders, as one half of an interaction does.
+    """
+    any_dependence = ChiSquared(k=1)
+    places = [test.rank(data).order.argsort() for test in (FTest(k=1), any_dependence)]
+    order = best_first(-np.minimum(*places), -np.maximum(*places))
+    beside = evidence_beside(data, order, any_dependence.count_bins(data))
+    partners = np.flatnonzero(beside < math.log(_CHANCE_PARTNERS / data.n_columns))
+    partners = partners[np.argsort(beside[partners], kind="stable")[: MOST_RANKED_COLUMNS // 10]]
+    return best_first(-1.0 * order.argsort(), picks=partners)
+
+
+def varied_first(data: Dataset, seed: int) -> Ints:
+    """Draw the columns in proportion to their entropy, so that every family of them has its share."""
+    waits = np.random.default_rng(seed).exponential(size=data.n_columns)
+    return best_first(column_shape(data).entropy / waits)
 
 
 def vote(orders: Sequence[Ints], weights: Sequence[float], k: int) -> Floats:

@@ -87,6 +87,9 @@ class Result(Renderable):
     questions : tuple of str
         What only the user can settle, such as a column that predicts suspiciously well.
     notes : tuple of str
+    all_rows : polars.DataFrame or None
+        If the table was read in pieces, each column's exact figures: ``name``, ``known`` (its cells that
+        are not missing), ``mean``, ``deviation`` and ``log_p`` (of its test against the target).
     """
 
     selected: list[str]
@@ -115,7 +118,8 @@ class Result(Renderable):
     notes: tuple[str, ...]
     seconds: float
     data: Dataset = field(repr=False)
-    """The screened table, for charts of its columns."""
+    """The screened table, for charts of its columns; a sample, if it was read in pieces."""
+    all_rows: pl.DataFrame | None = None
 
     @property
     def ties(self) -> tuple[str, ...]:
@@ -150,6 +154,7 @@ class Result(Renderable):
             | {name: getattr(self, name) for name in plain}
             | {"score": self.score, "race": self.race, "curve": self.curve}
             | {"columns": self.columns.to_dicts(), "profile": self.profile.to_dict()}
+            | {"all_rows": None if self.all_rows is None else self.all_rows.to_dicts()}
         )
 
     def __repr__(self) -> str:

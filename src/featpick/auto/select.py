@@ -8,21 +8,20 @@ from typing import Any
 import numpy as np
 from sklearn import config_context
 
-from featpick.auto.choose import choose
 from featpick.auto.clock import Clock, Progress
 from featpick.auto.explain import column_table, method_reason, split_in_words, standings
 from featpick.auto.forecast import profile_seconds, run_seconds
 from featpick.auto.plan import Choice, Plan
 from featpick.auto.result import Result, Score, defined
 from featpick.auto.selector import AutoSelector
+from featpick.auto.shortlist import Contest, Shortlist
 from featpick.auto.verify import Subset, Verifier
 from featpick.data.dataset import Dataset
-from featpick.data.prepare import split_target
+from featpick.data.prepare import Prepared, split_target
 from featpick.evaluation.estimate import SIGNIFICANCE
 from featpick.evaluation.sampling import sample_rows
 from featpick.evaluation.stability import stability
 from featpick.evaluation.standin import Problem
-from featpick.execution import workers
 from featpick.measures.profile import Profile, profile_of
 from featpick.selectors.registry import registry
 
@@ -46,6 +45,7 @@ def select(
     Parameters
     ----------
     X : array, sparse matrix, or pandas, polars or Arrow table of shape (n_rows, n_columns)
+        A large polars LazyFrame or Dask frame is read in pieces; its target must then be given by name.
     y : array of shape (n_rows,), str or None
         The target, or the name of its column. Without one, columns are judged by how well they rebuild
         the others.
@@ -69,24 +69,23 @@ def select(
     started, selector = timer.perf_counter(), AutoSelector(**options)
     clock = Clock.start(selector.time_budget, progress, stop)
     X, y = split_target(X, y)
-    with workers(selector.n_jobs):
+    with selector.resources():
         prepared = selector.prepare(X, y, groups, time, sample_weight)
         prepared.require_candidates()
         problem, plan = selector.pose(prepared)
-        verifier = Verifier(problem, plan.model)
+        verifier = Verifier(problem, plan.model, prepared.census)
         forecast = run_seconds(problem, plan, verifier.problem.data, len(verifier.splits))
         clock = replace(clock, forecast=min(forecast, selector.time_budget or forecast))
         clock.report("Measuring the table", 0)
-        profile = _profile(problem.data, problem.splitter.seed, clock)
-        choice = choose(problem, plan, clock.share(0.25, (0.03, 0.2)))
-        subsets = verifier.repeat(
-            lambda part, share: choose(part, plan, share).units, clock.share(0.55, (0.2, 0.8))
-        )
+        profile = _profile(prepared, problem.data, problem.splitter.seed, clock)
+        contest = Contest.of(problem, plan, Shortlist.of(problem, prepared.census))
+        choice = contest.decide(clock.share(0.25, (0.03, 0.2)))
+        subsets = verifier.repeat(plan, clock.share(0.55, (0.2, 0.8)))
         score = _score(verifier, subsets, problem, plan, choice, clock.share(0.9, (0.8, 1)))
         signal = None if score.p_value is None else score.p_value < SIGNIFICANCE
         columns = column_table(prepared, choice, subsets, signal, verifier)
-        selector.adopt(X, prepared, choice)
-    data = prepared.data
+        selector.adopt(prepared, contest, choice)
+    data, target = prepared.data, y if isinstance(y, str) else getattr(y, "name", None)
 
     def names(units: Subset) -> tuple[str, ...]:
         return () if signal is False else tuple(data.names[j] for j in prepared.columns_of(units))
@@ -98,11 +97,11 @@ def select(
         score=score,
         selector=selector,
         columns=columns,
-        rows=data.n_rows,
+        rows=prepared.n_rows,
         task=data.task,
         task_reason=data.target.reason,
-        target=None if getattr(y, "name", None) in (None, "") else str(y.name),
-        classes=class_counts(data),
+        target=None if target in (None, "") else str(target),
+        classes=class_counts(prepared),
         profile=profile,
         method=choice.method,
         method_title=registry()[choice.method].method.title if choice.method in registry() else choice.method,
@@ -115,20 +114,29 @@ def select(
         stability=stability([np.array(subset) for subset in subsets], problem.n_units),
         split=split_in_words(verifier),
         questions=selector.questions_,
-        notes=(*selector.notes_, *_notes_on_effort(data, profile, choice, score, clock)),
+        notes=(
+            *selector.notes_,
+            *verifier.notes,
+            *_notes_on_effort(prepared.n_rows, profile, choice, score, clock),
+        ),
         seconds=timer.perf_counter() - started,
         data=data,
+        all_rows=None if prepared.census is None else prepared.census.columns(),
     )
 
 
-def class_counts(data: Dataset) -> dict[str, int]:
-    counts = np.bincount(data.y, minlength=data.n_classes).tolist() if data.n_classes else []
-    return dict(zip(map(str, data.target.classes), counts, strict=True))
+def class_counts(prepared: Prepared) -> dict[str, int]:
+    data, census = prepared.data, prepared.census
+    if not data.n_classes:
+        return {}
+    counts = np.bincount(data.y, minlength=data.n_classes) if census is None else census.class_counts(data)
+    return dict(zip(map(str, data.target.classes), counts.tolist(), strict=True))
 
 
-def _profile(data: Dataset, seed: int, clock: Clock) -> Profile:
+def _profile(prepared: Prepared, data: Dataset, seed: int, clock: Clock) -> Profile:
     share = min(1, 0.1 * clock.remaining / profile_seconds(data))
-    return profile_of(sample_rows(data, max(200, int(share * data.n_rows)), seed), random_state=seed)
+    sample = sample_rows(data, max(200, int(share * data.n_rows)), seed)
+    return profile_of(sample, random_state=seed, census=prepared.census)
 
 
 def _score(
@@ -144,7 +152,7 @@ def _score(
     chance, p_value = held_out.against_chance(predictions, error)
 
     rng, free = np.random.default_rng(problem.splitter.seed), np.arange(plan.n_fixed, problem.n_units)
-    everything = [list(range(problem.n_units))] * len(subsets)
+    everything = verifier.everything(plan)
     at_random = [
         [*range(plan.n_fixed), *rng.permutation(free)[: len(subset) - plan.n_fixed]] for subset in subsets
     ]
@@ -177,11 +185,9 @@ def _score(
     )
 
 
-def _notes_on_effort(
-    data: Dataset, profile: Profile, choice: Choice, score: Score, clock: Clock
-) -> list[str]:
+def _notes_on_effort(n_rows: int, profile: Profile, choice: Choice, score: Score, clock: Clock) -> list[str]:
     samples = {"The profile": profile.n_rows, "The choice": choice.n_rows, "The score": score.rows}
-    notes = [f"{what} rests on a sample of {n:,} rows." for what, n in samples.items() if 0 < n < data.n_rows]
+    notes = [f"{what} rests on a sample of {n:,} rows." for what, n in samples.items() if 0 < n < n_rows]
     if clock.stopped.is_set():
         notes.append("The run was interrupted; this is the best answer so far.")
     elif clock.cut_short.is_set() or score.all_columns is None or score.random_subset is None:

@@ -1,25 +1,36 @@
 """`AutoSelector`: the choice as a scikit-learn transformer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 
-from featpick.auto.choose import choose
 from featpick.auto.clock import Clock
+from featpick.auto.forecast import require_memory
 from featpick.auto.plan import Choice, Plan
+from featpick.auto.shortlist import (
+    SAMPLED_ROWS,
+    Contest,
+    Shortlist,
+    decide_on_cluster,
+    in_words,
+    without_target,
+)
 from featpick.auto.single import check_method
 from featpick.auto.size import MARGIN, UNSUPERVISED_MARGIN
 from featpick.data.prepare import Prepared, prepare
 from featpick.errors import InputError
 from featpick.evaluation.metrics import Metric
 from featpick.evaluation.models import kind_of
-from featpick.evaluation.sampling import as_seed
+from featpick.evaluation.sampling import as_seed, sample_rows
 from featpick.evaluation.splits import Splitter
 from featpick.evaluation.standin import Problem
-from featpick.execution import workers
+from featpick.execution import on_cluster, workers
+from featpick.memory import capped, loadable_cells
 from featpick.selectors.base import ColumnSelector, best_first, count_to_keep
 
 
@@ -55,9 +66,12 @@ class AutoSelector(ColumnSelector):
     time_budget : float or None
         Seconds, after which the best answer so far is returned. Without it, runs repeat exactly.
     memory : int, str or None
+        The cap on the memory that the work takes, in bytes or as in "2GiB"; by default three quarters of
+        the machine's or the container's. A job that would not fit is refused at the start.
     knowledge : path, Knowledge or None
         What a study has learned about the methods; by default ``FEATPICK_KNOWLEDGE``, or what is shipped.
     client : dask.distributed.Client or None
+        Its workers count the pieces of a table and run the folds. The answer is the same without it.
     n_jobs : int or None
     random_state : int or None
 
@@ -130,25 +144,52 @@ class AutoSelector(ColumnSelector):
 
         Rows of one group never sit on both sides of a split, and with ``time`` the training rows come
         before the test rows. Each of the three is an array, or the name of a column of ``X``.
+        A large polars LazyFrame or Dask frame is read in pieces, and then ``y`` must be a name too.
         """
         clock = Clock.start(self.time_budget)
-        with workers(self.n_jobs):
+        with self.resources():
             prepared = self.prepare(X, y, groups, time, sample_weight)
             if not prepared.units:
                 prepared = _with_least_harmful(prepared)
-            return self.adopt(X, prepared, choose(*self.pose(prepared), clock))
+            problem, plan = self.pose(prepared)
+            contest = Contest.of(problem, plan, Shortlist.of(problem, prepared.census))
+            # A race works on a sample, so a longer table is not worth sending.
+            if self.client is not None and contest.problem.data.n_rows <= 2 * SAMPLED_ROWS:
+                return self.adopt(prepared, contest, next(decide_on_cluster([contest], clock.remaining)))
+            return self.adopt(prepared, contest, contest.decide(clock))
+
+    @contextmanager
+    def resources(self) -> Iterator[None]:
+        """Put the threads, the cap on memory and the cluster in force."""
+        with workers(self.n_jobs), capped(self.memory), on_cluster(self.client):
+            yield
 
     def prepare(self, X: Any, y: Any, groups: Any, time: Any, sample_weight: Any) -> Prepared:
         """The first step of `fit`: convert and screen the table."""
         check_method(self.method)
         wishes = {name: getattr(self, name) for name in ("task", "keep", "exclude", "together", "screen")}
-        return prepare(X, y, groups=groups, time=time, weights=sample_weight, **wishes)
+        seed, k = as_seed(self.random_state), self.k
+        require_memory(X)
+        prepared = prepare(
+            X, y, groups=groups, time=time, weights=sample_weight, seed=seed, client=self.client, **wishes
+        )
+        if prepared.data.task != "unsupervised":
+            return prepared
+        return without_target(
+            prepared,
+            self.method,
+            None if k in ("auto", None) else count_to_keep(k, prepared.data.n_columns),
+            seed,
+        )
 
     def pose(self, prepared: Prepared) -> tuple[Problem, Plan]:
         """The second step of `fit`: check the options against the table."""
         data, n_units = prepared.candidates, len(prepared.units)
         kind_of(self.model, data.task)
         splitter = Splitter.of(self.cv, data, seed=as_seed(self.random_state), gap=self.gap)
+        if data.task == "unsupervised" and data.n_rows * data.n_columns > loadable_cells():
+            # The table is its own target, which would be held whole.
+            data = sample_rows(data, SAMPLED_ROWS, splitter.seed)
         widths = np.array([len(unit) for unit in prepared.units])
         problem = Problem.of(data, Metric.of(self.scoring, data), splitter, widths)
         k = None if self.k in ("auto", None) else min(n_units, count_to_keep(self.k, prepared.data.n_columns))
@@ -161,18 +202,25 @@ class AutoSelector(ColumnSelector):
         model = "linear" if unsupervised else self.model
         return problem, Plan(k, prepared.n_fixed, model, margin, self.method, self.knowledge)
 
-    def adopt(self, X: Any, prepared: Prepared, choice: Choice) -> Self:
+    def adopt(self, prepared: Prepared, contest: Contest, choice: Choice) -> Self:
         """The last step of `fit`: take a choice as this selector's own."""
         data = prepared.data
-        self._record(X, data, prepared.columns_of(choice.units))
+        self._record(prepared.features, data, prepared.columns_of(choice.units))
         self.order_ = best_first(np.zeros(data.n_columns), picks=prepared.columns_of(choice.order.tolist()))
         self.method_ = choice.method
         self.curve_ = choice.curve
         self.set_aside_ = {data.names[j]: finding.reason for j, finding in prepared.set_aside.items()}
         self.questions_ = tuple(question.text for question in prepared.questions)
         failures = [f"{lane.entrant.key} failed: {lane.failure}" for lane in choice.lanes if lane.failure]
-        self.notes_ = (*prepared.notes, *failures)
+        self.notes_ = (*prepared.notes, *in_words(prepared.candidates, contest), *failures)
         return self
+
+    def __sklearn_clone__(self) -> Self:
+        # A client is a connection, which can be shared but not copied.
+        return super(AutoSelector, copy(self)).__sklearn_clone__().set_params(client=self.client)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"client": None}
 
 
 def _with_least_harmful(prepared: Prepared) -> Prepared:

@@ -1,6 +1,6 @@
 """Repeating a choice inside outer folds, and scoring it on the rows that took no part in it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +10,9 @@ from featpick.arrays import Floats
 from featpick.auto.choose import affordable_rows
 from featpick.auto.clock import Clock
 from featpick.auto.forecast import model_seconds
+from featpick.auto.plan import Plan
+from featpick.auto.shortlist import Contest, Shortlist, decide_on_cluster, is_large
+from featpick.data.census import Census
 from featpick.evaluation.estimate import HeldOut
 from featpick.evaluation.estimators import fit_and_predict, reference_model
 from featpick.evaluation.least_squares import rebuilding_errors
@@ -17,11 +20,13 @@ from featpick.evaluation.models import Blend
 from featpick.evaluation.sampling import sample_rows
 from featpick.evaluation.splits import TooFewRows
 from featpick.evaluation.standin import Problem
-from featpick.execution import count_workers, run
+from featpick.execution import cluster, count_workers, run
 
 MOST_ROWS = 10_000
 _MOST_CELLS = 20_000_000
 _SMALL_TABLE = 100
+BASELINE_COLUMNS = 500
+_REPEATING = "Repeating the choice without the test rows"
 
 Subset = list[int]
 
@@ -29,8 +34,15 @@ Subset = list[int]
 class Verifier:
     """The outer folds of a problem, and the real model that is scored on them."""
 
-    def __init__(self, problem: Problem, model: Any) -> None:
-        most = int(np.clip(_MOST_CELLS // problem.data.n_columns, 2000, MOST_ROWS))
+    def __init__(self, problem: Problem, model: Any, census: Census | None = None) -> None:
+        self._whole, self._census = problem, census
+        self._shortlists: dict[int, Shortlist | None] = {}
+        self.is_large = is_large(problem.data.n_rows, problem.data.n_columns, problem.data.memory)
+        most = (
+            MOST_ROWS
+            if self.is_large
+            else int(np.clip(_MOST_CELLS // problem.data.n_columns, 2000, MOST_ROWS))
+        )
         self.problem = problem.on(sample_rows(problem.data, most, problem.splitter.seed))
         self.model = model
         data = self.problem.data
@@ -43,22 +55,78 @@ class Verifier:
         data = problem.data.take(rows=self.splits[fold].train)
         return Problem.of(data, problem.metric, problem.splitter, np.diff(problem.starts))
 
-    def repeat(self, chooser: Callable[[Problem, Clock], Subset], clock: Clock) -> list[Subset]:
+    def shortlist(self, fold: int) -> Shortlist | None:
+        """Test the columns on all rows of the table that cannot give away this fold's test rows."""
+        if fold not in self._shortlists and (self.is_large or self._census is not None):
+            whole = self._whole.data
+            train, test = (
+                whole.rows.searchsorted(self.problem.data.rows[side]) for side in self.splits[fold]
+            )
+            allowed = np.ones(whole.n_rows, bool)
+            allowed[test] = False
+            if whole.groups is not None:
+                allowed &= ~np.isin(whole.groups, whole.groups[test])
+            if whole.time is not None:
+                allowed &= whole.time <= whole.time[train].max()
+            self._shortlists[fold] = Shortlist.of(self._whole, self._census, np.flatnonzero(allowed))
+        return self._shortlists.get(fold)
+
+    def contest(self, fold: int, plan: Plan) -> Contest:
+        return Contest.of(self.training(fold), plan, self.shortlist(fold))
+
+    def everything(self, plan: Plan) -> list[Subset]:
+        """Return each fold's baseline: all units or, of a large table, as many as a model can take."""
+        if not self.is_large:
+            return [list(range(self.problem.n_units))] * len(self.splits)
+        shortlists = map(self.shortlist, range(len(self.splits)))
+        return [
+            each.first(BASELINE_COLUMNS, plan).tolist() if each else list(range(self.problem.n_units))
+            for each in shortlists
+        ]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        note = f"The score of all columns is that of the {BASELINE_COLUMNS} that lead each fold's shortlist."
+        return (note,) if self.is_large and self.problem.data.task != "unsupervised" else ()
+
+    def on_workers(self, plan: Plan, clock: Clock) -> Iterator[Subset]:
+        """Yield each fold's choice, made on the cluster, until the run is stopped."""
+        n_folds = len(self.splits)
+        share = min(1, max(1, sum(cluster().nthreads().values())) / n_folds) * clock.remaining
+        contests = (self.contest(fold, plan) for fold in range(n_folds) if not clock.stopped.is_set())
+        return (choice.units for choice in decide_on_cluster(contests, share))
+
+    def repeat(self, plan: Plan, clock: Clock) -> list[Subset]:
         """Choose on each fold's training rows. When time runs out, the later folds are given up."""
+        subsets = []
+        if cluster() is None:
+            subsets = self._repeat_here(plan, clock)
+        else:
+            for subset in self.on_workers(plan, clock):
+                subsets.append(subset)
+                clock.report(_REPEATING, len(subsets) / len(self.splits))
+        self.splits = self.splits[: len(subsets)]
+        return subsets
+
+    def _repeat_here(self, plan: Plan, clock: Clock) -> list[Subset]:
+        # One at a time, because each may take a copy of a large table.
+        for fold in range(len(self.splits) if self.is_large else 0):
+            if not clock.expired():
+                self.shortlist(fold)
         n_folds, n_threads = len(self.splits), count_workers(None)
         finished: list[int] = []
 
         def choose_in(fold: int) -> Subset | None:
             if clock.stopped.is_set() or (fold >= n_threads and clock.expired()):
                 return None
-            subset = chooser(self.training(fold), clock.share(min(1, n_threads / (n_folds - fold))).quiet())
+            share = clock.share(min(1, n_threads / (n_folds - fold))).quiet()
+            subset = self.contest(fold, plan).decide(share).units
             finished.append(fold)
-            clock.report("Repeating the choice without the test rows", len(finished) / n_folds)
+            clock.report(_REPEATING, len(finished) / n_folds)
             return subset
 
         subsets = [*run(choose_in, range(n_folds)), None]
-        self.splits = self.splits[: subsets.index(None)]
-        return [subset for subset in subsets[: len(self.splits)] if subset is not None]
+        return [subset for subset in subsets[: subsets.index(None)] if subset is not None]
 
     def kind_for(self, training: Problem, subset: Subset) -> Any:
         """The model to score with; if it is not known, the kind that the training rows prefer."""

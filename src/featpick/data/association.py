@@ -15,7 +15,9 @@ import numpy as np
 from featpick.arrays import Codes, Floats, Ints, Mask
 from featpick.data.bins import level_codes
 from featpick.data.dataset import Dataset, shared
+from featpick.data.scaled import scaled_products
 from featpick.data.shape import column_shape, standardised
+from featpick.data.sparse import is_packed
 from featpick.data.sums import add_up
 from featpick.execution import run, spans
 from featpick.kernels.correlation import FEWEST_ROWS, ROUNDING, correlation_ratios, cramers_v, settle
@@ -174,7 +176,10 @@ def _correlations(data: Dataset, left: Ints, right: Ints) -> tuple[Floats, Float
         b = a if left is right else _cells(data, right, rows)
         return a @ b.T if complete else _overlap_sums(a, b)
 
-    sums = add_up(products, spans(data.n_rows, _CHUNK_CELLS // max(len(left), len(right))))
+    if complete and is_packed(data):
+        sums = scaled_products(data, left, right)
+    else:
+        sums = add_up(products, spans(data.n_rows, _CHUNK_CELLS // max(len(left), len(right))))
     if complete:
         sums *= 1 / data.n_rows
         strength, n = sums, np.broadcast_to(float(data.n_rows), sums.shape)
@@ -202,7 +207,7 @@ def _overlap_sums(a: Floats, b: Floats) -> Floats:
 def _keeps_cells(data: Dataset) -> bool:
     """A wide table's columns are each visited many times, so they are standardised once if there is room."""
     room = min(_MOST_KEPT_BYTES, data.cache.capacity // 4)
-    return data.n_columns > _TILE and 8 * data.n_columns * data.n_rows <= room
+    return data.n_columns > _TILE and 8 * data.n_columns * data.n_rows <= room and not is_packed(data)
 
 
 def _cells(data: Dataset, columns: Ints, rows: slice) -> Floats:

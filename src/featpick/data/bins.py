@@ -3,15 +3,17 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal
 
 import numpy as np
 
 from featpick.arrays import Codes, Floats, Ints
 from featpick.data.dataset import Dataset, shared
+from featpick.data.sparse import Block, block_of, column_sets, is_packed, labels_of, packed, stored
 from featpick.execution import run
 from featpick.kernels.binning import MOST_BINS, apply_cuts, equal_width_codes, quantile_cuts
-from featpick.kernels.counting import entropy_table
+from featpick.kernels.counting import Entries, entropy_table
 from featpick.kernels.mdl import gain_if_uncut, mdl_cuts
 from featpick.kernels.ordering import argsort_columns
 
@@ -21,6 +23,7 @@ MANY_LEVELS = 32
 _FEWEST_ROWS_A_LEVEL = 5
 _MOST_LEVELS = 254
 _SAMPLED_ROWS_A_BIN = 100
+_BYTES_A_DENSE_CODE = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +33,50 @@ class Bins:
     codes: Codes  # (n_columns, n_rows)
     sizes: Ints  # (n_columns,)
 
+    def column(self, j: int) -> Codes:
+        return self.codes[j]
+
+    def highest(self) -> Codes:
+        return self.codes.max(axis=1)
+
+    def for_kernels(self) -> tuple[Codes, Entries | None]:
+        return self.codes, None
+
+
+@dataclass(frozen=True, eq=False)
+class SparseBins:
+    """`Bins` that hold a code for each entry of a sparse dataset, and one for each column's zeros."""
+
+    entries: Entries
+    sizes: Ints
+    view: Dataset
+
+    @cached_property
+    def codes(self) -> Codes:
+        self.view.require_dense(_BYTES_A_DENSE_CODE)
+        codes = np.empty((self.view.n_columns, self.view.n_rows), np.uint8)
+        for j in range(len(codes)):
+            codes[j] = self.column(j)
+        return codes
+
+    def column(self, j: int) -> Codes:
+        starts, rows, codes, zeros = self.entries
+        column = np.full(self.view.n_rows, zeros[j])
+        column[rows[starts[j] : starts[j + 1]]] = codes[starts[j] : starts[j + 1]]
+        return column
+
+    def highest(self) -> Codes:
+        starts, _, codes, zeros = self.entries
+        highest, filled = zeros.copy(), np.flatnonzero(np.diff(starts))
+        highest[filled] = np.maximum(zeros[filled], np.maximum.reduceat(codes, starts[filled]))
+        return highest
+
+    def for_kernels(self) -> tuple[Codes, Entries | None]:
+        return np.empty((0, 0), np.uint8), self.entries
+
+
+AnyBins = Bins | SparseBins
+
 
 @shared
 def target_labels(data: Dataset) -> tuple[Ints, int]:
@@ -37,30 +84,35 @@ def target_labels(data: Dataset) -> tuple[Ints, int]:
     if data.task == "classification":
         return data.y, data.n_classes
     size = np.empty(1, np.int64)
-    cuts = quantile_cuts(np.sort(data.y)[None], int(np.clip(data.n_rows ** (1 / 3) / 2, 2, 8)), size)
+    cuts = quantile_cuts(np.sort(data.y)[None], int(np.clip(data.n_rows ** (1 / 3) / 2, 2, 8)), size, 0)
     return np.searchsorted(cuts[0, : size[0] - 1], data.y).astype(np.int32), int(size[0])
 
 
 @shared
-def mdl_bins(data: Dataset) -> tuple[Bins, Floats]:
+def mdl_bins(data: Dataset) -> tuple[AnyBins, Floats]:
     """Return the supervised bins of Fayyad and Irani, and about the gain of each column's best single cut."""
     labels, n_labels = target_labels(data)
     n_buckets = 8 * math.isqrt(data.n_rows)
     n_log_n, unit = entropy_table(data.n_rows)
-    first_gain = np.zeros(data.n_columns)
+    first_gain, totals = np.zeros(data.n_columns), np.bincount(labels, minlength=n_labels)
 
-    def encode(span: slice, block: Floats, sizes: Ints, codes: Codes) -> None:
+    def encode(columns: slice | Ints, cells: Block, sizes: Ints, codes: Codes) -> None:
+        block, packing = (
+            cells.values,
+            None if cells.entries is None else labels_of(data, cells, labels, totals),
+        )
         gains, cuts = np.full(len(block), np.nan), np.empty((len(block), MOST_BINS))
         if n_buckets * n_labels <= data.n_rows // 2:
             scratch = np.empty((n_buckets + 1, n_labels), np.uint32)
-            gains = gain_if_uncut(block, *_ranges(block), labels, scratch, n_log_n, unit)
+            gains = gain_if_uncut(block, *_ranges(block), labels, scratch, n_log_n, unit, packing)
         unsure = np.flatnonzero(np.isnan(gains))
         rest = block if len(unsure) == len(block) else block[unsure]
+        packing = packing and (packing[0][unsure], packing[1][unsure])
         found, best = np.empty(len(rest), np.int64), np.empty(len(rest))
-        cuts[unsure] = mdl_cuts(rest, argsort_columns(rest), labels, n_log_n, unit, found, best)
+        cuts[unsure] = mdl_cuts(rest, argsort_columns(rest), labels, n_log_n, unit, found, best, packing)
         sizes[:] = 1
         sizes[unsure], gains[unsure] = found, best
-        first_gain[span] = gains
+        first_gain[columns] = gains
         apply_cuts(block, cuts, sizes, codes)
 
     bins = _encode(data, encode)
@@ -69,7 +121,7 @@ def mdl_bins(data: Dataset) -> tuple[Bins, Floats]:
 
 
 @shared
-def quantile_bins(data: Dataset, n_bins: int) -> Bins:
+def quantile_bins(data: Dataset, n_bins: int) -> AnyBins:
     """Return at most ``n_bins`` bins of about equal counts for each numeric column.
 
     On a long table the cuts come from a fixed sample of rows, for each column that fills all its bins there.
@@ -78,11 +130,16 @@ def quantile_bins(data: Dataset, n_bins: int) -> Bins:
     is_long = data.n_rows > 2 * n_sampled
     sample = np.random.default_rng(0).choice(data.n_rows, n_sampled, replace=False) if is_long else None
 
-    def encode(_: slice, block: Floats, sizes: Ints, codes: Codes) -> None:
-        cuts = quantile_cuts(np.sort(block if sample is None else block.take(sample, axis=1)), n_bins, sizes)
+    sampled = data.take(rows=sample) if is_long and is_packed(data) else None
+
+    def encode(columns: Any, cells: Block, sizes: Ints, codes: Codes) -> None:
+        block, few = cells.values, cells
+        if sample is not None:
+            few = Block(block.take(sample, axis=1)) if sampled is None else packed(sampled, columns)
+        cuts = quantile_cuts(np.sort(few.values), n_bins, sizes, few.n_omitted)
         if is_long and len(coarse := np.flatnonzero(sizes < n_bins)):
             found = sizes[coarse]
-            cuts[coarse] = quantile_cuts(np.sort(block[coarse]), n_bins, found)
+            cuts[coarse] = quantile_cuts(np.sort(block[coarse]), n_bins, found, cells.n_omitted)
             sizes[coarse] = found
         apply_cuts(block, cuts, sizes, codes)
 
@@ -90,14 +147,14 @@ def quantile_bins(data: Dataset, n_bins: int) -> Bins:
 
 
 @shared
-def width_bins(data: Dataset, n_bins: int, padded: bool = False) -> Bins:
+def width_bins(data: Dataset, n_bins: int, padded: bool = False) -> AnyBins:
     """Return ``n_bins`` bins of equal width for each numeric column."""
     return _encode(
-        data, lambda _, block, sizes, codes: equal_width_codes(block, n_bins, sizes, codes, padded)
+        data, lambda _, block, sizes, codes: equal_width_codes(block.values, n_bins, sizes, codes, padded)
     )
 
 
-def unsupervised_bins(data: Dataset, n_bins: int, binning: Binning) -> Bins:
+def unsupervised_bins(data: Dataset, n_bins: int, binning: Binning) -> AnyBins:
     """Return `quantile_bins`, or `width_bins` with praznik's edges."""
     return quantile_bins(data, n_bins) if binning == "quantile" else width_bins(data, n_bins, padded=True)
 
@@ -123,14 +180,39 @@ def _ranges(block: Floats) -> tuple[Floats, Floats]:
     return np.fmin.reduce(block, axis=1), np.fmax.reduce(block, axis=1)
 
 
-def _encode(data: Dataset, encode_numbers: Callable[[slice, Floats, Ints, Codes], None]) -> Bins:
+_Encoder = Callable[[Any, Block, Ints, Codes], None]
+
+
+def _encode_entries(data: Dataset, encode_numbers: _Encoder) -> SparseBins:
+    matrix, all_sizes = stored(data), np.empty(data.n_columns, np.int64)
+    all_codes, zeros = np.empty(matrix.nnz, np.uint8), np.empty(data.n_columns, np.uint8)
+
+    def encode(columns: Ints) -> None:
+        block = block_of(data, columns)
+        assert block.entries is not None
+        sizes, codes = np.empty(len(columns), np.int64), np.empty(block.values.shape, np.uint8)
+        encode_numbers(columns, block, sizes, codes)
+        filled = block.entries >= 0
+        all_codes[block.entries[filled]], zeros[columns], all_sizes[columns] = (
+            codes[filled],
+            codes[:, -1],
+            sizes,
+        )
+
+    run(encode, column_sets(data))
+    return SparseBins((matrix.indptr, matrix.indices, all_codes, zeros), all_sizes, data.take())
+
+
+def _encode(data: Dataset, encode_numbers: _Encoder) -> AnyBins:
+    if is_packed(data):
+        return _encode_entries(data, encode_numbers)
     bins = Bins(np.empty((data.n_columns, data.n_rows), np.uint8), np.empty(data.n_columns, np.int64))
 
     def encode(span: slice) -> None:
         block, sizes, codes = data.block(span), bins.sizes[span], bins.codes[span]
         nominal = np.flatnonzero(data.n_levels[span])
         if len(nominal) < len(block):
-            encode_numbers(span, block, sizes, codes)
+            encode_numbers(span, Block(block), sizes, codes)
         for j in nominal:
             codes[j], sizes[j] = level_codes(block[j])
 

@@ -5,9 +5,12 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
+from featpick import memory
+
 Value = TypeVar("Value")
 
-DEFAULT_CAPACITY = 1 << 30
+_MOST_BYTES = 1 << 30
+_SHARE_OF_CAP = 8
 
 
 class Cache:
@@ -16,8 +19,8 @@ class Cache:
     Threads that ask for the same key wait for one computation. A pickled cache arrives empty.
     """
 
-    def __init__(self, capacity: int = DEFAULT_CAPACITY) -> None:
-        self.capacity = capacity
+    def __init__(self, capacity: int | None = None) -> None:
+        self.capacity = min(_MOST_BYTES, memory.cap() // _SHARE_OF_CAP) if capacity is None else capacity
         self.size = 0
         self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
         self._computing: dict[Hashable, threading.Lock] = {}

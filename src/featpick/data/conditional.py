@@ -27,9 +27,8 @@ class Coded:
     """
 
     def __init__(self, data: Dataset, n_bins: int, binning: Binning) -> None:
-        bins = unsupervised_bins(data, n_bins, binning)
-        self.codes = bins.codes
-        self.widths = bins.sizes if data.complete else self.codes.max(axis=1).astype(np.int64) + 1
+        self.bins = bins = unsupervised_bins(data, n_bins, binning)
+        self.widths = bins.sizes if data.complete else bins.highest().astype(np.int64) + 1
         self.n_packed = min(int(self.widths.max()), n_bins + 1)
         self.crowded = bins.sizes > n_bins
         self.labels, self.n_labels = target_labels(data)
@@ -37,7 +36,8 @@ class Coded:
         # In a tiny table an identifier has too few levels to have been pooled into a constant.
         self.usable: Mask = (bins.sizes > 1) & ~(self.crowded & (2 * bins.sizes > data.n_rows))
         if not data.complete:
-            self.usable[bins.sizes == 1] = np.ptp(self.codes[bins.sizes == 1], axis=1) > 0
+            for j in np.flatnonzero((bins.sizes == 1) & (self.widths == 2)).tolist():
+                self.usable[j] = not bins.column(j).all()
         alone = Conditions(self)
         alone.add(None, None)
         self.relevance = alone.update(np.flatnonzero(self.usable))
@@ -45,8 +45,8 @@ class Coded:
     @cached_property
     def bits(self) -> Ints:
         """Where each of the first ``n_packed`` codes occurs, shape (n_columns, n_packed, n_words)."""
-        parts = spans(len(self.codes), _COUNTS_A_TASK // (self.n_packed * len(self.labels)))
-        return np.concatenate(run(lambda span: _as_bits(self.codes[span], self.n_packed), parts))
+        parts = spans(len(self.widths), _COUNTS_A_TASK // (self.n_packed * len(self.labels)))
+        return np.concatenate(run(lambda span: _as_bits(self.bins.codes[span], self.n_packed), parts))
 
 
 @shared
@@ -64,14 +64,18 @@ class Conditions:
     def __init__(self, columns: Coded, least_of: Floats | None = None) -> None:
         self.columns = columns
         self._least = least_of is not None
-        self.values = np.zeros(len(columns.codes)) if least_of is None else least_of.copy()
-        self._seen = np.zeros(len(columns.codes), np.int64)
+        self.values = np.zeros(len(columns.widths)) if least_of is None else least_of.copy()
+        self._seen = np.zeros(len(columns.widths), np.int64)
         self._length = 0
         n_rows, widest = len(columns.labels), int(columns.widths.max())
         self._contexts = np.empty((1, n_rows), np.uint32)
         self._groups = np.empty((1, min(n_rows, widest * columns.n_labels)), np.uint32)
         self._chances = np.empty((1, widest if columns.crowded.any() else 0, EXACT_CHANCE + 2))
         self._facts = np.empty((1, 4), np.int64)
+        self._codes, self._entries = columns.bins.for_kernels()
+        self._totals = np.empty(
+            (1, 0 if self._entries is None else widest * max(widest, columns.n_labels)), np.int64
+        )
 
     def add(self, given: int | None, outcome: int | None, bonus: float = 0.0) -> int:
         """Add a term plus ``bonus`` bits. ``given=None`` is nothing, ``outcome=None`` the target.
@@ -82,14 +86,17 @@ class Conditions:
         if t == len(self._facts):
             self._contexts, self._groups = _grown(self._contexts), _grown(self._groups)
             self._chances, self._facts = _grown(self._chances), _grown(self._facts)
+            self._totals = _grown(self._totals)
         offset, n_contexts = number_contexts(
-            np.zeros(len(labels), np.uint8) if given is None else columns.codes[given],
-            labels if outcome is None else columns.codes[outcome].astype(np.int32),
+            np.zeros(len(labels), np.uint8) if given is None else columns.bins.column(given),
+            labels if outcome is None else columns.bins.column(outcome).astype(np.int32),
             columns.n_log_n,
             self._contexts[t],
             self._groups[t],
             self._chances[t],
         )
+        if self._entries is not None:
+            self._totals[t, :n_contexts] = np.bincount(self._contexts[t])
         is_crowded = any(columns.crowded[j] for j in (given, outcome) if j is not None)
         self._facts[t] = offset, n_contexts, is_crowded, round(bonus * len(labels) / columns.unit)
         self._length += 1
@@ -100,15 +107,16 @@ class Conditions:
         columns = self.columns
         t, n_rows = self._length - 1, len(columns.labels)
         bits, context_bits, n_contexts = _NO_BITS, _NO_BITS[:, 0], self._facts[t, 1]
+        sparse = None if self._entries is None else (self._entries, self._totals)
         # Packing costs as much as counting a few times, so it is for sums that have several terms.
         is_long_sum = t > 0 and not self._least and n_rows >= _FEWEST_ROWS_FOR_BITS
-        if is_long_sum and n_contexts * columns.n_packed <= _MOST_CELLS_FOR_BITS:
+        if is_long_sum and sparse is None and n_contexts * columns.n_packed <= _MOST_CELLS_FOR_BITS:
             bits, context_bits = columns.bits, _as_bits(self._contexts[t], n_contexts)
-        binned = (columns.codes, bits, columns.widths, columns.crowded, columns.n_log_n, columns.unit)
+        binned = (self._codes, bits, columns.widths, columns.crowded, columns.n_log_n, columns.unit)
         conditions = (self._contexts, context_bits, self._groups, self._chances, self._facts[: t + 1])
 
         def fold(part: Ints) -> None:
-            fold_information(binned, conditions, part, self.values, self._seen, self._least, floor)
+            fold_information(binned, conditions, part, self.values, self._seen, self._least, floor, sparse)
 
         n_tasks = min(len(which), len(which) * n_rows // _COUNTS_A_TASK, 8)
         if n_tasks < 2:

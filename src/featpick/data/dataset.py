@@ -9,10 +9,12 @@ import numpy as np
 
 from featpick.arrays import Array, Floats, Ints
 from featpick.data.cache import Cache
+from featpick.data.sources import excerpt
 from featpick.data.table import ColumnType, Table, as_table
 from featpick.data.target import Target, Task, as_target, as_vector
 from featpick.errors import InputError
 from featpick.execution import spans
+from featpick.memory import cap, require
 
 Options = ParamSpec("Options")
 Statistic = TypeVar("Statistic")
@@ -45,6 +47,7 @@ class Dataset:
     weights: Floats | None = None
     notes: tuple[str, ...] = ()
     cache: Cache = field(default_factory=Cache, repr=False)
+    memory: int = field(default_factory=cap)
 
     @classmethod
     def of(
@@ -62,7 +65,8 @@ class Dataset:
         n_rows, n_columns = shape = table.source.shape
         if n_columns == 0:
             raise InputError(
-                f"There is no column to choose from: 0 feature(s) (shape={shape}) while a minimum of 1 is required."
+                f"There is no column to choose from: 0 feature(s) (shape={shape}) "
+                "while a minimum of 1 is required."
             )
         if n_rows < 2:
             raise InputError("The table has only one row (1 sample)." if n_rows else "The table has no rows.")
@@ -114,6 +118,11 @@ class Dataset:
         """Whether it is certain that no cell is missing."""
         return self.table.complete
 
+    @property
+    def nbytes(self) -> int:
+        """What a view holds of its own, the table aside."""
+        return self.rows.nbytes + self.columns.nbytes + self.y.nbytes
+
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(self.table.names[j] for j in self.columns.tolist())
@@ -138,6 +147,20 @@ class Dataset:
                 if (values := getattr(self, name)) is not None:
                     changes[name] = values[rows]
         return replace(self, **changes)
+
+    def detached(self) -> "Dataset":
+        """Return the same view on a table that holds no other cells, to be sent to another process."""
+        source = excerpt(self.table.source, self.rows, self.columns)
+        return replace(self, table=replace(self.table, source=source))
+
+    def require_dense(self, bytes_a_cell: float) -> None:
+        """Refuse to hold every cell if that would break the cap on memory."""
+        require(
+            bytes_a_cell * self.n_rows * self.n_columns,
+            f"This method holds all {self.n_rows:,} x {self.n_columns:,} cells, which",
+            "Use AutoSelector, which shortlists the columns first",
+            self.memory,
+        )
 
     def block(self, columns: slice | Ints = slice(None)) -> Floats:
         """Return these columns as a new float64 array of shape (n_columns, n_rows)."""

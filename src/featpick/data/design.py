@@ -10,6 +10,9 @@ from featpick.data.dataset import Dataset, shared
 from featpick.execution import run
 from featpick.kernels.scaling import standardise
 
+# The terms, and the copies of them that methods work on.
+_BYTES_A_CELL = 24
+
 
 @dataclass(frozen=True, eq=False)
 class Design:
@@ -38,7 +41,10 @@ class Design:
 @shared
 def design(data: Dataset) -> Design:
     """Standardise the numeric columns and expand the nominal ones. The target plays no part."""
-    indicators = {j: _indicators(data.block(np.array([j]))[0]) for j in np.flatnonzero(data.n_levels)}
+    data.require_dense(_BYTES_A_CELL)
+    indicators = {
+        j: _indicators(data.block(np.array([j]))[0]) for j in np.flatnonzero(data.n_levels).tolist()
+    }
     widths = np.ones(data.n_columns, np.int64)
     widths[list(indicators)] = [len(levels) for levels in indicators.values()]
     starts = np.concatenate([[0], np.cumsum(widths)])
@@ -48,7 +54,7 @@ def design(data: Dataset) -> Design:
         block, out = data.block(span), terms[starts[span.start] : starts[span.stop]]
         if data.n_levels[span].any():
             block = np.vstack(
-                [indicators.get(j, row) for j, row in enumerate(block, span.start)], dtype=float
+                [indicators.get(j, row) for j, row in enumerate(block, span.start)], dtype=np.float64
             )
         standardise(block, out)
 

@@ -6,10 +6,16 @@ from typing import Literal
 import numpy as np
 
 from featpick.arrays import Floats, Ints
-from featpick.data.bins import MANY_LEVELS, Bins, mdl_bins, target_labels
+from featpick.data.bins import MANY_LEVELS, AnyBins, SparseBins, mdl_bins, target_labels
 from featpick.data.dataset import Dataset, shared
 from featpick.execution import run, spans
-from featpick.kernels.counting import chance_information, count_by_label, label_entropies, pair_uncertainty
+from featpick.kernels.counting import (
+    chance_information,
+    count_by_label,
+    count_entries_by_label,
+    label_entropies,
+    pair_uncertainty,
+)
 
 Missing = Literal["spread", "separate"]
 
@@ -27,9 +33,13 @@ class Tables:
     starts: Ints  # (n_columns + 1,)
 
     @classmethod
-    def count(cls, bins: Bins, labels: Ints, n_labels: int) -> "Tables":
+    def count(cls, bins: AnyBins, labels: Ints, n_labels: int) -> "Tables":
         starts = np.concatenate([[0], np.cumsum(bins.sizes + 1)])
         counts = np.zeros((starts[-1], n_labels), np.int64)
+        if isinstance(bins, SparseBins):
+            totals = np.bincount(labels, minlength=n_labels)
+            count_entries_by_label(bins.entries, labels, totals, starts, counts.ravel())
+            return cls(counts, starts)
         run(
             lambda span: count_by_label(bins.codes[span], labels, starts[span], counts),
             spans(len(bins.sizes), max(8, _COUNTS_A_TASK // len(labels))),
@@ -87,9 +97,11 @@ def information(data: Dataset, missing: Missing) -> Information:
 def uncertainty_with(data: Dataset, column: int, others: Ints, missing: Missing) -> Floats:
     """Return the symmetrical uncertainty between one column and ``others``, on the MDL bins."""
     bins, _ = mdl_bins(data)
+    (codes, entries), anchor, spread = bins.for_kernels(), bins.column(column), missing == "spread"
+    cells_a_column = data.n_rows if entries is None else max(64, len(entries[1]) // data.n_columns)
     parts = run(
-        lambda span: pair_uncertainty(bins.codes, bins.sizes, column, others[span], missing == "spread"),
-        spans(len(others), _COUNTS_A_TASK // data.n_rows),
+        lambda span: pair_uncertainty(codes, bins.sizes, anchor, column, others[span], spread, entries),
+        spans(len(others), _COUNTS_A_TASK // cells_a_column),
     )
     return np.concatenate([np.empty(0), *parts])
 

@@ -11,6 +11,9 @@ import numpy as np
 from featpick.arrays import Floats
 from featpick.data.dataset import Dataset, shared
 from featpick.data.design import design
+from featpick.data.scaled import scaled_products
+from featpick.data.shape import column_shape
+from featpick.data.sparse import is_packed
 from featpick.data.variance import moments
 from featpick.execution import run, spans
 from featpick.kernels.scaling import scale_rows, standardise
@@ -25,6 +28,10 @@ def overlaps(data: Dataset, columns: list[int]) -> Floats:
     """Return the overlap of each of ``columns`` with every column, shape (len(columns), n_columns)."""
     if data.n_levels.any():
         return _between_levels(data, columns)
+    if is_packed(data):
+        norms = np.sqrt(np.maximum(column_shape(data).n_known, 1))
+        sums = scaled_products(data, np.arange(data.n_columns), np.array(columns))
+        return np.abs(sums.T) / np.outer(norms[columns], norms)
     if data.n_columns <= _NARROW and data.n_rows >= _LONG:
         return _all_pairs(data)[columns]
     terms = _single_terms(data)
@@ -40,6 +47,7 @@ def _products(anchors: Floats, terms: Floats) -> Floats:
 
 @shared
 def _single_terms(data: Dataset) -> Floats:
+    data.require_dense(4)
     terms = np.empty((data.n_columns, data.n_rows), np.float32)
 
     def fill(span: slice) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -11,7 +11,11 @@ import numpy as np
 from featpick.arrays import Ints
 from featpick.data import screening
 from featpick.data.dataset import Dataset
+from featpick.data.table import is_lazy
 from featpick.errors import InputError, unknown_name
+
+if TYPE_CHECKING:
+    from featpick.data.census import Census
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +30,15 @@ class Prepared:
     set_aside: dict[int, screening.Finding]
     questions: tuple[screening.Question, ...]
     notes: tuple[str, ...]
+    features: Any = None
+    """The input without its target, as far as it is in memory."""
+    census: "Census | None" = None
+    """If the table was read in pieces; ``data`` is then its sample."""
+
+    @property
+    def n_rows(self) -> int:
+        """The rows of the table, in memory or not."""
+        return self.data.n_rows if self.census is None else self.census.n_rows
 
     def columns_of(self, units: Iterable[int]) -> Ints:
         return np.array([column for unit in units for column in self.units[unit]], np.intp)
@@ -43,11 +56,21 @@ class Prepared:
 
 
 def split_target(X: Any, y: Any) -> tuple[Any, Any]:
-    """If ``y`` is the name of a column, take that column out of the frame."""
-    if not isinstance(y, str):
+    """If ``y`` is the name of a column, take that column out of the frame. A lazy frame is left as it is."""
+    if not isinstance(y, str) or is_lazy(X):
         return X, y
     target = _column(X, y)
     return nw.from_native(X, eager_only=True).drop(y).to_native(), target
+
+
+def in_memory(X: Any, y: Any, task: str | None, seed: int, client: Any) -> tuple[Any, Any, "Census | None"]:
+    """Return the features and the target. Of a lazy frame that is too large to load, they are a sample."""
+    census = None
+    if is_lazy(X):
+        from featpick.data.census import bring_in
+
+        X, census = bring_in(X, y, task, seed, client)
+    return *split_target(X, y), census
 
 
 def prepare(
@@ -62,13 +85,22 @@ def prepare(
     exclude: Any = (),
     together: Any = (),
     screen: bool = True,
+    seed: int = 0,
+    client: Any = None,
 ) -> Prepared:
     """Convert and screen. ``groups``, ``time`` or ``weights`` may name a column, which is set aside."""
     roles = {"names the groups": groups, "gives the time": time, "gives the row weights": weights}
+    X, y, census = in_memory(X, y, task, seed, client)
+    if census is not None and not all(isinstance(given, str | None) for given in roles.values()):
+        raise InputError(
+            "This table is read in pieces, so give groups, time and weights as names of its columns."
+        )
     groups, time, weights = (
         _column(X, given) if isinstance(given, str) else given for given in roles.values()
     )
     data = Dataset.of(X, y, task=task, groups=groups, time=time, weights=weights)
+    if census is not None:
+        data = census.describing(data)
     kept = _positions(keep, data)
     barred = dict.fromkeys(_positions(exclude, data), "excluded on request")
     if both := [j for j in kept if j in barred]:
@@ -76,7 +108,8 @@ def prepare(
     named = {data.names.index(name): role for role, name in roles.items() if isinstance(name, str)}
     barred |= {j: role for j, role in named.items() if j not in kept}
 
-    notes, questions, set_aside = data.notes, (), {}
+    questions: tuple[screening.Question, ...] = ()
+    notes, set_aside = data.notes, {}
     if screen:
         data, coded = screening.without_coded_targets(data)
         found = screening.screen(data, kept)
@@ -86,13 +119,19 @@ def prepare(
     else:
         data, repeats = screening.group_repeated_rows(data)
         notes += repeats
+    if census is not None:
+        varies = census.varies
+        rare = [j for j, finding in set_aside.items() if finding.kind == "constant" and varies[j]]
+        set_aside |= dict.fromkeys(rare, screening.Finding("constant", "constant in the sample"))
     set_aside |= {j: screening.Finding("excluded", reason) for j, reason in barred.items()}
 
     units = _tie(together, data, set_aside)
     fixed = [unit for unit in units if not set(kept).isdisjoint(unit)] if kept else []
     free = [unit for unit in units if unit not in fixed]
     set_aside = {j: set_aside[j] for j in sorted(set_aside.keys() - {j for unit in units for j in unit})}
-    return Prepared(replace(data, notes=notes), (*fixed, *free), len(fixed), set_aside, questions, notes)
+    return Prepared(
+        replace(data, notes=notes), (*fixed, *free), len(fixed), set_aside, questions, notes, X, census
+    )
 
 
 def _column(X: Any, name: str) -> Any:

@@ -6,6 +6,7 @@ import numpy as np
 
 from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset, shared
+from featpick.data.sparse import block_of, column_sets
 from featpick.execution import run
 from featpick.kernels.moments import describe, shift_and_scale
 
@@ -44,14 +45,15 @@ def column_shape(data: Dataset) -> Shape:
     """
     out = np.empty((data.n_columns, 6))
 
-    def measure(span: slice) -> None:
-        block = data.block(span)
-        with_levels = np.flatnonzero(data.n_levels[span])
+    def measure(columns: slice | Ints) -> None:
+        block, n_omitted, _ = block_of(data, columns)
+        with_levels, facts = np.flatnonzero(data.n_levels[columns]), np.empty((len(block), 6))
         entropies = [_level_entropy(block[j]) for j in with_levels]
-        describe(block, np.fmin.reduce(block, axis=1), np.fmax.reduce(block, axis=1), out[span])
-        out[span][with_levels, 5] = entropies
+        describe(block, np.fmin.reduce(block, axis=1), np.fmax.reduce(block, axis=1), n_omitted, facts)
+        facts[with_levels, 5] = entropies
+        out[columns] = facts
 
-    run(measure, data.column_spans())
+    run(measure, column_sets(data))
     out[[j for j in np.flatnonzero(data.n_levels) if data.types[j] == "nominal"], 3:5] = np.nan
     known, mean, deviation, skewness, kurtosis, entropy = out.T.copy()
     return Shape(

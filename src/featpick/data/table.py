@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 import narwhals.stable.v2 as nw
 import numpy as np
 
+from featpick import memory
 from featpick.arrays import Array, Floats, Ints
 from featpick.data.sources import DenseSource, Source, SparseSource, read_only
 from featpick.errors import InputError
@@ -20,6 +21,7 @@ from featpick.kernels.layout import count_nonfinite
 ColumnType = Literal["numeric", "nominal", "boolean", "date", "other"]
 
 _SCAN_CELLS = 1 << 19
+_BYTES_AN_ENTRY = 40
 
 
 class Column(NamedTuple):
@@ -59,14 +61,17 @@ class Table:
 def as_table(X: Any) -> Table:
     """Convert NumPy, SciPy sparse, pandas, polars or Arrow input. Float arrays are not copied."""
     if is_sparse(X):
+        memory.require(_BYTES_AN_ENTRY * X.nnz, f"A matrix of {X.nnz:,} entries", "Pass fewer rows")
         matrix = X.tocsc().astype(np.float64)
         matrix.sum_duplicates()
+        matrix.eliminate_zeros()
         matrix.data, complete, n_infinite = _without_infinities(matrix.data)
         return Table(SparseSource(matrix), complete, n_infinite)
     if nw.dependencies.is_into_dataframe(X):
+        _require_copies(*X.shape, n_bytes=16)
         return _from_frame(X)
-    if nw.dependencies.is_polars_lazyframe(X):
-        raise InputError("X is a LazyFrame. Call .collect() on it first.")
+    if is_lazy(X):
+        raise InputError("X is a LazyFrame or a Dask frame. Collect it first, or use AutoSelector.")
     values = as_array(X)
     if values.ndim != 2:
         raise InputError(
@@ -76,6 +81,19 @@ def as_table(X: Any) -> Table:
     if values.dtype.kind in "fiub":
         return _from_numbers(values)
     return _from_columns([as_column(column) for column in values.T], len(values), None)
+
+
+def _require_copies(n_rows: int, n_columns: int, *, n_bytes: int) -> None:
+    job = f"Converting {n_rows:,} x {n_columns:,} cells"
+    memory.require(
+        n_bytes * n_rows * n_columns, job, "Pass the table as a polars LazyFrame, to have it read in pieces"
+    )
+
+
+def is_lazy(X: Any) -> bool:
+    return nw.dependencies.is_polars_lazyframe(X) or (
+        "dask.dataframe" in sys.modules and isinstance(X, sys.modules["dask.dataframe"].DataFrame)
+    )
 
 
 def is_sparse(X: Any) -> bool:
@@ -189,6 +207,7 @@ def _from_frame(native: Any) -> Table:
 
 def _from_numbers(values: Array, names: tuple[str, ...] | None = None) -> Table:
     if values.dtype not in (np.float32, np.float64) or not values.flags.forc:
+        _require_copies(*values.shape, n_bytes=4 if values.dtype.itemsize <= 2 else 8)
         values = values.astype(np.float32 if values.dtype.itemsize <= 2 else np.float64)
     values, complete, n_infinite = _without_infinities(values)
     return Table(DenseSource(values), complete, n_infinite, names)

@@ -10,13 +10,31 @@ from featpick.io.destination import atomic_write, check_destination
 from featpick.io.options import ReadOptions
 
 if TYPE_CHECKING:
+    from featpick.io.lazy import LazyTable, open_table
     from featpick.io.reading import load, read_table
     from featpick.io.table import Table
     from featpick.io.writing import write_table
 
-__all__ = ["ReadOptions", "Table", "atomic_write", "check_destination", "load", "read_table", "write_table"]
+__all__ = [
+    "LazyTable",
+    "ReadOptions",
+    "Table",
+    "atomic_write",
+    "check_destination",
+    "load",
+    "open_table",
+    "read_table",
+    "write_table",
+]
 
-_MODULES = {"Table": "table", "load": "reading", "read_table": "reading", "write_table": "writing"}
+_MODULES = {
+    "LazyTable": "lazy",
+    "open_table": "lazy",
+    "Table": "table",
+    "load": "reading",
+    "read_table": "reading",
+    "write_table": "writing",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,5 +1,6 @@
 """The largest input that is read. Past these sizes a file is refused before it fills the memory."""
 
+from featpick import memory
 from featpick.errors import InputError
 
 MAX_BYTES = 4 * 2**30
@@ -9,12 +10,15 @@ MAX_CELLS = 1_000_000_000
 FREE_UNPACKING = 256 * 2**20
 MAX_RATIO = 300
 
+_COPIES_OF_A_FILE = 3
+_BYTES_A_CELL = 16
+_AS_PARQUET = "Pass it as Parquet, with no options for reading, to have it read in pieces"
+
 
 def check_bytes(size: int) -> None:
     if size > MAX_BYTES:
-        raise InputError(
-            f"The file is larger than the limit of {MAX_BYTES / 2**30:g} GiB. Pass a sample of it."
-        )
+        raise InputError(f"The file is larger than the limit of {MAX_BYTES / 2**30:g} GiB. {_AS_PARQUET}.")
+    memory.require(_COPIES_OF_A_FILE * size, "Reading the file", _AS_PARQUET)
 
 
 def check_unpacked(size: int, packed_size: int) -> None:
@@ -31,3 +35,6 @@ def check_shape(n_rows: int, n_columns: int) -> None:
         raise InputError(f"The table has {n_columns:,} columns; the limit is {MAX_COLUMNS:,}.")
     if n_rows * n_columns > MAX_CELLS:
         raise InputError(f"The table has {n_rows:,} x {n_columns:,} cells; the limit is {MAX_CELLS:,} cells.")
+    memory.require(
+        _BYTES_A_CELL * n_rows * n_columns, f"Reading {n_rows:,} x {n_columns:,} cells", _AS_PARQUET
+    )

@@ -1,6 +1,8 @@
 """Parquet. The file has types already; those that have no counterpart in text are mapped to ones that do."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import polars as pl
 
@@ -13,13 +15,23 @@ from featpick.io.table import Cells, Log, shown
 _FEW_LEVELS = 20
 
 
-def read_parquet(raw: bytes, options: ReadOptions, log: Log) -> Cells:
+@contextmanager
+def reporting_damage() -> Iterator[None]:
     try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise InputError(f"The file is not Parquet, or it is damaged: {str(error).splitlines()[0]}") from None
+
+
+def plain_name(stored: str, number: int) -> str:
+    return ROW_NAMES if stored == "__index_level_0__" else stored.strip() or f"column_{number}"
+
+
+def read_parquet(raw: bytes, options: ReadOptions, log: Log) -> Cells:
+    with reporting_damage():
         scan = pl.scan_parquet(io.BytesIO(raw))
         limits.check_shape(scan.select(pl.len()).collect().item(), scan.collect_schema().len())
         stored = scan.collect()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise InputError(f"The file is not Parquet, or it is damaged: {str(error).splitlines()[0]}") from None
     log.how.insert(0, "Parquet")
     flat = [c for c in stored.get_columns() if not (c.dtype.is_nested() or c.dtype in (pl.Binary, pl.Object))]
     if len(flat) < stored.width:
@@ -28,8 +40,7 @@ def read_parquet(raw: bytes, options: ReadOptions, log: Log) -> Cells:
         stored = pl.DataFrame(flat)
     if stored.is_empty():
         raise InputError("The file has no rows of data.")
-    names = (ROW_NAMES if name == "__index_level_0__" else name.strip() for name in stored.columns)
-    stored.columns = distinct_names((name or f"column_{j}" for j, name in enumerate(names, start=1)), log)
+    stored.columns = distinct_names((plain_name(name, j) for j, name in enumerate(stored.columns, 1)), log)
     columns = stored.get_columns()
     return Cells(
         pl.DataFrame([_plain(column) for column in columns]),

@@ -9,8 +9,10 @@ from typing import Any, BinaryIO
 
 import polars as pl
 
+from featpick import memory
 from featpick.errors import InputError, unknown_name
 from featpick.io.destination import atomic_write, check_destination
+from featpick.io.lazy import LazyTable
 from featpick.io.numbers import is_missing, parse
 from featpick.io.spelling import CURRENCY
 from featpick.io.table import Table, by_position, counted, shown
@@ -20,10 +22,16 @@ _FORMULA = r"^\s*[-+=@][-+\s]*[^-+\s]|^[\t\r]"
 # A number type would drop the leading zeros or the last digits of these.
 _CODE = r"^[-+]?(0[0-9]+|[0-9]{16,})$"
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
+_BYTES_A_SHEET_CELL = 300
+_CELLS_A_BATCH = 1 << 20
 
 
 def write_table(
-    table: Table, columns: Iterable[str], path: str | os.PathLike[str], *, escape_formulas: bool = True
+    table: Table | LazyTable,
+    columns: Iterable[str],
+    path: str | os.PathLike[str],
+    *,
+    escape_formulas: bool = True,
 ) -> tuple[str, ...]:
     """Write `columns` of `table` as CSV, TSV, Parquet or xlsx, by the suffix of `path`.
 
@@ -32,8 +40,9 @@ def write_table(
 
     Parameters
     ----------
-    table : Table
-        What `load` returned. Its source files are never overwritten.
+    table : Table or LazyTable
+        What `load` or `open_table` returned. Its source files are never overwritten. A `LazyTable` is
+        written in pieces.
     columns : iterable of str
         The columns to write, in order.
     path : str or path
@@ -47,23 +56,55 @@ def write_table(
         Notes for the user.
     """
     check_destination(path, [*table.sources, "-"], table=True)
-    names, known = list(dict.fromkeys(columns)), set(table.frame.columns)
+    names, known = list(dict.fromkeys(columns)), table.frame.collect_schema()
     if not names:
         raise InputError("There are no columns to write.")
     for name in names:
         if name not in known:
-            raise unknown_name("column", name, table.frame.columns)
+            raise unknown_name("column", name, known)
+    suffix = Path(path).suffix.lower()
+    separator = "\t" if suffix == ".tsv" else ","
+    if isinstance(table, LazyTable):
+        positions = {name: j for j, name in enumerate(known)}
+        frame = table.frame.select(pl.nth([positions[name] for name in names]))
+        with atomic_write(path) as file:
+            return _stream(frame, table.n_rows, file, suffix, separator, escape_formulas)
     written = table.written()
     pairs = [(table.frame.get_column(name), written.get_column(name)) for name in names]
-    suffix = Path(path).suffix.lower()
     with atomic_write(path) as file:
         if suffix == ".parquet":
             pl.DataFrame([_typed(*pair) for pair in pairs]).write_parquet(file)
         elif suffix == ".xlsx":
             _write_workbook([_typed(*pair) for pair in pairs], [read for read, _ in pairs], file)
         else:
-            separator = "\t" if suffix == ".tsv" else ","
-            return _write_text([_respelled(*pair) for pair in pairs], file, separator, escape_formulas)
+            return _write_text(
+                names, [[_respelled(*pair) for pair in pairs]], file, separator, escape_formulas
+            )
+    return ()
+
+
+def _stream(
+    frame: pl.LazyFrame, n_rows: int, file: BinaryIO, suffix: str, separator: str, escape: bool
+) -> tuple[str, ...]:
+    schema = frame.collect_schema()
+    nested = [name for name, dtype in schema.items() if dtype.is_nested() or dtype == pl.Binary]
+    if nested and suffix != ".parquet":
+        raise InputError(f"{shown(nested[0])} holds lists, records or bytes. Write Parquet.")
+    try:
+        if suffix == ".parquet":
+            frame.sink_parquet(file)
+        elif suffix == ".xlsx":
+            _check_sheet(n_rows, len(schema))
+            memory.require(_BYTES_A_SHEET_CELL * n_rows * len(schema), "The workbook", "Write CSV or Parquet")
+            columns = frame.collect().get_columns()
+            _write_workbook(columns, columns, file)
+        else:
+            batches = frame.collect_batches(chunk_size=max(1, _CELLS_A_BATCH // len(schema)))
+            return _write_text(
+                schema.names(), map(pl.DataFrame.get_columns, batches), file, separator, escape
+            )
+    except pl.exceptions.PolarsError as error:
+        raise InputError(f"The table cannot be copied: {str(error).splitlines()[0]}") from None
     return ()
 
 
@@ -91,9 +132,9 @@ def _typed(read: pl.Series, written: pl.Series) -> pl.Series:
     return cells if (read.is_null() & ~is_missing(cells)).any() else read
 
 
-def _write_text(columns: list[pl.Series], file: BinaryIO, separator: str, escape: bool) -> tuple[str, ...]:
-    header = pl.Series([column.name for column in columns])
-    parts = [header, *(c.cast(pl.String) if c.dtype in (pl.Categorical, pl.Enum) else c for c in columns)]
+def _as_text_cells(columns: list[pl.Series], escape: bool) -> tuple[list[pl.Series], int]:
+    """Return the columns ready for a text file, and how many of their cells were escaped."""
+    parts = [c.cast(pl.String) if c.dtype in (pl.Categorical, pl.Enum) else c for c in columns]
     n_escaped = 0
     for position, cells in enumerate(parts):
         if cells.dtype == pl.Duration:
@@ -108,14 +149,21 @@ def _write_text(columns: list[pl.Series], file: BinaryIO, separator: str, escape
             )
             parts[position] = ("'" + cells).zip_with(risky, cells)
             n_escaped += int(risky.sum())
+    return parts, n_escaped
+
+
+def _write_text(
+    names: list[str], batches: Iterable[list[pl.Series]], file: BinaryIO, separator: str, escape: bool
+) -> tuple[str, ...]:
+    (header,), n_escaped = _as_text_cells([pl.Series(names)], escape)
     # The header goes out as a row: escaping may make two names equal.
-    pl.DataFrame([parts[0].to_list()], orient="row").write_csv(
-        file, separator=separator, include_header=False
-    )
-    body = by_position(parts[1:])
-    body.write_csv(
-        file, separator=separator, include_header=False, null_value='""' if body.width == 1 else ""
-    )
+    pl.DataFrame([header.to_list()], orient="row").write_csv(file, separator=separator, include_header=False)
+    for columns in batches:
+        cells, n_more = _as_text_cells(columns, escape)
+        n_escaped += n_more
+        by_position(cells).write_csv(
+            file, separator=separator, include_header=False, null_value='""' if len(names) == 1 else ""
+        )
     if not n_escaped:
         return ()
     return (
@@ -131,14 +179,18 @@ class _Exact(float):
         return repr(self).removesuffix(".0")
 
 
-def _write_workbook(columns: list[pl.Series], as_read: list[pl.Series], file: BinaryIO) -> None:
-    import xlsxwriter
-
-    if len(columns[0]) >= _SHEET_ROWS or len(columns) > _SHEET_COLUMNS:
+def _check_sheet(n_rows: int, n_columns: int) -> None:
+    if n_rows >= _SHEET_ROWS or n_columns > _SHEET_COLUMNS:
         raise InputError(
             f"A sheet holds {_SHEET_ROWS - 1:,} rows and {_SHEET_COLUMNS:,} columns of data. "
             "Write CSV or Parquet."
         )
+
+
+def _write_workbook(columns: list[pl.Series], as_read: list[pl.Series], file: BinaryIO) -> None:
+    import xlsxwriter
+
+    _check_sheet(len(columns[0]), len(columns))
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True, "remove_timezone": True}) as book:
         sheet = book.add_worksheet()

@@ -61,11 +61,12 @@ def _midpoint(below: float, above: float) -> float:
 
 
 @kernel
-def quantile_cuts(ordered: Floats, n_bins: int, sizes: Ints) -> Floats:
+def quantile_cuts(ordered: Floats, n_bins: int, sizes: Ints, n_omitted: int) -> Floats:
     """Cut sorted columns (NaN last) into at most ``n_bins`` bins of about equal counts.
 
     Equal values stay together and the other bins share what is left, so a column that is mostly zero
-    still has its other values told apart. With few distinct values, each is a bin.
+    still has its other values told apart. With few distinct values, each is a bin. Every column has
+    ``n_omitted`` more zeros than it shows.
     """
     cuts = np.empty((len(ordered), n_bins))
     for j in range(len(ordered)):
@@ -77,15 +78,23 @@ def quantile_cuts(ordered: Floats, n_bins: int, sizes: Ints) -> Floats:
         while i < known and distinct <= n_bins:
             distinct += values[i] > values[i - 1]
             i += 1
-        n_cuts, start = 0, 0
+        # Places count the omitted zeros, which stand behind the first one shown. Indices do not.
+        zero = 0
+        while n_omitted and values[zero] < 0:
+            zero += 1
+        n_cuts, start, place = 0, 0, 0
         while n_cuts < n_bins - 1 and start < known:
-            step = 1 if distinct <= n_bins else max(1, round((known - start) / (n_bins - n_cuts)))
-            aim = before = after = start + step
-            while after < known and values[after] == values[aim - 1]:
+            left = known + n_omitted - place
+            aim = place + (1 if distinct <= n_bins else max(1, round(left / (n_bins - n_cuts))))
+            before = after = aim if aim <= zero else max(zero + 1, aim - n_omitted)
+            value = values[after - 1]
+            while after < known and values[after] == value:
                 after += 1
-            while before > start and values[before - 1] == values[aim - 1]:
+            while before > start and values[before - 1] == value:
                 before -= 1
-            start = before if before > start and (after == known or aim - before < after - aim) else after
+            low, high = before + n_omitted * (before > zero), after + n_omitted * (after > zero)
+            falls_short = before > start and (after == known or aim - low < high - aim)
+            start, place = (before, low) if falls_short else (after, high)
             if start < known:
                 cuts[j, n_cuts] = _midpoint(values[start - 1], values[start])
                 n_cuts += 1

@@ -12,6 +12,7 @@ from numba.extending import intrinsic
 
 from featpick.arrays import Codes, Floats, Ints, Mask
 from featpick.kernels.compile import kernel
+from featpick.kernels.counting import Entries, count_entries
 
 EXACT_CHANCE = 32
 _ROUNDING = 1e-12
@@ -98,6 +99,7 @@ def fold_information(
     seen: Ints,
     least: bool,
     floor: float,
+    sparse: tuple[Entries, Ints] | None,
 ) -> None:
     """Fold into ``values[j]`` the information of column ``j`` under each condition it has not ``seen``.
 
@@ -105,6 +107,7 @@ def fold_information(
     its number of contexts, whether it is crowded, and a bonus. Terms are added, or the ``least`` is kept.
     Unless ``floor`` is NaN, a column is left behind once it is below that or below a finished column.
     The newest condition is counted by bits if ``context_bits`` has any, for the columns that ``bits`` holds.
+    ``sparse`` takes the place of the codes, and gives also the rows in each context of each condition.
     """
     codes, bits, widths, crowded, n_log_n, unit = binned
     contexts, context_bits, groups, chances, facts = conditions
@@ -119,12 +122,14 @@ def fold_information(
         np.zeros(most_codes * most_contexts, np.uint32),
     )
     margin = np.zeros(most_codes * most_contexts, np.uint32)
-    n_rows, scale = codes.shape[1], unit / codes.shape[1]
+    n_rows, scale = contexts.shape[1], unit / contexts.shape[1]
     for j in columns:
         width = np.uintp(widths[j])
         while seen[j] < len(facts) and not values[j] < floor:
             t = seen[j]
-            if t == len(facts) - 1 and len(context_bits) and widths[j] <= bits.shape[1]:
+            if sparse is not None:
+                count_entries(sparse[0], j, contexts[t], sparse[1][t, : facts[t, 1]], (1, widths[j]), even)
+            elif t == len(facts) - 1 and len(context_bits) and widths[j] <= bits.shape[1]:
                 _count_bits(context_bits, bits[j], widths[j], even)
             else:
                 for i in range(n_rows // 2):

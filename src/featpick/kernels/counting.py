@@ -11,6 +11,9 @@ import numpy as np
 from featpick.arrays import Codes, Floats, Ints
 from featpick.kernels.compile import kernel
 
+Entries = tuple[Ints, Ints, Codes, Codes]
+"""Sparse codes: where each column's entries start, their rows, their codes, and each column's code for 0."""
+
 
 @lru_cache(maxsize=4)
 def entropy_table(n_rows: int) -> tuple[Ints, float]:
@@ -23,6 +26,28 @@ def entropy_table(n_rows: int) -> tuple[Ints, float]:
     table = counts * np.log2(np.maximum(counts, 1))
     unit = 2.0 ** (math.ceil(math.log2(table[-1] + 2)) - 50)
     return np.rint(table / unit).astype(np.int64), unit
+
+
+@kernel
+def count_entries(
+    entries: Entries, j: int, labels: Ints, totals: Ints, steps: tuple[int, int], table: Ints
+) -> None:
+    """Add a sparse column's table of code against label to a flat one, which has these two strides."""
+    starts, rows, codes, zeros = entries
+    zero = zeros[j] * steps[0]
+    for label in range(len(totals)):
+        table[zero + label * steps[1]] += totals[label]
+    for entry in range(starts[j], starts[j + 1]):
+        offset = labels[rows[entry]] * steps[1]
+        table[codes[entry] * steps[0] + offset] += 1
+        table[zero + offset] -= 1
+
+
+@kernel
+def count_entries_by_label(entries: Entries, labels: Ints, totals: Ints, starts: Ints, flat: Ints) -> None:
+    """Do as `count_by_label` for sparse codes."""
+    for j in range(len(starts) - 1):
+        count_entries(entries, j, labels, totals, (len(totals), 1), flat[starts[j] * len(totals) :])
 
 
 @kernel
@@ -41,6 +66,25 @@ def count_by_label(codes: Codes, labels: Ints, starts: Ints, counts: Ints) -> No
         else:  # MDL leaves most columns in one bin.
             for c in range(len(totals)):
                 counts[start, c] += totals[c]
+
+
+@kernel
+def count_between(values: Floats, ends: Ints, cuts: Floats, counts: Ints) -> None:
+    """Add a column's table to ``counts``. Its values come label by label, each run stopping at its end."""
+    start = 0
+    for label in range(len(ends)):
+        run, start = values[start : ends[label]], ends[label]
+        reached = 0
+        for i in range(len(run)):
+            reached += run[i] == run[i]
+        counts[-1, label] += len(run) - reached
+        for code in range(len(cuts)):
+            above, cut = 0, cuts[code]
+            for i in range(len(run)):
+                above += run[i] > cut
+            counts[code, label] += reached - above
+            reached = above
+        counts[-2, label] += reached
 
 
 @kernel
@@ -113,20 +157,32 @@ def label_entropies(counts: Ints, starts: Ints, spread: bool) -> Floats:
 
 
 @kernel
-def pair_uncertainty(codes: Codes, sizes: Ints, anchor: int, columns: Ints, spread: bool) -> Floats:
-    """Return the symmetrical uncertainty between the column ``anchor`` and each of ``columns``."""
-    out = np.empty(len(columns))
-    other, width = codes[anchor], np.uintp(sizes[anchor] + 1)
+def pair_uncertainty(
+    codes: Codes, sizes: Ints, other: Codes, anchor: int, columns: Ints, spread: bool, entries: Entries | None
+) -> Floats:
+    """Return the symmetrical uncertainty between the column ``anchor`` and each of ``columns``.
+
+    ``other`` holds the anchor's codes. Those of the rest are in ``entries`` or, without any, in ``codes``.
+    """
+    out, width = np.empty(len(columns)), np.uintp(sizes[anchor] + 1)
+    if entries is not None:
+        totals = np.zeros(width, np.int64)
+        for code in other:
+            totals[code] += 1
     # Two copies of the table take alternate rows: with few cells, each count would wait for the last.
     even, odd = np.zeros(256 * int(width), np.int32), np.zeros(256 * int(width), np.int32)
     cells = np.empty(len(even))
     for position, j in enumerate(columns):
-        column, n_cells = codes[j], (sizes[j] + 1) * np.intp(width)
-        for i in range(len(column) // 2):
-            even[column[2 * i] * width + other[2 * i]] += 1
-            odd[column[2 * i + 1] * width + other[2 * i + 1]] += 1
-        if len(column) % 2:
-            even[column[-1] * width + other[-1]] += 1
+        n_cells = (sizes[j] + 1) * np.intp(width)
+        if entries is None:
+            column = codes[j]
+            for i in range(len(column) // 2):
+                even[column[2 * i] * width + other[2 * i]] += 1
+                odd[column[2 * i + 1] * width + other[2 * i + 1]] += 1
+            if len(column) % 2:
+                even[column[-1] * width + other[-1]] += 1
+        else:
+            count_entries(entries, j, other, totals, (sizes[anchor] + 1, 1), even)
         for cell in range(n_cells):
             cells[cell] = even[cell] + odd[cell]
             even[cell] = odd[cell] = 0

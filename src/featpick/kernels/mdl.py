@@ -19,6 +19,9 @@ _RUN = 32
 _TIE = 16
 _SAFETY_BITS = 0.01
 
+Packing = tuple[Ints, Ints]
+"""For a block that leaves out zeros: the label of each cell, and each column's omitted rows by label."""
+
 
 @kernel
 def _describe(counts: Ints, n_log_n: Ints) -> tuple[int, int]:
@@ -35,6 +38,20 @@ def _describe(counts: Ints, n_log_n: Ints) -> tuple[int, int]:
 def _log_models(k: int) -> float:
     """Return ``log2(3^k - 2)`` without overflow."""
     return k * math.log2(3.0) + math.log2(1 - 2 * math.pow(3.0, -float(k)))
+
+
+@kernel
+def _judge(
+    segment: tuple[int, int, int],
+    left: tuple[int, int, int],
+    right: tuple[int, int],
+    candidates: int,
+    unit: float,
+) -> tuple[float, float]:
+    """Return a cut's gain and what MDL asks of it, from the rows, classes and entropy of each part."""
+    (n, k, whole), (split, k_left, h_left), (k_right, h_right) = segment, left, right
+    entropies = (k * (whole / n) - k_left * (h_left / split) - k_right * (h_right / (n - split))) * unit
+    return (whole - h_left - h_right) * unit / n, (math.log2(candidates) + _log_models(k) - entropies) / n
 
 
 @kernel
@@ -128,32 +145,80 @@ def _best_split(
         right[c] = totals[c] - left[c]
     k_left, h_left = _describe(left, n_log_n)
     k_right, h_right = _describe(right, n_log_n)
-    entropies = (k * (whole / n) - k_left * (h_left / split) - k_right * (h_right / (n - split))) * unit
-    gain = (whole - best) * unit / n
-    return (split if gain > (math.log2(candidates) + _log_models(k) - entropies) / n else 0), gain
+    gain, price = _judge((n, k, whole), (split, k_left, h_left), (k_right, h_right), candidates, unit)
+    return (split if gain > price else 0), gain
+
+
+@kernel
+def _best_packed_split(
+    values: Floats,
+    labels: Ints,
+    omitted: Ints,
+    n_log_n: Ints,
+    unit: float,
+    sides: Ints,
+    runs: Ints,
+    bounds: Ints,
+) -> tuple[int, float]:
+    """Do as `_best_split` where the zeros stand for ``omitted`` more rows. Each value is a run."""
+    totals, n_runs = sides[0], 0
+    for c in range(len(totals)):
+        totals[c] = 0
+    for i in range(len(values)):
+        if i == 0 or values[i] > values[i - 1]:
+            for c in range(len(totals)):
+                runs[n_runs, c] = omitted[c] if values[i] == 0 else 0
+                totals[c] += omitted[c] if values[i] == 0 else 0
+            n_runs += 1
+        runs[n_runs - 1, labels[i]] += 1
+        totals[labels[i]] += 1
+    k, whole = _describe(totals, n_log_n)
+    _bound_runs(runs[:n_runs], totals, n_log_n, sides[1], bounds)
+    best, split, chosen, r = whole, 0, 0, 0
+    for i in range(1, len(values)):
+        if values[i] > values[i - 1]:
+            if bounds[r, 3] + bounds[r, 5] < best - _TIE:
+                best, split, chosen = bounds[r, 3] + bounds[r, 5], i, r
+            r += 1
+    if split == 0:
+        return 0, 0.0
+    cut, n = bounds[chosen], bounds[n_runs - 1, 1]
+    gain, price = _judge((n, k, whole), (cut[1], cut[2], cut[3]), (cut[4], cut[5]), n_runs - 1, unit)
+    return (split if gain > price else 0), gain
 
 
 @kernel
 def mdl_cuts(
-    block: Floats, order: Ints, labels: Ints, n_log_n: Ints, unit: float, sizes: Ints, first_gain: Floats
+    block: Floats,
+    order: Ints,
+    labels: Ints,
+    n_log_n: Ints,
+    unit: float,
+    sizes: Ints,
+    first_gain: Floats,
+    packing: Packing | None = None,
 ) -> Floats:
     """Find Fayyad and Irani's cut points; ``order`` sorts each column, gaps last.
 
     ``first_gain`` receives the gain of each column's best single cut, whether or not it was accepted.
     """
     n_rows, n_classes = block.shape[1], 0
-    for label in labels:
-        n_classes = max(n_classes, label + 1)
+    if packing is None:
+        for label in labels:
+            n_classes = max(n_classes, label + 1)
+    else:
+        n_classes = packing[1].shape[1]
     cuts = np.empty((len(block), MOST_BINS))
     values, sorted_labels = np.empty(n_rows), np.empty(n_rows, np.int32)
-    most_runs = n_rows // max(_RUN, 4 * n_classes) + 1
+    most_runs = n_rows // max(_RUN, 4 * n_classes) + 1 if packing is None else n_rows
     runs, bounds = np.empty((most_runs, n_classes), np.uint32), np.empty((most_runs, 6), np.int64)
     sides = np.empty((3, n_classes), np.int64)
     ends = np.empty(MOST_BINS + 1, np.int64)
     for j in range(len(block)):
+        own = labels if packing is None else packing[0][j]
         for i in range(n_rows):
             row = np.uintp(order[j, i])
-            values[i], sorted_labels[i] = block[j, row], labels[row]
+            values[i], sorted_labels[i] = block[j, row], own[row]
         known = n_rows
         while known > 0 and np.isnan(values[known - 1]):
             known -= 1
@@ -161,11 +226,15 @@ def mdl_cuts(
         start, n_open, n_cuts, ends[0] = 0, 1, 0, known
         while n_open > 0:
             stop = ends[n_open - 1]
-            split, gain = _best_split(
-                values[start:stop], sorted_labels[start:stop], n_log_n, unit, sides, runs, bounds
-            )
+            part, classes = values[start:stop], sorted_labels[start:stop]
+            if packing is None:
+                split, gain = _best_split(part, classes, n_log_n, unit, sides, runs, bounds)
+            else:
+                split, gain = _best_packed_split(
+                    part, classes, packing[1][j], n_log_n, unit, sides, runs, bounds
+                )
             if stop - start == known:
-                first_gain[j] = gain * known / n_rows
+                first_gain[j] = gain * (len(labels) - n_rows + known) / len(labels)
             if split > 0 and n_cuts + n_open < MOST_BINS:
                 ends[n_open] = start + split
                 n_open += 1
@@ -180,20 +249,25 @@ def mdl_cuts(
 
 
 @kernel
+def _bucket(offset: float, n_buckets: int) -> np.int32:
+    """Place an offset from 0 to 1/2 in a bucket, and a gap after the last."""
+    half = np.float32(offset)
+    root = np.sqrt(max(min(half, np.float32(0.5) - half), np.float32(0)))
+    position = (root if half < np.float32(0.25) else np.float32(1) - root) * np.float32(n_buckets - 1)
+    return np.int32(position if half >= 0 else np.float32(n_buckets))
+
+
+@kernel
 def _count(values: Floats, low: float, high: float, labels: Ints, cells: Ints, counts: Ints) -> None:
     """Count the labels in buckets that narrow towards both ends, where few rows can make a good cut."""
     n_buckets, n_classes = len(counts) - 1, counts.shape[1]
-    flat, scale, reach = counts.ravel(), 0.5 / (high - low), np.float32(n_buckets - 1)
+    flat, scale = counts.ravel(), 0.5 / (high - low)
     for cell in range(len(flat)):
         flat[cell] = 0
     for start in range(0, len(values), _CHUNK):
         chunk, classes = values[start : start + _CHUNK], labels[start : start + _CHUNK]
         for i in range(len(chunk)):
-            half = np.float32((chunk[i] - low) * scale)
-            root = np.sqrt(max(min(half, np.float32(0.5) - half), np.float32(0)))
-            position = (root if half < np.float32(0.25) else np.float32(1) - root) * reach
-            bucket = np.int32(position if half >= 0 else np.float32(n_buckets))
-            cells[i] = bucket * n_classes + classes[i]
+            cells[i] = _bucket((chunk[i] - low) * scale, n_buckets) * n_classes + classes[i]
         for i in range(len(chunk)):
             flat[cells[i]] += 1
 
@@ -237,7 +311,14 @@ def _best_edge(counts: Ints, pure: bool, n_log_n: Ints, unit: float, sides: Ints
 
 @kernel
 def gain_if_uncut(
-    block: Floats, low: Floats, high: Floats, labels: Ints, counts: Ints, n_log_n: Ints, unit: float
+    block: Floats,
+    low: Floats,
+    high: Floats,
+    labels: Ints,
+    counts: Ints,
+    n_log_n: Ints,
+    unit: float,
+    packing: Packing | None = None,
 ) -> Floats:
     """Return about the gain of each column's best cut if MDL surely rejects it, and NaN otherwise.
 
@@ -249,10 +330,16 @@ def gain_if_uncut(
     for j in range(len(block)):
         out[j] = np.nan
         if 1e-300 < high[j] - low[j] < np.inf:
-            _count(block[j], low[j], high[j], labels, cells, counts)
+            _count(block[j], low[j], high[j], labels if packing is None else packing[0][j], cells, counts)
+            if packing is not None:
+                zeros = counts[
+                    _bucket(min(max(-low[j] * (0.5 / (high[j] - low[j])), 0.0), 0.5), len(counts) - 1)
+                ]
+                for c in range(len(zeros)):
+                    zeros[c] += packing[1][j, c]
             # The widest bucket spans 2 / n_buckets of the range, so whole numbers may each have their own.
             pure = 3 * (high[j] - low[j]) < len(counts) - 2
-            for i in range(len(labels) if pure else 0):
+            for i in range(block.shape[1] if pure else 0):
                 pure &= not block[j, i] > np.floor(block[j, i])
             out[j] = _best_edge(counts[:-1], pure, n_log_n, unit, sides, bounds) / len(labels)
     return out

@@ -27,12 +27,14 @@ def _central_sums(values: Floats, centre: float) -> tuple[int, float, float, flo
 
 
 @kernel
-def _binned_entropy(positions: Floats, known: int) -> float:
+def _binned_entropy(positions: Floats, known: int, zero: float, n_omitted: int) -> float:
     n_bins = max(2, int(math.sqrt(known)))
     counts = np.zeros(n_bins, np.int64)
     for i in range(len(positions)):
         if not np.isnan(positions[i]):
             counts[np.uintp(min(int(positions[i] * n_bins + _EDGE), n_bins - 1))] += 1
+    if n_omitted:
+        counts[min(int(zero * n_bins + _EDGE), n_bins - 1)] += n_omitted
     entropy = 0.0
     for count in counts:
         if count:
@@ -41,10 +43,11 @@ def _binned_entropy(positions: Floats, known: int) -> float:
 
 
 @kernel
-def describe(block: Floats, low: Floats, high: Floats, out: Floats) -> None:
+def describe(block: Floats, low: Floats, high: Floats, n_omitted: int, out: Floats) -> None:
     """Write each column's count, mean, deviation, skewness, kurtosis and entropy into its row of ``out``.
 
-    ``low`` and ``high`` are the columns' extremes. The block is overwritten.
+    ``low`` and ``high`` are the columns' extremes. Each has ``n_omitted`` more zeros than the block shows,
+    which is overwritten.
     """
     for j in range(len(block)):
         values, origin, extent = block[j], low[j], high[j] - low[j]
@@ -54,15 +57,20 @@ def describe(block: Floats, low: Floats, high: Floats, out: Floats) -> None:
         for i in range(len(values)):
             values[i] = (values[i] / 2 - origin / 2) * (2 * factor)
         known, total, _, _, _ = _central_sums(values, 0.0)
-        mean = total / known
+        zero = -origin * factor if n_omitted else 0.0
+        known += n_omitted
+        mean = (total + n_omitted * zero) / known
         _, _, second, third, fourth = _central_sums(values, mean)
+        step = zero - mean
+        square = n_omitted * step * step
+        second, third, fourth = second + square, third + square * step, fourth + square * step * step
         variance = second / (known - 1)
         out[j, 0] = known
         out[j, 1] = origin + mean * extent if varies else origin
         out[j, 2] = math.sqrt(second / known) * extent if varies else 0.0
         out[j, 3] = third / known / (variance * math.sqrt(variance))
         out[j, 4] = fourth / known / (variance * variance) - 3
-        out[j, 5] = _binned_entropy(values, known) if varies else 0.0
+        out[j, 5] = _binned_entropy(values, known, zero, n_omitted) if varies else 0.0
 
 
 @kernel

@@ -11,12 +11,12 @@ from featpick.measures.figure import Figure, counted, percent, undefined
 _INFORMATION_KEPT = 0.9
 
 
-def shape_figures(data: Dataset) -> list[Figure]:
+def shape_figures(data: Dataset, missing_share: Floats) -> list[Figure]:
     """Summarise the types, gaps and distributions of the columns."""
     shape, d = column_shape(data), data.n_columns
     n_nominal, n_constant = int(np.count_nonzero(data.n_levels)), int((shape.deviation == 0).sum())
-    missing, entropy = float(shape.missing_share.mean()), float(shape.entropy.mean())
-    gaps = f"The gaps are {percent(missing)} of the cells, in {_some(np.count_nonzero(shape.missing_share))}."
+    missing, entropy = float(missing_share.mean()), float(shape.entropy.mean())
+    gaps = f"The gaps are {percent(missing)} of the cells, in {_some(np.count_nonzero(missing_share))}."
     figures = [
         Figure("nominal_share", n_nominal / d, f"Nominal or boolean values are found in {_some(n_nominal)}."),
         Figure("missing_share", missing, gaps if missing else "No cell is missing."),

@@ -10,7 +10,9 @@ from scipy.special import chdtrc
 from featpick.arrays import Floats, Ints
 from featpick.data.association import measurable
 from featpick.data.dataset import Dataset
+from featpick.data.scaled import scaled_operator
 from featpick.data.shape import column_shape, standardised
+from featpick.data.sparse import is_packed
 from featpick.data.sums import add_up
 from featpick.execution import spans
 from featpick.measures.classes import class_views, each_class
@@ -54,8 +56,11 @@ class Space:
 
     def points(self, view: Dataset, rows: slice | Ints) -> Floats:
         """Return rows of a class as offsets from its mean, gaps at the mean; shape (n_dimensions, n_rows)."""
+        factors = column_shape(view).deviation[self.columns] * self.factor
+        if self.axes is not None and is_packed(view):
+            return self.axes @ scaled_operator(view, self.columns, rows, factors)
         block = standardised(view, self.columns, rows)
-        block *= (column_shape(view).deviation[self.columns] * self.factor)[:, None]
+        block *= factors[:, None]
         return block if self.axes is None else self.axes @ block
 
 
@@ -120,7 +125,9 @@ def _covariances(space: Space) -> Floats:
             points = space.points(view, rows)
             return points @ points.T
 
-        return add_up(scatter, _chunks(view.n_rows, len(space.columns))) / (view.n_rows - 1)
+        at_once = space.axes is not None and is_packed(view)
+        chunks = [slice(None)] if at_once else _chunks(view.n_rows, len(space.columns))
+        return add_up(scatter, chunks) / (view.n_rows - 1)
 
     return np.array(each_class(covariance, space.classes))
 
@@ -141,7 +148,14 @@ def _principal_axes(data: Dataset, columns: Ints, n_components: int, rng: np.ran
     All rows take part: axes from a sample would stretch the sampled rows and make normal data look skewed.
     """
 
+    operator = (
+        scaled_operator(data, columns) if is_packed(data) and len(columns) > _MOST_EXACT_COLUMNS else None
+    )
+
     def times_scatter(directions: Floats) -> Floats:
+        if operator is not None:
+            return directions @ operator @ operator.T
+
         def term(rows: slice) -> Floats:
             block = standardised(data, columns, rows)
             return directions @ block @ block.T

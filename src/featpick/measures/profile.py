@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
 from operator import call
@@ -13,6 +13,7 @@ import numpy as np
 from featpick import execution
 from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
+from featpick.data.prepare import in_memory
 from featpick.data.shape import VERY_SKEWED, column_shape
 from featpick.data.target import Task
 from featpick.errors import InputError, unknown_name
@@ -26,12 +27,15 @@ from featpick.measures.normality import normality_figures
 from featpick.measures.ranks import ranked
 from featpick.measures.redundancy import redundancy_figures
 from featpick.measures.signal import signal_figures
-from featpick.measures.size import size_figures, sparsity_ratio_figures
+from featpick.measures.size import class_sizes, size_figures, sparsity_ratio_figures
 from featpick.measures.spectrum import k_index_figures
+from featpick.memory import capped
 from featpick.rendering import Renderable
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from featpick.data.census import Census
 
 CORRELATIONS = ("pearson", "spearman")
 
@@ -123,6 +127,8 @@ def profile(
     task: str | None = None,
     correlation: str = "pearson",
     calibration: Calibration = PAPER,
+    memory: int | str | None = None,
+    client: Any = None,
     n_jobs: int | None = None,
     random_state: int | None = 0,
 ) -> Profile:
@@ -131,15 +137,18 @@ def profile(
     Parameters
     ----------
     X : array, sparse matrix or frame of shape (n_rows, n_features)
-        The table, taken as given. Nominal columns and missing cells need no encoding.
-    y : array or series of shape (n_rows,), optional
-        The target. Without one, the figures that need it are undefined.
+        The table, taken as given. Nominal columns and missing cells need no encoding. A large polars
+        LazyFrame or Dask frame is read in pieces, and each figure says if it comes from a sample.
+    y : array or series of shape (n_rows,), or str, optional
+        The target, or the name of its column. Without one, the figures that need it are undefined.
     task : {"classification", "regression", "unsupervised"}, optional
         Overrides the inferred task.
     correlation : {"pearson", "spearman"}
         The correlation behind MVS, the partners, the K index and the mean correlation.
     calibration : Calibration
         The scale of MVS: the paper's, or one from `calibrate`.
+    memory, client
+        As in `AutoSelector`.
     n_jobs : int, optional
         The number of threads, which does not change the result.
     random_state : int or None
@@ -163,9 +172,14 @@ def profile(
     >>> iris.figure("intrinsic_dimension").meaning
     'It takes 3 columns to hold 90% of what the single columns say about the target.'
     """
-    with execution.workers(n_jobs):
+    seed = _as_seed(random_state)
+    with execution.workers(n_jobs), capped(memory):
+        X, y, census = in_memory(X, y, task, seed, client)
         data = Dataset.of(X, y, task=task)
-        return profile_of(data, correlation=correlation, calibration=calibration, random_state=random_state)
+        data = data if census is None else census.describing(data)
+        return profile_of(
+            data, correlation=correlation, calibration=calibration, random_state=seed, census=census
+        )
 
 
 def profile_of(
@@ -174,12 +188,19 @@ def profile_of(
     correlation: str = "pearson",
     calibration: Calibration = PAPER,
     random_state: int | None = 0,
+    census: "Census | None" = None,
 ) -> Profile:
-    """Profile a `Dataset`, using and filling its cache. Every row counts the same, whatever its weight."""
+    """Profile a `Dataset`, using and filling its cache. Every row counts the same, whatever its weight.
+
+    If it is the sample of a ``census``, the counts of rows, classes and gaps are those of the whole table.
+    """
     seed = _as_seed(random_state)
     correlated = _for_correlation(data, correlation)
     structure = correlation_structure(correlated, seed, calibration)
     space = class_space(data, seed)
+    sizes, missing = class_sizes(data), column_shape(data).missing_share
+    if census is not None:
+        sizes, missing = census.class_counts(data), census.missing_share[data.columns]
     measures: list[Callable[[], list[Figure]]] = [
         lambda: signal_figures(data, seed),
         lambda: normality_figures(data, space, seed),
@@ -188,13 +209,18 @@ def profile_of(
         lambda: information_figures(data),
         lambda: redundancy_figures(correlated, structure, calibration),
         lambda: homogeneity_figures(data, space),
-        lambda: size_figures(data) + shape_figures(data),
+        lambda: shape_figures(data, missing),
     ]
     # No one measure of a small table can keep the workers busy, so they run side by side.
     small = data.n_rows * data.n_columns <= _SMALL_CELLS and data.n_columns <= _SMALL_COLUMNS
     parts = execution.run(call, measures) if small else map(call, measures)
     found = [figure for part in parts for figure in part]
-    found += sparsity_ratio_figures(data, _distribution_case(data, {each.key: each.value for each in found}))
+    if census is not None:
+        found = [_of_a_sample(figure, data.n_rows) for figure in found]
+    found += size_figures(data, sizes)
+    found += sparsity_ratio_figures(
+        data, sizes, _distribution_case(data, {each.key: each.value for each in found})
+    )
     skewness = np.nan_to_num(np.abs(column_shape(data).skewness))
     skewed = np.argsort(-skewness, kind="stable")[: np.count_nonzero(skewness >= VERY_SKEWED)]
     return Profile(
@@ -206,7 +232,7 @@ def profile_of(
         tuple(data.names[j] for j in skewed),
         tuple(tuple(data.names[j] for j in group) for group in structure.duplicates),
         data.notes,
-        _by_column(data, structure),
+        _by_column(data, structure) | {"missing_share": missing.tolist()},
     )
 
 
@@ -244,6 +270,12 @@ def calibrate(
     with execution.workers(n_jobs):
         datasets = (_for_correlation(Dataset.of(table), correlation) for table in tables)
         return calibrate_counts((correlation_structure(data, seed).counts for data in datasets), n_groups)
+
+
+def _of_a_sample(figure: Figure, n_rows: int) -> Figure:
+    if figure.value is None or figure.key in ("missing_share", "nominal_share"):
+        return figure
+    return replace(figure, sample=figure.sample or f"a sample of {n_rows:,} rows")
 
 
 def _as_seed(random_state: int | None) -> int:

@@ -8,6 +8,7 @@ from featpick.arrays import Floats
 from featpick.data.cache import Cache
 from featpick.data.dataset import Dataset
 from featpick.data.sources import DenseSource, Source, SparseSource
+from featpick.data.sparse import stored
 from featpick.data.table import Table
 from featpick.execution import run
 
@@ -31,10 +32,10 @@ def ranked(data: Dataset) -> Dataset:
 
     source: Source
     if isinstance(data.table.source, SparseSource):
-        from scipy import sparse
-
-        parts = run(lambda span: sparse.csr_array(rank(span)), data.column_spans())
-        source = SparseSource(sparse.vstack(parts, format="csr").T)
+        matrix = stored(data).copy()
+        for entries in np.split(matrix.data, matrix.indptr[1:-1]):
+            _rank_in_place(entries, data.n_rows - len(entries))
+        source = SparseSource(matrix)
     else:
         kind = np.float32 if data.n_rows < _EXACT_IN_FLOAT32 else np.float64
         ranks = np.empty((data.n_columns, data.n_rows), kind)
@@ -43,12 +44,16 @@ def ranked(data: Dataset) -> Dataset:
     levels = {j: data.table.levels[data.columns[j]] for j in np.flatnonzero(data.n_levels).tolist()}
     table = Table(source, data.complete, 0, data.names, dict(enumerate(data.types)), levels)
     return replace(
-        data, table=table, rows=np.arange(data.n_rows), columns=np.arange(data.n_columns), cache=Cache()
+        data,
+        table=table,
+        rows=np.arange(data.n_rows),
+        columns=np.arange(data.n_columns),
+        cache=Cache(data.cache.capacity),
     )
 
 
-def _rank_in_place(values: Floats) -> None:
+def _rank_in_place(values: Floats, n_omitted: int = 0) -> None:
     known = ~np.isnan(values)
     distinct, which, counts = np.unique(values[known], return_inverse=True, return_counts=True)
     zero = counts[distinct < 0].sum() + counts[distinct == 0].sum() / 2
-    values[known] = (np.cumsum(counts) - counts / 2 - zero)[which]
+    values[known] = (np.cumsum(counts) - counts / 2 - zero + np.sign(distinct) * n_omitted / 2)[which]

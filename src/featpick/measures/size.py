@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from featpick.arrays import Ints
 from featpick.data.dataset import Dataset
 from featpick.measures.figure import Figure, counted, percent, undefined
 
@@ -17,23 +18,28 @@ _DSR_CASES = {
 }
 
 
-def size_figures(data: Dataset) -> list[Figure]:
-    """Count the rows, columns and classes."""
-    n, d = data.n_rows, data.n_columns
+def class_sizes(data: Dataset) -> Ints:
+    """Return the rows of each class; without classes, all rows."""
+    return np.bincount(data.y) if data.task == "classification" else np.array([data.n_rows])
+
+
+def size_figures(data: Dataset, sizes: Ints) -> list[Figure]:
+    """Count the rows, columns and classes of a table with these `class_sizes`."""
+    n, d = int(sizes.sum()), data.n_columns
     ds = n ** (1 / d)
     width = "more columns than rows" if d > n else f"{n / d:,.1f} rows for each column"
     return [
         Figure("n_rows", n, f"The profile is of {counted(n, 'row')}."),
         Figure("n_features", d, f"The table has {width}."),
         Figure("ds", ds, f"Spread evenly, the rows would fill a grid of {ds:,.2f} steps along each column."),
-        *_class_figures(data),
+        *_class_figures(data, sizes),
     ]
 
 
-def sparsity_ratio_figures(data: Dataset, case: str) -> list[Figure]:
+def sparsity_ratio_figures(data: Dataset, sizes: Ints, case: str) -> list[Figure]:
     """Give ln(rows / rows needed) for every kind of distribution, and again for the table's own ``case``."""
     d = data.n_columns
-    c = len(np.unique(data.y)) if data.task == "classification" else 1
+    c = int(np.count_nonzero(sizes))
     log_needed = {
         "uncorrelated": math.log(2 * d * c + c),
         "one_covariance": math.log(d * d + d * c + c),
@@ -42,7 +48,7 @@ def sparsity_ratio_figures(data: Dataset, case: str) -> list[Figure]:
     }
 
     def figure(key: str, kind: str, ending: str) -> Figure:
-        ratio = math.log(data.n_rows) - log_needed[kind]
+        ratio = math.log(sizes.sum()) - log_needed[kind]
         verdict = "enough" if ratio >= 0 else "too few"
         return Figure(key, ratio, f"There are {verdict} rows for {_DSR_CASES[kind]}{ending}.")
 
@@ -50,13 +56,12 @@ def sparsity_ratio_figures(data: Dataset, case: str) -> list[Figure]:
     return [figure("log_dsr", case, ", the case that suits this table"), *every_case]
 
 
-def _class_figures(data: Dataset) -> list[Figure]:
+def _class_figures(data: Dataset, sizes: Ints) -> list[Figure]:
     if data.task != "classification":
         because = "the target is a number" if data.task == "regression" else "there is no target"
         return undefined(because, "n_classes", "class_balance", "smallest_class")
-    counts = np.bincount(data.y)
-    counts = counts[counts > 0]
-    shares, smallest = counts / data.n_rows, int(counts.min())
+    counts = sizes[sizes > 0]
+    shares, smallest = counts / counts.sum(), int(counts.min())
     balance = float(shares @ np.log(1 / shares)) / math.log(max(2, len(counts)))
     risk = ", too few to score it reliably" if smallest < _FEW_ROWS else ""
     return [

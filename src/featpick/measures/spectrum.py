@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from featpick.arrays import Floats, Ints
 from featpick.data.association import association, many_levels, measurable
 from featpick.data.dataset import Dataset
+from featpick.data.scaled import scaled_operator
 from featpick.data.shape import column_shape, standardised
+from featpick.data.sparse import is_packed
 from featpick.data.sums import add_up
 from featpick.execution import spans
 from featpick.measures.figure import Figure, percent, undefined
@@ -18,6 +21,7 @@ MOST_EXACT_SIDE = 2048
 
 _BLOCK_CELLS = 1 << 18
 _THINNEST_BLOCK = 256
+_SPARSE_PIECES = 4
 _PROBES = 8
 _LANCZOS_STEPS = 48
 
@@ -65,11 +69,16 @@ class _Terms:
         self.rank = n_terms - len(self.shares)
         self.side, self.tall = min(n_terms, data.n_rows), n_terms <= data.n_rows
         thickness = max(_THINNEST_BLOCK, _BLOCK_CELLS // self.side)
+        self._operators: list[Any] | None = None
+        if is_packed(data) and self.side > MOST_EXACT_SIDE:
+            thickness = -(-max(n_terms, data.n_rows) // _SPARSE_PIECES)
         if self.tall:
             self.pieces = [(columns, rows) for rows in spans(data.n_rows, thickness)]
         else:
             cut = spans(len(columns), thickness * len(columns) // n_terms)
             self.pieces = [(columns[span], slice(None)) for span in cut]
+        if is_packed(data) and self.side > MOST_EXACT_SIDE:
+            self._operators = [self._operator(*piece) for piece in self.pieces]
 
     def gram(self) -> Floats:
         """Return the correlation matrix or, for a wide table, a smaller one with the same eigenvalues."""
@@ -83,7 +92,15 @@ class _Terms:
 
     def total(self, term: Callable[[Floats], Floats]) -> Floats:
         """Sum ``term(block)`` over blocks of shape (side, any), whose ``block @ block.T`` sum to the Gram."""
+        if self._operators is not None:
+            return add_up(term, self._operators)
         return add_up(lambda piece: term(self._block(*piece)), self.pieces)
+
+    def _operator(self, columns: Ints, rows: slice) -> Any:
+        block = scaled_operator(
+            self.data, columns, rows, 1 / np.sqrt(column_shape(self.data).n_known[columns])
+        )
+        return block if self.tall else block.T
 
     def _block(self, columns: Ints, rows: slice) -> Floats:
         known = column_shape(self.data).n_known

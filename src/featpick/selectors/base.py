@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from featpick.arrays import Floats, Ints, Mask
 from featpick.data.dataset import Dataset
-from featpick.data.table import as_array, is_sparse
+from featpick.data.table import as_array, is_lazy, is_sparse
 from featpick.data.target import Task
 from featpick.errors import InputError, unknown_name
 from featpick.execution import workers
@@ -44,6 +44,8 @@ class Method:
     """It does not spend two picks on a column and its near copy."""
     sees_interactions: bool = False
     """It finds two columns that matter only together."""
+    stays_sparse: bool = False
+    """It works on the entries of a sparse table, and never holds all its cells."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +105,15 @@ def check_count(name: str, value: Any, least: int = 1, most: float = math.inf) -
         raise InputError(f"{name} must be a whole number {bounds}, not {value!r}.")
 
 
+def _by_names(lazy: Any, names: list[str]) -> Any:
+    is_polars = nw.dependencies.is_polars_lazyframe(lazy)
+    known = {str(name): j for j, name in enumerate(lazy.collect_schema() if is_polars else lazy.columns)}
+    if absent := [name for name in names if name not in known]:
+        raise unknown_name("column", absent[0], known)
+    positions = [known[name] for name in names]
+    return lazy.select(nw.dependencies.get_polars().nth(positions)) if is_polars else lazy.iloc[:, positions]
+
+
 class ColumnSelector(SelectorMixin, BaseEstimator):
     """A transformer that keeps the columns in ``support_``, with their names and types."""
 
@@ -112,6 +123,8 @@ class ColumnSelector(SelectorMixin, BaseEstimator):
         """Return the kept columns in their original order, in the kind of table that came in."""
         check_is_fitted(self)
         kept = np.flatnonzero(self.support_)
+        if is_lazy(X):
+            return _by_names(X, self.get_feature_names_out().tolist())
         is_frame = nw.dependencies.is_into_dataframe(X)
         if not is_frame and not is_sparse(X):
             X = as_array(X)

@@ -134,6 +134,7 @@ class CFS(MDLSelector):
         cost="d N (log N + k)",
         paper="Hall 1999",
         sees_redundancy=True,
+        stays_sparse=True,
     )
 
     def __init__(
@@ -176,6 +177,7 @@ class CFSThenRank(CFS):
         summary="The CFS subset, ordered by information gain",
         cost="d N (log N + k)",
         paper="Goswami, Chakrabarti and Chakraborty 2016",
+        stays_sparse=True,
     )
 
     def _rank(self, data: Dataset, k: int | None) -> Ranking:
@@ -201,6 +203,7 @@ class FCBF(MDLSelector):
         cost="d N (log N + k)",
         paper="Yu and Liu 2003",
         sees_redundancy=True,
+        stays_sparse=True,
     )
 
     def _rank(self, data: Dataset, k: int | None) -> Ranking:

@@ -49,6 +49,7 @@ class Entropy(Selector):
         paper="Goswami, Chakrabarti and Chakraborty 2016",
         tasks=ANY_TASK,
         uses_target=False,
+        stays_sparse=True,
     )
 
     def __init__(self, k: float | None = None, *, n_jobs: int | None = None) -> None:
@@ -102,6 +103,7 @@ class SkewnessFilter(Selector):
         paper="Goswami, Chakrabarti and Chakraborty 2016",
         tasks=ANY_TASK,
         uses_target=False,
+        stays_sparse=True,
     )
 
     def __init__(

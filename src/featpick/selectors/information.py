@@ -68,6 +68,7 @@ class InfoGain(_InformationRanker):
         summary="What each column alone says about the target",
         cost="d N log N",
         paper="Fayyad and Irani 1993",
+        stays_sparse=True,
     )
 
     def _normalise(self, measured: Information, gain: Floats) -> Floats:
@@ -83,6 +84,7 @@ class GainRatio(_InformationRanker):
         summary="Information gain over the column's own entropy",
         cost="d N log N",
         paper="Quinlan 1986",
+        stays_sparse=True,
     )
 
     def _normalise(self, measured: Information, gain: Floats) -> Floats:
@@ -98,6 +100,7 @@ class SymmetricalUncertainty(_InformationRanker):
         summary="Information gain over the mean entropy of column and target",
         cost="d N log N",
         paper="Hall 1999",
+        stays_sparse=True,
     )
 
     def _normalise(self, measured: Information, gain: Floats) -> Floats:

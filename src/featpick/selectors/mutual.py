@@ -27,7 +27,7 @@ class GreedySelector(BinnedSelector):
     _criterion: ClassVar[type[greedy.InformationCriterion]]
 
     def _rank(self, data: Dataset, k: int | None) -> Ranking:
-        return greedy.greedy(self._criterion(coded(data, self._n_bins(data), self.binning)), k)
+        return greedy.greedy(self._criterion(coded(data, self.count_bins(data), self.binning)), k)
 
 
 class MRMR(GreedySelector):
@@ -54,6 +54,7 @@ class MRMR(GreedySelector):
         cost="d N (log N + k)",
         paper="Peng, Long and Ding 2005",
         sees_redundancy=True,
+        stays_sparse=True,
     )
     _criterion = greedy.LeastRedundant
 
@@ -94,6 +95,7 @@ class JMI(GreedySelector):
         cost="d N (log N + k)",
         paper="Yang and Moody 1999",
         sees_redundancy=True,
+        stays_sparse=True,
     )
     _criterion = greedy.JointSum
 
@@ -108,6 +110,7 @@ class JMIM(GreedySelector):
         cost="d N (log N + k)",
         paper="Bennasar, Hicks and Setchi 2015",
         sees_redundancy=True,
+        stays_sparse=True,
     )
     _criterion = greedy.JointMinimum
 
@@ -129,5 +132,6 @@ class CMIM(GreedySelector):
         cost="d N (log N + k)",
         paper="Fleuret 2004",
         sees_redundancy=True,
+        stays_sparse=True,
     )
     _criterion = greedy.ConditionalMinimum

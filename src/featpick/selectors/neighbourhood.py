@@ -74,6 +74,7 @@ class Cells:
 @shared
 def relief_cells(data: Dataset) -> Cells:
     """Scale the columns by their ranges, and put those with levels or gaps in panels of their own."""
+    data.require_dense(8)
     mixed = data.n_levels > 2  # Two levels differ just as the numbers 0 and 1 do.
     if not data.complete:
         mixed |= np.concatenate(run(lambda span: np.isnan(data.block(span)).any(axis=1), data.column_spans()))

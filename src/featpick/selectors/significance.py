@@ -8,6 +8,7 @@ import numpy as np
 from featpick.arrays import Floats
 from featpick.data.bins import Binning, target_labels, unsupervised_bins
 from featpick.data.dataset import Dataset, shared
+from featpick.data.evidence import count_discoveries
 from featpick.data.information import Tables
 from featpick.data.variance import Significance, f_tests
 from featpick.kernels.binning import MOST_BINS
@@ -42,7 +43,8 @@ class BinnedSelector(Selector):
         self.bins = bins
         self.binning = binning
 
-    def _n_bins(self, data: Dataset) -> int:
+    def count_bins(self, data: Dataset) -> int:
+        """Return the most bins that a numeric column of this dataset gets."""
         check_choice("binning", self.binning, get_args(Binning))
         if self.bins is None:
             return min(max(math.isqrt(data.n_rows // (_ROWS_A_CELL * target_labels(data)[1])), 3), 10)
@@ -52,11 +54,8 @@ class BinnedSelector(Selector):
 
 def _by_p_value(tests: Significance) -> Ranking:
     order = best_first(np.where(tests.freedom > 0, -tests.log_p, -1))
-    p_values = np.exp(tests.log_p)
-    # Benjamini and Hochberg's step-up rule.
-    passed = np.flatnonzero(p_values[order] * len(order) <= LEVEL * np.arange(1, len(order) + 1))
-    size = passed[-1] + 1 if len(passed) else 0
-    return Ranking(order, tests.statistic, size, {"pvalues": p_values, "log_pvalues": tests.log_p})
+    details = {"pvalues": np.exp(tests.log_p), "log_pvalues": tests.log_p}
+    return Ranking(order, tests.statistic, count_discoveries(details["pvalues"][order], LEVEL), details)
 
 
 class FTest(Selector):
@@ -84,6 +83,7 @@ class FTest(Selector):
         summary="How far the target moves each column's mean",
         cost="d N",
         paper="Fisher 1925",
+        stays_sparse=True,
     )
 
     def _rank(self, data: Dataset, k: int | None) -> Ranking:
@@ -109,10 +109,11 @@ class ChiSquared(BinnedSelector):
         summary="How surely each binned column depends on the target",
         cost="d N log N",
         paper="Pearson 1900",
+        stays_sparse=True,
     )
 
     def _rank(self, data: Dataset, k: int | None) -> Ranking:
-        return _by_p_value(_independence_tests(data, self._n_bins(data), self.binning))
+        return _by_p_value(_independence_tests(data, self.count_bins(data), self.binning))
 
 
 @shared

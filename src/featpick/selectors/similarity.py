@@ -7,12 +7,11 @@ import numpy as np
 from featpick.arrays import Ints
 from featpick.data.association import Tile, measurable, walk_pairs
 from featpick.data.dataset import Dataset
-from featpick.errors import InputError
 from featpick.kernels.covering import cover
+from featpick.memory import require
 from featpick.selectors.base import ANY_TASK, Method, Ranking, Selector, best_first
 from featpick.selectors.terms import check_share
 
-MOST_COLUMNS = 25_000
 _UNRELATED = 65_535
 
 
@@ -42,7 +41,7 @@ class FeatureSimilarity(Selector):
     most of every group but the tightest. Here the radius is bisected until ``k`` columns are left; with
     ``k=None`` it is ``1 - threshold``. Nominal columns are compared by the correlation ratio and
     Cramér's V, and each pair on the rows that have both cells. It holds two bytes for every pair of
-    columns, and refuses a table of more than 25,000.
+    columns, and refuses a table for which that breaks the cap on memory.
 
     Blind spot: a column that repeats a sum of others, and noise, which resembles nothing and so is kept.
 
@@ -82,11 +81,8 @@ class FeatureSimilarity(Selector):
 
     def _rank(self, data: Dataset, k: int | None) -> Ranking:
         check_share("threshold", self.threshold)
-        if data.n_columns > MOST_COLUMNS:
-            raise InputError(
-                f"FeatureSimilarity compares every pair of columns, and takes at most {MOST_COLUMNS:,}; "
-                f"this table has {data.n_columns:,}. PFA and Reconstruction have no such limit."
-            )
+        job = f"Comparing every pair of {data.n_columns:,} columns"
+        require(2 * data.n_columns**2, job, "Use PFA or Reconstruction", data.memory)
         apart, usable = _dissimilarities(data), measurable(data)
         # Of two columns that could stand for each other, the one more like the whole table is kept.
         centrality = -apart.sum(axis=1, dtype=np.int64).astype(np.float64)

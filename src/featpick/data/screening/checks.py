@@ -7,6 +7,7 @@ from hashlib import blake2b
 import numpy as np
 
 from featpick.arrays import Mask
+from featpick.data import sparse
 from featpick.data.dataset import Dataset
 from featpick.data.screening.codes import describe_codes, find_codes, question_coded_target, without_codes
 from featpick.data.screening.findings import Finding, Question, Screening, Verdict
@@ -16,6 +17,10 @@ from featpick.data.screening.repeats import find_copies, question_near_twins, wi
 from featpick.data.screening.strength import question_exact_sum, question_strong_columns
 from featpick.data.screening.subjects import as_groups, best_subject, find_copied_identifiers, find_subjects
 from featpick.data.screening.survey import Survey, each_column, positions
+from featpick.data.sparse import is_packed, stored
+from featpick.data.variance import f_tests
+
+_MOST_EXAMINED = 200
 
 
 def screen(data: Dataset, keep: Collection[int] = ()) -> Screening:
@@ -47,14 +52,14 @@ def screen(data: Dataset, keep: Collection[int] = ()) -> Screening:
     ('-999 is treated as missing in x1.',)
     """
     ledger = _Ledger(data.n_columns, keep)
-    survey = Survey.of(data)
+    survey, examined = _survey(data, ledger)
     if codes := find_codes(data, survey, ledger.open):
         data = without_codes(data, codes)
         survey.revise(data, np.array(list(codes)))
-    notes = describe_codes(data, codes)
+    notes = describe_codes(data, codes) + examined
     for check in (_find_constants, find_leaks, find_identifiers):
         ledger.enter(check(data, survey, ledger.open))
-    copies = _find_copied_columns(data, survey, ledger.features)
+    copies = _find_copied_columns(data, survey, ledger.features & (survey.known > 0))
     ledger.enter({j: finding for j, finding in copies.items() if ledger.open[j]})
 
     originals = find_copies(data.take(columns=np.flatnonzero(ledger.features)))
@@ -78,6 +83,20 @@ def screen(data: Dataset, keep: Collection[int] = ()) -> Screening:
     return Screening(
         data, dict(sorted(ledger.set_aside.items())), codes, tuple(questions), (*notes, *repeats)
     )
+
+
+def _survey(data: Dataset, ledger: "_Ledger") -> tuple[Survey, list[str]]:
+    """Survey the columns. Of a large sparse table, only those that could be leaks or identifiers."""
+    if not (is_packed(data) and data.n_rows * data.n_columns > sparse.MOST_WHOLE_CELLS):
+        return Survey.of(data), []
+    filled = np.diff(stored(data).indptr)
+    ledger.enter(dict.fromkeys(positions(ledger.open & (filled == 0)), Finding("constant", "constant")))
+    examined = 2 * filled > data.n_rows
+    promise = -filled if data.task == "unsupervised" else f_tests(data).log_p
+    examined[np.argsort(promise, kind="stable")[:_MOST_EXAMINED]] = True
+    ledger.open &= examined
+    note = f"Screening examined the {examined.sum():,} columns that are strongest or mostly filled."
+    return Survey.of_some(data, np.flatnonzero(examined)), [] if examined.all() else [note]
 
 
 class _Ledger:

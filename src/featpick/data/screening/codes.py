@@ -10,7 +10,7 @@ from featpick.data.cache import Cache
 from featpick.data.dataset import Dataset
 from featpick.data.screening.findings import Question
 from featpick.data.screening.survey import Survey, each_column, listed, positions
-from featpick.data.sources import Source
+from featpick.data.sources import Source, SparseSource
 
 _CODE = re.compile(
     r"-?(9+[6-9]|9{2,}\.9+|7{2,}|8{2,}|[89]|3276[78]|214748364[78]|(1|9\.9+\d*|3\.40\d*)e\+[23]\d)"
@@ -30,6 +30,10 @@ class CodedSource:
     @property
     def shape(self) -> tuple[int, int]:
         return self.source.shape
+
+    @property
+    def row_major(self) -> bool:
+        return False
 
     def by_column(self, rows: Ints, columns: Ints) -> Floats:
         return self._blanked(self.source.by_column(rows, columns), columns)
@@ -62,7 +66,14 @@ def find_codes(data: Dataset, survey: Survey, among: Mask) -> dict[int, tuple[fl
 
 
 def without_codes(data: Dataset, codes: dict[int, tuple[float, ...]]) -> Dataset:
-    source = CodedSource(data.table.source, {int(data.columns[j]): found for j, found in codes.items()})
+    source, by_origin = data.table.source, {int(data.columns[j]): found for j, found in codes.items()}
+    if isinstance(source, SparseSource):
+        source = SparseSource(source.matrix.copy())
+        for j, found in by_origin.items():
+            entries = source.matrix.data[source.matrix.indptr[j] : source.matrix.indptr[j + 1]]
+            entries[np.isin(entries, found)] = np.nan
+    else:
+        source = CodedSource(source, by_origin)
     table = replace(data.table, source=source, complete=False)
     return replace(data, table=table, cache=Cache(data.cache.capacity))
 

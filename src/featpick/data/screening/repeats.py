@@ -1,13 +1,15 @@
 """Rows that are copies of each other, as after oversampling, or nearly so."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from featpick.arrays import Ints, Mask
+from featpick.arrays import Array, Ints, Mask
 from featpick.data.dataset import Dataset
 from featpick.data.screening.findings import Question
 from featpick.data.screening.survey import Survey, spread, standardised
+from featpick.data.sparse import is_packed, stored
 from featpick.kernels.survey import hash_rows
 
 _LEAST_SHARE = 0.02
@@ -47,6 +49,10 @@ def find_copies(data: Dataset) -> Ints | None:
     fewest = max(3, _LEAST_SHARE * data.n_rows)
     rows, keys = np.arange(data.n_rows), np.zeros(data.n_rows, np.uint64)
     start = 0
+    if is_packed(data):
+        keys, start = _hash_entries(stored(data)), data.n_columns
+        if np.count_nonzero(np.diff(np.sort(keys)) == 0) < fewest:
+            return None
     # Rows that are already unique drop out, so most tables are settled by their first few columns.
     while start < data.n_columns:
         stop = start + min(4 + 2 * start, max(8, _BLOCK_CELLS // len(rows)))
@@ -65,6 +71,15 @@ def find_copies(data: Dataset) -> Ints | None:
     return None if _repeat_by_chance(data, originals) else originals
 
 
+def _hash_entries(matrix: Any) -> Array:
+    """Return a key for each row of a sparse matrix: the sum of the keys of its entries."""
+    salts = np.random.default_rng(0).integers(1 << 63, size=matrix.shape[1], dtype=np.uint64)
+    terms, keys = salts.repeat(np.diff(matrix.indptr)), np.zeros(matrix.shape[0], np.uint64)
+    hash_rows(matrix.data[None], matrix.data[None].view(np.uint64), terms)
+    np.add.at(keys, matrix.indices, terms)
+    return keys
+
+
 def _repeat_by_chance(data: Dataset, originals: Ints) -> bool:
     """Chance that makes rows equal also makes many that differ in a cell or two; copying does not."""
     sizes = np.bincount(originals)
@@ -72,13 +87,16 @@ def _repeat_by_chance(data: Dataset, originals: Ints) -> bool:
         return True
     everything = np.arange(data.n_rows)
     probes = originals[spread(np.flatnonzero(originals != everything), _PROBES)]
-    sample = data.row_block(spread(everything, max(200, _BLOCK_CELLS // data.n_columns)))
+    rows, n_columns = spread(everything, max(200, _BLOCK_CELLS // data.n_columns)), data.n_columns
+    if is_packed(data):
+        data = data.take(columns=np.flatnonzero(np.diff(stored(data)[np.append(rows, probes)].indptr)))
+    sample = data.row_block(rows)
     sample[np.isnan(sample)] = np.inf
     n_ordinary = 0
     for probe, size in zip(data.row_block(probes), sizes[probes], strict=True):
         differs = sample != np.where(np.isnan(probe), np.inf, probe)
         n_differences = differs.sum(axis=1)
-        if data.n_columns > 4 and n_differences.max() <= 2:
+        if n_columns > 4 and n_differences.max() <= 2:
             return True  # The columns are the dummies of a single variable.
         # Sharing a rare value makes two rows alike; sharing a common one does not.
         rarity = -np.log(1 - differs.sum(axis=0) / (len(sample) + 1))

@@ -77,6 +77,15 @@ class Survey:
             nominal,
         )
 
+    @classmethod
+    def of_some(cls, data: Dataset, columns: Ints) -> "Survey":
+        """Survey these columns; the facts of the others are 0."""
+        some = vars(cls.of(data.take(columns=columns)))
+        survey = cls(**{name: np.zeros(data.n_columns, facts.dtype) for name, facts in some.items()})
+        for name, facts in some.items():
+            getattr(survey, name)[columns] = facts
+        return survey
+
     def revise(self, data: Dataset, columns: Ints) -> None:
         """Survey these columns again, after their cells have changed."""
         for name, facts in vars(Survey.of(data.take(columns=columns))).items():
