@@ -188,3 +188,9 @@ def test_completion_offers_columns_and_methods(featpick, table):
     assert "--target" in featpick("completion bash").out
     assert "noise_2" in featpick("__complete select t.csv --target no").out.split()
     assert "relieff" in featpick("__complete select t.csv --method re").out.split()
+
+
+def test_out_keeps_counters_and_subjects(featpick, table):
+    table.with_columns(Row=np.arange(160), patient_id=np.arange(160) % 40).write_csv("t.csv")
+    featpick(f"{SELECT} --out small.csv")
+    assert pl.read_csv("small.csv").columns == ["customer_id", "a", "y", "b", "Row", "patient_id"]

@@ -19,7 +19,7 @@ _AS_FLAGS = {
     r"^k (?=must|is)": "-k ",
     r"^(time|gap|margin|cv|scoring|model|memory|seed) (?=must|is)": r"--\1 ",
     r"^random_state (must .*), or None": r"--seed \1",
-    r"^random_state must be None or": "--seed must be",
+    r"\(memory=, --memory\)": "(--memory)",
     r"\b(size|time)_weight\b(?!')": r"--\1-weight",
     r"^n_(folds|repeats) ": r"--\1 ",
     r"^most_(rows|columns) ": r"--most-\1 ",
@@ -43,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except InputError as error:
         return _refuse(_in_flags(str(error)))
     except MemoryError:
-        return _refuse("There is not enough memory for this table.")
+        return _refuse("There is not enough memory for this table. Set --memory to what is free.")
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:

@@ -3,12 +3,14 @@
 from pathlib import Path
 from typing import Any
 
+from featpick.cli.columns import names_of
 from featpick.cli.options import changed
 from featpick.cli.output import check_destinations, note, write_columns
 from featpick.cli.saved import SavedChoice
 from featpick.errors import InputError, unknown_name
-from featpick.io import ReadOptions, Table, load
+from featpick.io import LazyTable, ReadOptions, Table, open_table
 from featpick.measures.figure import counted
+from featpick.memory import capped
 from featpick.report.wording import listed
 
 # How cells are spelled and laid out tends to hold for the next file. Counts of rows to leave out, and the
@@ -17,18 +19,21 @@ _CARRIED = ("format", "encoding", "separator", "quote", "sheet", "transpose", "h
 _SPELLING = ("decimal", "thousands", "date_order", "missing", "merge_labels")
 
 
-def apply(saved: Path, file: Path, out: str, escape_formulas: bool, reading: ReadOptions) -> None:
+def apply(
+    saved: Path, file: Path, out: str, escape_formulas: bool, reading: ReadOptions, memory: str | None
+) -> None:
     check_destinations([saved, file, reading.labels], out)
     choice = SavedChoice.load(saved)
     if not choice.selected:
         raise InputError(f"{str(saved)!r} keeps no column: its run found no signal.")
-    table = _read(file, choice, reading)
-    note([table.summary], "Read")
-    note(table.notes)
-    write_columns(table, [*choice.written, *choice.selected], out, escape_formulas)
+    with capped(memory):
+        table = _read(file, choice, reading)
+        note([table.summary], "Read")
+        note(table.notes)
+        write_columns(table, [*choice.written, *choice.selected], out, escape_formulas)
 
 
-def _read(file: Path, choice: SavedChoice, reading: ReadOptions) -> Table:
+def _read(file: Path, choice: SavedChoice, reading: ReadOptions) -> Table | LazyTable:
     """Read the file as the first one was read, or else as it is. The user's options always come first."""
     given, guessed = choice.read["given"], choice.read["options"]
     spelling: dict[str, Any] = _some(given, _SPELLING) | {
@@ -38,12 +43,15 @@ def _read(file: Path, choice: SavedChoice, reading: ReadOptions) -> Table:
     layout = _some(given, _CARRIED)
     above = _some(given, ("skip_rows", "header_rows"))
     attempts = [layout | spelling, spelling, layout | above | _some(guessed, _SPELLING) | spelling]
+    # Parquet has its own types, and only without options is it read in pieces.
+    if file.expanduser().is_dir() or (file.suffix.lower() == ".parquet" and not layout.get("transpose")):
+        attempts = [{}]
     distinct = dict.fromkeys(ReadOptions(**attempt | changed(reading)) for attempt in attempts)
     failures = []
     # Standard input can be read only once.
     for options in list(distinct)[: 1 if str(file) == "-" else None]:
         try:
-            table = load(file, options)
+            table = open_table(file, options)
         except InputError as error:
             failures.append(error)
             continue
@@ -57,8 +65,8 @@ def _some(options: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
     return {name: options[name] for name in names if options.get(name) is not None}
 
 
-def _misfit(table: Table, choice: SavedChoice) -> InputError | None:
-    names = table.frame.columns
+def _misfit(table: Table | LazyTable, choice: SavedChoice) -> InputError | None:
+    names = names_of(table)
     known = set(names)
     if missing := [name for name in choice.selected if name not in known]:
         near = str(unknown_name("column", missing[0], known.difference(choice.selected)))

@@ -4,6 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 
 from featpick.errors import InputError, unknown_name
+from featpick.io import LazyTable, Table
+
+
+def names_of(table: Table | LazyTable) -> list[str]:
+    return table.frame.collect_schema().names()
 
 
 def one_column(typed: str, names: Sequence[str]) -> str:

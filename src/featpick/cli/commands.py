@@ -13,9 +13,11 @@ from featpick.cli.options import (
     Choosing,
     Destination,
     Flag,
+    Memory,
     Reading,
     Roles,
     Running,
+    Sharing,
     Showing,
     Typed,
     Wishes,
@@ -24,7 +26,7 @@ from featpick.cli.options import (
 from featpick.io.options import ReadOptions
 
 _ROLES, _CHOOSING, _WISHES, _RUNNING = Roles(), Choosing(), Wishes(), Running()
-_SHOWING, _WRITING, _READING = Showing(), Writing(), ReadOptions()
+_SHARING, _SHOWING, _WRITING, _READING = Sharing(), Showing(), Writing(), ReadOptions()
 
 
 def _shown(default: Any) -> str | None:
@@ -59,7 +61,7 @@ def select(
     showing: Showing = _SHOWING,
     writing: Writing = _WRITING,
     save: Annotated[Destination, Parameter(group=OUTPUT)] = None,
-    running: Running = _RUNNING,
+    running: Sharing = _SHARING,
     reading: Reading = _READING,
     typed: Typed,
 ) -> None:
@@ -75,27 +77,17 @@ def select(
     Parameters
     ----------
     file
-        The table: CSV, Parquet, xlsx, ARFF, KEEL or libsvm; - is standard input.
+        The table: CSV, Parquet (a file or a folder), xlsx, ARFF, KEEL or libsvm; - is standard input.
     method
         auto races the methods. Or name one from 'featpick methods', or paper for the first paper's rule.
     save
         Store the choice as JSON, for 'featpick apply'.
     """
-    from featpick.cli import runs
-    from featpick.cli.job import start
+    from featpick.cli import job, runs
 
-    job = start(
-        file,
-        roles,
-        reading,
-        running,
-        showing,
-        typed,
-        out=writing.out,
-        save=save,
-        knowledge=choosing.knowledge,
-    )
-    runs.select(job, choosing, method, writing, save)
+    files = {"out": writing.out, "save": save, "knowledge": choosing.knowledge}
+    with job.started(file, roles, reading, running, showing, typed, **files) as started:
+        runs.select(started, choosing, method, writing, save)
 
 
 @app.command(sort_key=1)
@@ -106,7 +98,7 @@ def profile(
     roles: Roles = _ROLES,
     correlation: Literal["pearson", "spearman"] = "pearson",
     showing: Showing = _SHOWING,
-    running: Running = _RUNNING,
+    running: Sharing = _SHARING,
     reading: Reading = _READING,
     typed: Typed,
 ) -> None:
@@ -123,10 +115,10 @@ def profile(
     correlation
         The correlation behind MVS and the other measures of redundancy.
     """
-    from featpick.cli import runs
-    from featpick.cli.job import start
+    from featpick.cli import job, runs
 
-    runs.profile(start(file, roles, reading, running, showing, typed), correlation)
+    with job.started(file, roles, reading, running, showing, typed) as started:
+        runs.profile(started, correlation)
 
 
 @app.command(sort_key=2)
@@ -152,10 +144,10 @@ def recommend(
     file
         The table; - is standard input.
     """
-    from featpick.cli import runs
-    from featpick.cli.job import start
+    from featpick.cli import job, runs
 
-    runs.recommend(start(file, roles, reading, running, showing, typed, knowledge=wishes.knowledge), wishes)
+    with job.started(file, roles, reading, running, showing, typed, knowledge=wishes.knowledge) as started:
+        runs.recommend(started, wishes)
 
 
 @app.command(sort_key=3)
@@ -170,7 +162,7 @@ def compare(
         Parameter(group="Choosing", alias="--methods", metavar="NAME", completer=method_names),
     ] = (),
     showing: Showing = _SHOWING,
-    running: Running = _RUNNING,
+    running: Sharing = _SHARING,
     reading: Reading = _READING,
     typed: Typed,
 ) -> None:
@@ -187,15 +179,11 @@ def compare(
     method
         The methods, with commas between them. By default, all that suit the task.
     """
-    from featpick.cli import runs
-    from featpick.cli.job import start
+    from featpick.cli import job, runs
 
     names = [name.strip() for given in method for name in given.split(",")]
-    runs.compare(
-        start(file, roles, reading, running, showing, typed, knowledge=choosing.knowledge),
-        choosing,
-        names or None,
-    )
+    with job.started(file, roles, reading, running, showing, typed, knowledge=choosing.knowledge) as started:
+        runs.compare(started, choosing, names or None)
 
 
 @app.command(sort_key=4)
@@ -206,6 +194,7 @@ def apply(
     *,
     out: Annotated[str, Parameter(alias="-o", metavar="FILE")],
     escape_formulas: bool = True,
+    memory: Memory = None,
     reading: Reading = _READING,
 ) -> None:
     """Keep the columns of a saved choice in a new table.
@@ -228,7 +217,7 @@ def apply(
     """
     from featpick.cli import applying
 
-    applying.apply(choice, file, out, escape_formulas, reading)
+    applying.apply(choice, file, out, escape_formulas, reading, memory)
 
 
 @app.command(sort_key=5)

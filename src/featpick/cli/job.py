@@ -1,17 +1,23 @@
 """A table that has been read for a command."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from textwrap import indent
 from typing import Any
 
-from featpick.cli.columns import many_columns, one_column
-from featpick.cli.options import Roles, Running, Showing, changed
+from featpick.cli.cluster import connected
+from featpick.cli.columns import many_columns, names_of, one_column
+from featpick.cli.options import Roles, Running, Sharing, Showing, changed
 from featpick.cli.output import check_destinations, command_line, note
 from featpick.errors import InputError
-from featpick.io import ReadOptions, Table, load
+from featpick.io import LazyTable, ReadOptions, Table, open_table
+from featpick.memory import capped
 from featpick.report.document import Origin
 from featpick.report.python_lines import Source, call, script
+
+_HANDLED_HERE = ("target", "memory", "scheduler")
 
 
 @dataclass(frozen=True)
@@ -19,36 +25,44 @@ class Job:
     """``roles`` holds the real names of columns, and ``reading`` only the options that were given."""
 
     file: Path
-    table: Table
+    table: Table | LazyTable
     roles: Roles
     reading: ReadOptions
     running: Running
     showing: Showing
     typed: Sequence[str]
+    client: Any
 
     @property
     def arguments(self) -> dict[str, Any]:
         """What `select`, `compare` and `recommend` are all told, by the library's names."""
         names = {"group": "groups", "weight": "sample_weight", "seed": "random_state", "jobs": "n_jobs"}
         given = changed(self.roles) | changed(self.running)
-        return {names.get(name, name): value for name, value in given.items() if name != "target"}
+        return {names.get(name, name): value for name, value in given.items() if name not in _HANDLED_HERE}
 
     @property
     def how_read(self) -> dict[str, Any]:
         table = self.table
         options = {"given": changed(self.reading), "options": asdict(table.options)}
-        file = {"file": self.file.name, "columns": table.frame.width}
+        file = {"file": self.file.name, "columns": len(names_of(table))}
         return {**file, "summary": table.summary, "notes": table.notes, **options}
 
     def origin(self, imports: Sequence[str], *steps: str) -> Origin:
         """Describe the run, given the Python lines that lead from ``table`` to ``result``."""
-        reading = call("table = featpick.read_table", [str(self.file)], changed(self.reading))
+        if isinstance(self.table, LazyTable):
+            imports = [*imports, "from featpick.io import open_table"]
+            steps = (f"table = open_table({str(self.file)!r}).frame", *steps)
+        else:
+            steps = (call("table = featpick.read_table", [str(self.file)], changed(self.reading)), *steps)
+        if self.running.memory is not None:
+            imports = [*imports, "from featpick.memory import capped"]
+            steps = (f"with capped({self.running.memory!r}):", indent("\n".join(steps), "    "))
         return Origin(
             "standard input" if str(self.file) == "-" else self.file.name,
             self.table.summary,
             self.table.notes,
             command_line(self.typed),
-            script(imports, [reading, *steps]),
+            script(imports, steps),
         )
 
     def origin_of(self, function: str, options: dict[str, Any]) -> Origin:
@@ -57,7 +71,8 @@ class Job:
         return self.origin([], call(f"result = featpick.{function}", [Source("table"), *target], options))
 
 
-def start(
+@contextmanager
+def started(
     file: Path,
     roles: Roles,
     reading: ReadOptions,
@@ -68,14 +83,17 @@ def start(
     out: str | None = None,
     save: str | None = None,
     knowledge: str | None = None,
-) -> Job:
-    """Check the destinations, read the file and look up the columns."""
+) -> Iterator[Job]:
+    """Check the destinations, open the file and look up the columns. Cap and cluster hold in the block."""
     check_destinations([file, reading.labels, knowledge], out, showing.report, save)
     if roles.target is None and roles.task in (None, "unsupervised"):
         note(["There is no --target, so this run is unsupervised."])
-    table = load(file, reading)
-    note(table.notes)
-    return Job(file, table, _looked_up(roles, table.frame.columns), reading, running, showing, typed)
+    address = running.scheduler if isinstance(running, Sharing) else None
+    with capped(running.memory), connected(address) as client:
+        table = open_table(file, reading)
+        check_destinations(table.sources, out, showing.report, save)
+        note(table.notes)
+        yield Job(file, table, _looked_up(roles, names_of(table)), reading, running, showing, typed, client)
 
 
 def _looked_up(roles: Roles, names: Sequence[str]) -> Roles:

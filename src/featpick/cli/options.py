@@ -20,6 +20,12 @@ Knowledge = Annotated[
     str | None,
     Parameter(metavar="FILE", help="Advice from 'featpick study learn', in place of what is shipped."),
 ]
+Memory = Annotated[
+    str | None,
+    Parameter(
+        metavar="SIZE", help="The cap on memory, such as 2GiB. By default three quarters of what there is."
+    ),
+]
 Scheduler = Annotated[
     str | None, Parameter(metavar="ADDRESS", help="Share the work among the workers of this Dask scheduler.")
 ]
@@ -29,6 +35,7 @@ Task = Literal["classification", "regression", "unsupervised"]
 Model = Literal["auto", "naive_bayes", "linear", "trees", "knn"]
 
 OUTPUT = Group("Output", sort_key=4)
+_RUNNING = Group("Running", sort_key=5)
 
 
 @Parameter(name="*", group=Group("Columns", sort_key=1))
@@ -126,7 +133,7 @@ class Wishes:
     knowledge: Knowledge = None
 
 
-@Parameter(name="*", group=Group("Running", sort_key=5))
+@Parameter(name="*", group=_RUNNING)
 @dataclass(frozen=True, kw_only=True)
 class Running:
     """How to run.
@@ -141,6 +148,15 @@ class Running:
 
     seed: int = 0
     jobs: int | None = None
+    memory: Memory = None
+
+
+@Parameter(name="*", group=_RUNNING)
+@dataclass(frozen=True, kw_only=True)
+class Sharing(Running):
+    """How to run, for the commands whose work a cluster can share."""
+
+    scheduler: Scheduler = None
 
 
 @Parameter(name="*", group=OUTPUT)

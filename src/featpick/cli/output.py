@@ -10,9 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from featpick.cli.columns import names_of
 from featpick.cli.options import Showing
 from featpick.errors import InputError
-from featpick.io import Table, check_destination, write_table
+from featpick.io import LazyTable, Table, check_destination, write_table
 from featpick.measures.figure import counted
 from featpick.rendering import Renderable
 from featpick.report import terminal
@@ -22,6 +23,12 @@ from featpick.report.views import notes_of, page_of, screen_of
 
 def check_destinations(inputs: Sequence[str | Path | None], out: str | None, *others: str | None) -> None:
     """Refuse, before any work, what could not be written afterwards."""
+    if out is not None and Path(out).suffix.lower() == ".parquet":
+        folders = Path(out).expanduser().resolve().parents
+        if any(Path(source).expanduser().resolve() in folders for source in filter(None, inputs)):
+            raise InputError(
+                f"Cannot write {out!r} inside the input folder: it would become part of that table."
+            )
     taken = set()
     for position, path in enumerate((out, *others)):
         if path is not None:
@@ -60,9 +67,10 @@ def present(result: Renderable, showing: Showing, origin: Origin, **more: Any) -
         note([showing.report], "Wrote")
 
 
-def write_columns(table: Table, wanted: Iterable[str], out: str, escape_formulas: bool) -> None:
+def write_columns(table: Table | LazyTable, wanted: Iterable[str], out: str, escape_formulas: bool) -> None:
     """Write those of the ``wanted`` columns that the table has, in the order given."""
-    present = set(table.frame.columns)
-    columns = [name for name in dict.fromkeys(wanted) if name in present]
+    known = set(names_of(table))
+    columns = [name for name in dict.fromkeys(wanted) if name in known]
     note(write_table(table, columns, out, escape_formulas=escape_formulas))
-    note([f"{out}: {counted(table.frame.height, 'row')}, {counted(len(columns), 'column')}"], "Wrote")
+    n_rows = table.n_rows if isinstance(table, LazyTable) else table.frame.height
+    note([f"{out}: {counted(n_rows, 'row')}, {counted(len(columns), 'column')}"], "Wrote")

@@ -5,14 +5,15 @@ from dataclasses import asdict, replace
 from typing import Any
 
 import featpick
-from featpick.auto.result import as_json
-from featpick.cli.columns import many_columns
+from featpick.auto.result import Result, as_json
+from featpick.cli.columns import many_columns, names_of
 from featpick.cli.job import Job
 from featpick.cli.options import Choosing, Wishes, Writing, as_size, changed
 from featpick.cli.output import note, present, print_json, write_columns
 from featpick.cli.progress import Watch
 from featpick.cli.saved import SavedChoice
-from featpick.data.prepare import Prepared, prepare, split_target
+from featpick.data.prepare import prepare
+from featpick.evaluation.sampling import as_seed
 from featpick.execution import workers
 from featpick.measures.profile import profile_of
 from featpick.report import terminal
@@ -20,30 +21,33 @@ from featpick.report.document import Origin, Table
 from featpick.report.python_lines import Source, call
 from featpick.selectors.registry import registry
 
-_IDENTIFYING = ("identifier", "row_counter", "subject")
+# The reasons that screening gives for the columns that say which row is which.
+_IDENTIFYING = ("identifier", "row counter", "names subjects")
 
 
 def select(job: Job, choosing: Choosing, method: str, writing: Writing, save: str | None) -> None:
     options = _options(job, choosing) | ({} if method == "auto" else {"method": method})
     with Watch().running(stoppable=True) as watch:
         result = featpick.select(
-            job.table.frame, job.roles.target, progress=watch, stop=watch.stop, **options
+            job.table.frame, job.roles.target, progress=watch, stop=watch.stop, client=job.client, **options
         )
     present(result, job.showing, job.origin_of("select", options), read=job.how_read)
     if not (writing.out or save):
         return
-    wanted = {*result.selected, *_companions(job)}
-    columns = [name for name in job.table.frame.columns if name in wanted]
+    wanted = {*result.selected, *_companions(job, result)}
+    columns = [name for name in names_of(job.table) if name in wanted]
     if save:
-        choice = (
-            result.selected,
-            columns,
-            job.roles.target,
-            result.task,
-            result.method,
-            as_json(result.score),
-        )
-        SavedChoice(*choice, job.running.seed, options, job.how_read).write(save)
+        SavedChoice(
+            selected=result.selected,
+            written=columns,
+            target=job.roles.target,
+            task=result.task,
+            method=result.method,
+            score=as_json(result.score),
+            seed=job.running.seed,
+            settings=options | ({"memory": job.running.memory} if job.running.memory else {}),
+            read=job.how_read,
+        ).write(save)
         note([save], "Wrote")
     if writing.out and result.selected:
         write_columns(job.table, columns, writing.out, writing.escape_formulas)
@@ -55,7 +59,7 @@ def compare(job: Job, choosing: Choosing, names: list[str] | None) -> None:
     options = _options(job, choosing) | ({"methods": names} if names else {})
     with Watch().running(stoppable=True) as watch:
         found = featpick.compare(
-            job.table.frame, job.roles.target, progress=watch, stop=watch.stop, **options
+            job.table.frame, job.roles.target, progress=watch, stop=watch.stop, client=job.client, **options
         )
     present(found, job.showing, job.origin_of("compare", options), read=job.how_read)
 
@@ -69,9 +73,14 @@ def recommend(job: Job, wishes: Wishes) -> None:
 
 def profile(job: Job, correlation: str) -> None:
     with Watch().running(), workers(job.running.jobs):
-        prepared = _screened(job)
+        prepared = prepare(job.table.frame, job.roles.target, client=job.client, **_screening(job))
         prepared.require_candidates()
-        found = profile_of(prepared.candidates, correlation=correlation, random_state=job.running.seed)
+        found = profile_of(
+            prepared.candidates,
+            correlation=correlation,
+            random_state=job.running.seed,
+            census=prepared.census,
+        )
     screening: dict[str, Any] = {
         "set_aside": {prepared.data.names[j]: finding.reason for j, finding in prepared.set_aside.items()},
         "questions": [question.text for question in prepared.questions],
@@ -82,18 +91,15 @@ def profile(job: Job, correlation: str) -> None:
 
 def _profile_origin(job: Job, correlation: str) -> Origin:
     """The function `featpick.profile` does not screen, so the command's two steps are spelled out."""
-    table = Source(f"*split_target(table, {job.roles.target!r})")
+    options = {
+        "correlation": correlation,
+        "random_state": job.running.seed,
+        "census": Source("screened.census"),
+    }
     return job.origin(
-        [
-            "from featpick.data.prepare import prepare, split_target",
-            "from featpick.measures.profile import profile_of",
-        ],
-        call("screened = prepare", [table], _screening(job)),
-        call(
-            "result = profile_of",
-            [Source("screened.candidates")],
-            {"correlation": correlation, "random_state": job.running.seed},
-        ),
+        ["from featpick.data.prepare import prepare", "from featpick.measures.profile import profile_of"],
+        call("screened = prepare", [Source("table"), job.roles.target], _screening(job)),
+        call("result = profile_of", [Source("screened.candidates")], options),
     )
 
 
@@ -118,25 +124,18 @@ def _options(job: Job, choosing: Choosing) -> dict[str, Any]:
     if choosing.k is not None:
         options["k"] = as_size(choosing.k)
     if choosing.together:
-        options["together"] = [many_columns([tied], job.table.frame.columns) for tied in choosing.together]
+        options["together"] = [many_columns([tied], names_of(job.table)) for tied in choosing.together]
     return job.arguments | options
 
 
 def _screening(job: Job) -> dict[str, Any]:
     names = {"group": "groups", "weight": "weights"}
-    return {names.get(name, name): value for name, value in changed(job.roles).items() if name != "target"}
+    given = {names.get(name, name): value for name, value in changed(job.roles).items() if name != "target"}
+    return given | {"seed": as_seed(job.running.seed)}
 
 
-def _screened(job: Job) -> Prepared:
-    return prepare(*split_target(job.table.frame, job.roles.target), **_screening(job))
-
-
-def _companions(job: Job) -> list[str]:
+def _companions(job: Job, result: Result) -> list[str]:
     """The columns that are no features, but without which the smaller table is of little use."""
     roles = job.roles
-    with workers(job.running.jobs):
-        prepared = _screened(job)
-    found = [
-        prepared.data.names[j] for j, finding in prepared.set_aside.items() if finding.kind in _IDENTIFYING
-    ]
+    found = [name for name, reason in result.selector.set_aside_.items() if reason in _IDENTIFYING]
     return [*found, *filter(None, (roles.target, roles.group, roles.time, roles.weight))]
