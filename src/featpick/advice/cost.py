@@ -7,10 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from featpick.advice.traits import Traits, coordinates
 from featpick.arrays import Floats
 from featpick.data.bins import MANY_LEVELS
 from featpick.data.dataset import Dataset
 from featpick.execution import workers
+
+_MOST_CORRECTION = math.log(4)
 
 
 class Workload(NamedTuple):
@@ -36,7 +39,9 @@ class Workload(NamedTuple):
         """Return how much there is of each kind of work."""
         n, d, nominal, t, c, k, gaps = map(float, self)
         cells, log_n, regress, outputs = n * d, math.log2(n + 1), float(c == 0), c if c > 2 else 1
-        sampled, pool = min(n, 5000), min(d, 50) * t / d
+        # The Laplacian score, the forests and the forward search each sample the rows of a long table.
+        sampled, grown, searched = min(n, 5000), min(n, 20_000), min(n, 50_000)
+        pool, levels, tree = min(d, 50) * t / d, (t - d) / max(nominal, 1), grown * math.log2(grown + 1)
         return {
             "call": 1,
             "picks": k,
@@ -56,8 +61,11 @@ class Workload(NamedTuple):
             "terms by picks": n * t * k,
             "paths": n * k * k * outputs,
             "small systems": (k * outputs) ** 2,
-            "pool by picks": min(n, 50_000) * pool * k,
-            "pool by picks by classes": min(n, 50_000) * pool * k * c,
+            "pool by picks": searched * pool * k,
+            "pool by picks by classes": searched * pool * k * c,
+            "pool by levels": searched * pool * k * levels,
+            "terms by levels": n * t * levels,
+            "pairs of columns by classes": min(d, 2000) ** 2 * c,
             "pairs of columns": d * d,
             "products of columns": d * cells,
             "products with gaps": d * cells * gaps,
@@ -67,16 +75,39 @@ class Workload(NamedTuple):
             "loadings": t * min(n, t) * k,
             "pairs of rows": sampled**2,
             "distances": sampled**2 * t,
-            "trees": n * log_n * math.sqrt(d),
-            "narrowed trees": n * log_n * math.sqrt(min(d, 200)) * math.log2(1 + min(d, 200) / k),
-            "trees by classes": n * math.sqrt(d) * c,
-            "regression trees": n * log_n * min(d, 192) * regress,
+            "trees": tree * math.sqrt(d),
+            "narrowed trees": tree * math.sqrt(min(d, 200)) * math.log2(1 + min(d, 200) / k),
+            "forest rows": grown,
+            "forest cells": grown * d,
+            "trees by classes": grown * math.sqrt(d) * c,
+            "regression trees": tree * min(d, 192) * regress,
             "regression cells": cells * regress,
         }
 
 
-def seconds(prices: dict[str, float], amounts: dict[str, float]) -> float:
-    return sum(price * amounts[kind] for kind, price in prices.items())
+class Job(NamedTuple):
+    """A selection to be priced."""
+
+    amounts: dict[str, float]
+    circumstances: Floats
+    """What no count of cells shows: trees grow deep on noise, and sparse columns are cheap."""
+
+    @classmethod
+    def of(cls, load: Workload, traits: Traits) -> "Job":
+        traits = traits._replace(rows=load.rows, columns=load.columns, classes=load.classes)
+        others = [math.log(load.k), math.log(load.terms / load.columns), load.classes == 0, 1]
+        return cls(load.amounts(), np.concatenate([coordinates(np.array(traits)), others]))
+
+
+class Tariff(NamedTuple):
+    """One method's seconds for a unit of each kind of work, and the slopes of a log-linear correction."""
+
+    prices: dict[str, float]
+    slopes: list[float]
+
+    def seconds(self, job: Job) -> float:
+        correction = min(max(job.circumstances @ self.slopes, -_MOST_CORRECTION), _MOST_CORRECTION)
+        return math.exp(correction) * sum(price * job.amounts[kind] for kind, price in self.prices.items())
 
 
 @cache

@@ -6,30 +6,21 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from featpick.advice.cost import Job, Workload
+from featpick.advice.experience import USUAL
+from featpick.advice.knowledge import Knowledge
+from featpick.advice.recipes import BASELINE, Recipe, studied_sizes
+from featpick.advice.traits import measure_traits
 from featpick.data.dataset import Dataset
-from featpick.measures.mvs import correlation_structure
 from featpick.selectors.base import Selector
-from featpick.selectors.registry import lookup
 
-_PROFILED_COLUMNS = 128
+MOST_ENTRANTS = 7
 
-# Races run every method several times, so each gets its quick settings, and gaps are information.
-_RACE_OPTIONS: dict[str, dict[str, Any]] = {
-    "cfs": {"zero_as_one": False},
-    "forest_importance": {"n_trees": 24, "recursive": True},
-    "relieff": {"n_samples": 200},
-    "multisurf": {"n_samples": 200},
-    "mrmr": {"form": "correlation"},
-}
-_SUPERVISED = {
-    "cmim": 0.0,
-    "orthogonal_forward": 0.0,
-    "cfs": 0.0,
-    "forest_importance": 0.0,
-    "jmi": 0.01,
-    "mrmr": 0.01,
-}
-_UNSUPERVISED = {"reconstruction": 0.0, "pfa": 0.03, "feature_similarity": 0.05}
+_MOST_UNSUPERVISED = 3
+_MOST_RANKED_COLUMNS = 2000
+# Besides those that always enter, a field may cost what these would.
+_ALLOWANCE = ("cmim", "orthogonal_forward", "cfs", "jmi", "mrmr")
+_UNSUPERVISED_ALLOWANCE = ("pfa", "feature_similarity")
 
 
 @dataclass(frozen=True)
@@ -46,25 +37,49 @@ class Entrant:
         return clone(self.selector).set_params(k=k)
 
 
-def racing_selector(key: str, seed: int) -> Selector:
-    """Build a method as races run it."""
-    selector = lookup(key)(**_RACE_OPTIONS.get(key, {}))
-    shared = {"random_state": seed, "missing": "separate"}
-    return selector.set_params(**{name: value for name, value in shared.items() if hasattr(selector, name)})
-
-
 def entrants(data: Dataset, kind: str, seed: int, knowledge: Any = None) -> list[Entrant]:
-    """Choose the methods to race on this table for a kind of model."""
+    """Choose the methods to race on this table for a kind of model.
+
+    Each newcomer is the one that most improves, for its cost, the field's best result on similar known
+    tables, so it makes up for the others' faults. Costs come from the knowledge, never from the clock.
+
+    >>> from sklearn.datasets import load_wine
+    >>> field = entrants(Dataset.of(*load_wine(return_X_y=True)), "trees", seed=0)
+    >>> {"forest_importance", "relieff"} <= {entrant.key for entrant in field}
+    True
+    """
+    used = Knowledge.of(knowledge).covering(data.task)
+    known, traits = used.tasks[data.task], measure_traits(data)
+    names, expected = known.recipes, known.expected(traits, kind)
+    job = Job.of(_workload(data), traits)
+    costs = np.array([used.tariffs[name].seconds(job) for name in names])
     if data.task == "unsupervised":
-        return [Entrant(racing_selector(key, seed), shortfall) for key, shortfall in _UNSUPERVISED.items()]
-    shortfalls = dict(_SUPERVISED)
-    if kind not in ("naive_bayes", "linear"):
-        shortfalls["relieff"] = 0.03
-    some = np.random.default_rng(seed).permutation(data.n_columns)[:_PROFILED_COLUMNS]
-    # Judging columns one by one can win only where they do not repeat each other.
-    if correlation_structure(data.take(columns=np.sort(some))).group.endswith("independent"):
-        shortfalls["f_test"] = 0.02
-    return [
-        Entrant(racing_selector(key, seed), shortfalls[key])
-        for key in sorted(shortfalls, key=shortfalls.__getitem__)
-    ]
+        always, allowance, most = ["reconstruction"], _UNSUPERVISED_ALLOWANCE, _MOST_UNSUPERVISED
+    else:
+        # Few known tables hide their signal in interactions, but on those nothing else finds it.
+        always = ["forest_importance"] + ["relieff"] * (kind not in ("naive_bayes", "linear"))
+        allowance, most = _ALLOWANCE, MOST_ENTRANTS
+    field = [names.index(name) for name in always]
+    budget = (1 + 1e-9) * sum(costs[names.index(name)] for name in allowance)
+    results, weights = known.results(kind)[:, USUAL], known.neighbourhood(traits)
+    keys = np.array([name.partition(":")[0] for name in names])
+    # A place in the field is scarce too, so each costs its share of the budget.
+    prices = costs + budget / most
+    while len(field) < most:
+        free = ~np.isin(keys, [BASELINE, *keys[field]]) & (costs <= budget)
+        if not free.any():
+            break
+        best = results[:, field].min(axis=1)
+        # A lead on one table is partly luck, which favours erratic methods unless their shortfall counts too.
+        gains = weights @ np.maximum(best[:, None] - results, 0) / (1 + expected)
+        field.append(int(np.where(free, gains / prices, -1).argmax()))
+        budget -= costs[field[-1]]
+    field.sort(key=expected.__getitem__)
+    shortfalls = known.loss_a_point * (expected - expected[field[0]])
+    return [Entrant(Recipe.named(names[r]).build(seed), float(shortfalls[r])) for r in field]
+
+
+def _workload(data: Dataset) -> Workload:
+    """A race ranks to twice the usual size, and only a shortlist of a very wide table."""
+    shortlist = data.take(columns=slice(_MOST_RANKED_COLUMNS))
+    return Workload.of(shortlist, studied_sizes(data.n_columns)["double"])

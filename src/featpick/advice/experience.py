@@ -1,7 +1,7 @@
 """From the tables that a study has seen to what each method should do on a new one.
 
-A Gaussian process over the traits turns a new table into one weight for each known table, and the forecast
-is the weighted sum of their results. Far from all of them the weights become equal, and the advice is the
+A forecast is a method's mean shortfall over the known tables, plus a trend that a Gaussian process learns
+from the traits. Far from all known tables, or when there are few, the trend fades, and the advice is the
 method that is best on average.
 """
 
@@ -16,10 +16,13 @@ from featpick.advice.traits import Traits, coordinates
 from featpick.arrays import Floats
 
 SIZES = ("half", "usual", "double")
+USUAL = SIZES.index("usual")
 COVERAGE = 0.8
 
-_REACH = 1.5  # in root-mean-square standard deviations of the traits
-_NOISE = 1.0  # the variance of one table's results over that of the trend
+_REACH = 1.0  # in root-mean-square standard deviations of the traits
+# The noise of one table, over the variance of the trend, is this over the number of tables.
+_DOUBT = 800
+_OTHER_SIZES, _OTHER_MODELS = 0.5, 0.3
 _CLIP = 3.0
 
 
@@ -51,22 +54,14 @@ class Experience:
 
     def results(self, kind: str) -> Floats:
         """Return the shortfalls under a kind of model; if it is not known, under linear and tree models."""
-        if kind in self.models:
-            return self.shortfalls[:, self.models.index(kind)]
-        both = [i for i, model in enumerate(self.models) if model in ("linear", "trees")]
-        return self.shortfalls[:, both].mean(axis=1)
+        return self._under(kind, self.shortfalls)
 
     def expected(self, traits: Traits | Floats, kind: str) -> Floats:
-        """Return each recipe's expected shortfall, shape (n_sizes, n_recipes)."""
-        return np.tensordot(self.weights(traits), self.results(kind), 1)
-
-    def weights(self, traits: Traits | Floats) -> Floats:
-        """Return each known table's say about a new one. They sum to 1, and some are negative."""
-        weights = self._precision @ _likeness(self.distances(traits))
-        return weights + (1 - weights.sum()) * self.shares
+        """Return each recipe's expected shortfall at the usual size."""
+        return _shifted(self.shares @ self.results(kind)[:, USUAL], self._trend(traits, kind))
 
     def neighbourhood(self, traits: Traits) -> Floats:
-        """Return positive weights, for what is not a mean."""
+        """Return a weight for each known table, greater the more alike it is. They sum to 1."""
         weights = self.shares * (_likeness(2 * self.distances(traits)) + 1e-3)
         return weights / weights.sum()
 
@@ -78,13 +73,13 @@ class Experience:
         """
         results = self.results(kind)[:, sizes]
         results = results - results.min(axis=(1, 2), keepdims=True)
-        centred = results - np.tensordot(self.shares, results, 1)
-        errors = np.tensordot(self._precision / self._precision.diagonal()[:, None], centred, 1)
-        relative = errors / (1 + np.maximum(results - errors, 0))
-        tails = np.quantile(relative, [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2], axis=0)
-        expected = np.tensordot(self.weights(traits), results, 1)
-        # A trend can overshoot, but nothing is ahead of the best. Lifting all alike keeps their order.
-        expected -= min(0, expected.min())
+        mean, signals = np.tensordot(self.shares, results, 1), self._under(kind, self._signals)
+        trends = signals - self._precision @ signals / self._precision.diagonal()[:, None]
+        left_out = np.array([_shifted(mean, trend) for trend in trends])
+        tails = np.quantile(
+            (results - left_out) / (1 + left_out), [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2], axis=0
+        )
+        expected = _shifted(mean, self._trend(traits, kind))
         low, high = expected + tails * (1 + expected)
         return expected, np.array([np.clip(low, 0, expected), np.maximum(high, expected)])
 
@@ -125,7 +120,33 @@ class Experience:
 
     @cached_property
     def _precision(self) -> Floats:
-        return np.linalg.inv(_likeness(self._apart) + np.diag(_NOISE * self.shares.max() / self.shares))
+        noise = max(1, _DOUBT / len(self.names)) * self.shares.max() / self.shares
+        return np.linalg.inv(_likeness(self._apart) + np.diag(noise))
+
+    @cached_property
+    def _signals(self) -> Floats:
+        """What trends are learned from, shape (n_tables, n_models, n_recipes).
+
+        Other sizes and models are blended in against the noise, and the root tames the few large shortfalls.
+        """
+        behind = self.shortfalls - self.shortfalls.min(axis=-1, keepdims=True)
+        blend = (1 - _OTHER_SIZES) * behind[:, :, USUAL] + _OTHER_SIZES * behind.mean(axis=2)
+        roots = np.sqrt(1 + (1 - _OTHER_MODELS) * blend + _OTHER_MODELS * blend.mean(axis=1, keepdims=True))
+        return roots - np.tensordot(self.shares, roots, 1)
+
+    def _trend(self, traits: Traits | Floats, kind: str) -> Floats:
+        return _likeness(self.distances(traits)) @ self._precision @ self._under(kind, self._signals)
+
+    def _under(self, kind: str, by_model: Floats) -> Floats:
+        if kind in self.models:
+            return by_model[:, self.models.index(kind)]
+        return by_model[:, [model in ("linear", "trees") for model in self.models]].mean(axis=1)
+
+
+def _shifted(means: Floats, trend: Floats) -> Floats:
+    roots = np.sqrt(1 + means) + trend
+    # A trend can overshoot, but nothing is ahead of the best. Lifting all alike keeps their order.
+    return np.square(roots - min(1, roots.min()) + 1) - 1
 
 
 def _likeness(distances: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from importlib.resources import files
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from featpick.advice.cost import Workload
+from featpick.advice.cost import Job, Tariff, Workload
 from featpick.advice.experience import SIZES, Experience
 from featpick.advice.recipes import recipe_names
 from featpick.advice.traits import Traits
@@ -31,10 +31,10 @@ class Knowledge:
     Attributes
     ----------
     tasks : dict of str to Experience
-    prices : dict of str to dict
-        For each recipe, the seconds that a unit of each kind of work took.
+    tariffs : dict of str to Tariff
+        What each recipe's time depends on.
     pace : float
-        The `machine_pace` of the machine that took those seconds.
+        The `machine_pace` of the machine that was timed.
 
     Examples
     --------
@@ -44,8 +44,8 @@ class Knowledge:
     """
 
     tasks: dict[str, Experience]
-    prices: dict[str, dict[str, float]] = field(default_factory=dict)
-    pace: float = 1.0
+    tariffs: dict[str, Tariff]
+    pace: float
 
     def __repr__(self) -> str:
         return (
@@ -106,7 +106,7 @@ class Knowledge:
             "format": FORMAT,
             "traits": Traits._fields,
             "pace": self.pace,
-            "prices": self.prices,
+            "tariffs": self.tariffs,
             "tasks": tasks,
         }
         with atomic_write(path) as file:
@@ -164,9 +164,8 @@ def _parse(plain: dict[str, Any]) -> Knowledge:
             shortfalls.reshape(len(tables), len(models), len(SIZES), len(recipes)) / _STEPS_A_POINT,
             float(entry["loss_a_point"]),
         )
-    kinds = Workload(1, 1, 0, 1, 0, 1, False).amounts()
-    if not all(
-        plain["prices"][name].keys() <= kinds.keys() for known in tasks.values() for name in known.recipes
-    ):
-        raise ValueError("unknown kinds of work")
-    return Knowledge(tasks, plain["prices"], float(plain["pace"]))
+    tariffs = {name: Tariff(*tariff) for name, tariff in plain["tariffs"].items()}
+    trial = Job.of(Workload(1, 1, 0, 1, 0, 1, False), Traits(*np.ones(len(Traits._fields))))
+    if not all(tariffs[name].seconds(trial) >= 0 for known in tasks.values() for name in known.recipes):
+        raise ValueError("undefined prices")
+    return Knowledge(tasks, tariffs, float(plain["pace"]))

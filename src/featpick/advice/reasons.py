@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from featpick.advice.experience import SIZES, Experience
+from featpick.advice.experience import USUAL, Experience
 from featpick.advice.recipes import Recipe, studied_sizes
 from featpick.advice.traits import LOGARITHMIC, Traits
 from featpick.arrays import Floats
@@ -20,7 +20,7 @@ _WORDING = {
     "overlap": ("each of the {k} best columns correlates by about {} with a better one", ".2f"),
     "best": ("the best column alone explains {} of {target}", ".0%"),
     "leaders": ("the {k} best columns together explain {} of {target}", ".0%"),
-    "search_gain": ("searching for {k} columns explains {} more of {target} than taking the best", ".0%"),
+    "search_gain": ("a search for {k} columns cuts the best ones' error by {}, net of chance", ".0%"),
     "naive_loss": ("treating the {k} best columns as independent loses {} of {target}", ".0%"),
     "bends": ("a bend in one column explains {} of {target} that a straight line misses", ".0%"),
     "concentration": ("the {k} best columns hold {} of the single columns' signal", ".0%"),
@@ -32,18 +32,17 @@ _FAR_BEYOND = 2.0
 
 def reasons(known: Experience, traits: Traits, kind: str, task: str) -> list[tuple[str, ...]]:
     """Return each recipe's reasons: its nature, the traits that move its forecast most, and its record."""
-    usual = SIZES.index("usual")
     typical = np.median(known.traits, axis=0)
 
     def leads(values: Floats) -> Floats:
-        expected = known.expected(values, kind)[usual]
+        expected = known.expected(values, kind)
         return np.median(expected) - expected
 
     # A trait's effect is what the lead over the middling method would lose, were that trait typical.
     altered = np.where(np.eye(len(traits), dtype=bool), typical, traits)
     effects = leads(np.array(traits)) - np.array([leads(values) for values in altered])
     nearest = np.argsort(known.distances(traits), kind="stable")[:_N_NEIGHBOURS]
-    close = (known.results(kind)[nearest, usual] <= 1).sum(axis=0)
+    close = (known.results(kind)[nearest, USUAL] <= 1).sum(axis=0)
     said = []
     for r, name in enumerate(known.recipes):
         sentences = [f"{Recipe.named(name).method.summary}."]
@@ -53,14 +52,14 @@ def reasons(known: Experience, traits: Traits, kind: str, task: str) -> list[tup
                 fact, spec = _fact(traits, t, task)
                 sentences.append(f"{side}, by {size:.1f} points: {fact} (typically {typical[t]:{spec}}).")
         sentences.append(
-            f"It came within a point of the best on {close[r]} of the {len(nearest)} most similar known tables."
+            f"It came within a point of the best on {close[r]} of the {len(nearest)} most similar tables."
         )
         said.append(tuple(sentences))
     return said
 
 
 def unfamiliar(known: Experience, traits: Traits, task: str) -> tuple[str, ...]:
-    """Say how a table is unlike those of the study. Rows and columns were sampled there, so more is no news."""
+    """Say how a table is unlike those of the study. Those were sampled, so a larger size is no news."""
     sentences = []
     low, high = known.traits.min(axis=0), known.traits.max(axis=0)
     for t, name in enumerate(Traits._fields):
@@ -72,7 +71,7 @@ def unfamiliar(known: Experience, traits: Traits, task: str) -> tuple[str, ...]:
         if beyond:
             fact, spec = _fact(traits, t, task)
             sentences.append(
-                f"{fact[0].upper()}{fact[1:]}; the known tables range from {low[t]:{spec}} to {high[t]:{spec}}."
+                f"{fact[0].upper()}{fact[1:]}; known tables run from {low[t]:{spec}} to {high[t]:{spec}}."
             )
     if not sentences and known.distances(traits).min() > known.loneliest:
         fact = _fact(traits, int(np.abs(known.place(traits)).argmax()), task)[0]

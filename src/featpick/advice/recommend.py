@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from featpick.advice.cost import Workload, machine_pace, seconds
-from featpick.advice.experience import SIZES, Experience
+from featpick.advice.cost import Job, Workload, machine_pace
+from featpick.advice.experience import SIZES, USUAL, Experience
 from featpick.advice.knowledge import Knowledge
 from featpick.advice.paper import paper_rule
 from featpick.advice.reasons import reasons, unfamiliar
@@ -79,7 +79,7 @@ def recommend(
     >>> X, y = load_wine(return_X_y=True)
     >>> advice = recommend(X, y, model="linear")
     >>> advice.paper_rule.method, advice.selector(k=3).fit_transform(X, y).shape
-    ('info_gain', (178, 3))
+    ('cfs', (178, 3))
     """
     k = None if k == "auto" else k  # type: ignore[comparison-overlap]
     _check_weights(k, size_weight, time_weight)
@@ -151,10 +151,10 @@ def _entries(
     why, slowness = reasons(known, traits, kind, data.task), machine_pace() / knowledge.pace
     entries = []
     for s, k in enumerate(sizes.values()):
-        amounts = Workload.of(data, k).amounts()
+        job = Job.of(Workload.of(data, k), traits)
         for r, recipe in enumerate(map(Recipe.named, known.recipes)):
             if recipe.name != BASELINE:
-                time = max(1e-5, slowness * seconds(knowledge.prices[recipe.name], amounts))
+                time = max(1e-5, slowness * knowledge.tariffs[recipe.name].seconds(job))
                 figures = k, float(expected[s, r]), (float(low[s, r]), float(high[s, r])), time
                 entries.append(
                     Advice(recipe.method.key, recipe.method.title, recipe.options, *figures, why[r])
@@ -163,7 +163,7 @@ def _entries(
 
 
 def _similar(known: Experience, traits: Traits, kind: str) -> tuple[SimilarTable, ...]:
-    distances, results = known.distances(traits), known.results(kind)[:, SIZES.index("usual")]
+    distances, results = known.distances(traits), known.results(kind)[:, USUAL]
     by_family: dict[str, SimilarTable] = {}
     for i in np.argsort(distances, kind="stable"):
         its, best = Traits(*known.traits[i]), Recipe.named(known.recipes[results[i].argmin()]).method.key

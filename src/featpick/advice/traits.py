@@ -35,11 +35,11 @@ class Traits(NamedTuple):
     overlap: float
     """The mean, over the leaders, of the strongest |r| with a better leader."""
     best: float
-    """The share of the target's variance that the best column explains. So are the next four."""
+    """The share of the target's variance that the best column explains."""
     leaders: float
     """Explained by the leaders together, in a linear model."""
     search_gain: float
-    """What a forward search for as many columns adds to that."""
+    """The share of the leaders' error that a forward search for as many columns removes, beyond chance."""
     naive_loss: float
     """What the leaders lose when they are summed as if independent."""
     bends: float
@@ -49,7 +49,7 @@ class Traits(NamedTuple):
 
 
 LOGARITHMIC = ("rows", "columns", "classes", "kurtosis")
-_ROOTED = ("correlation", "best", "leaders", "search_gain", "naive_loss", "bends")
+_ROOTED = ("correlation", "best", "leaders", "naive_loss", "bends")
 
 
 def coordinates(traits: Floats) -> Floats:
@@ -64,7 +64,7 @@ def measure_traits(data: Dataset) -> Traits:
     >>> from sklearn.datasets import load_breast_cancer
     >>> traits = measure_traits(Dataset.of(*load_breast_cancer(return_X_y=True)))
     >>> round(traits.best, 2), round(traits.overlap, 2)
-    (0.63, 0.89)
+    (0.63, 0.92)
     """
     view = _sample(data)
     terms = design(view).terms
@@ -79,6 +79,9 @@ def measure_traits(data: Dataset) -> Traits:
     pool = terms[best]
     gram = pool @ pool.T / n
     leaders = _explained(gram[:k, :k], slopes[best[:k]], k)
+    searched = _explained(gram, slopes[best], k)
+    # About what the search would gain on noise, going by the largest of so many chi-squared draws.
+    luck = k * (1 + math.sqrt(2 * math.log(1 + len(terms) / k) / max(1, len(targets) - 1))) ** 2 / (2 * n)
     fourth = np.square(np.square(pool[:k])).mean(axis=1)
     extreme = (pool == pool.min(axis=1, keepdims=True)) | (pool == pool.max(axis=1, keepdims=True))
     shares = np.bincount(data.y) / data.n_rows if data.n_classes else np.ones(1)
@@ -97,7 +100,7 @@ def measure_traits(data: Dataset) -> Traits:
         overlap=float(np.abs(np.tril(gram[:k, :k], -1)).max(axis=1).sum() / max(1, k - 1)),
         best=float(alone.max()),
         leaders=max(0.0, 1 - (1 - leaders) * (n - 1) / max(1, n - 1 - k)),
-        search_gain=max(0.0, _explained(gram, slopes[best], k) - leaders),
+        search_gain=(searched - leaders - luck * (1 - searched)) / max(1 - leaders, 0.05),
         naive_loss=max(0.0, leaders - _explained_naively(gram[:k, :k], slopes[best[:k]])),
         bends=_bends(pool, targets),
         concentration=float(

@@ -66,7 +66,8 @@ def _by_group(comparisons: dict[str, tuple[pl.DataFrame, pl.Expr]]) -> Section:
             charts.append(Chart("intervals", title, "group", "points", (series,)))
     claim = (
         "The paper claims that a ranking of single columns is enough on independent tables, and that methods"
-        " which weigh columns together win on correlated ones. Differences are in points of naive Bayes accuracy."
+        " which weigh columns together win on correlated ones. Differences are in points of naive Bayes"
+        " accuracy, or of the purity of k-means."
     )
     table = Table.of("Differences by group", ("comparison", "group", *_COLUMNS), rows)
     return Section(
@@ -96,11 +97,12 @@ def _suggestions(cells: pl.DataFrame, scores: pl.DataFrame) -> Section:
     sentences = [
         "It closes with two ideas: CFS and then a ranking for wide tables, and dropping skewed columns."
     ]
-    if not skewed.is_empty() and (others := skewed["others_low_su"].mean()) is not None:
+    if not skewed.is_empty() and not (mixed := skewed.drop_nulls("others_low_su")).is_empty():
+        low, others = mixed.select("skewed_low_su", "others_low_su").mean().row(0)
         sentences.append(
-            f"On the {skewed.height} tables that have very skewed columns, {skewed['skewed_low_su'].mean():.0%} of"
-            f" those have an SU of at most {LOW_SU}, as do {others:.0%} of the other columns."
-            f" On {skewed['best_is_skewed'].sum()} of them the best column is very skewed."
+            f"On the {mixed.height} tables that have very skewed columns, {low:.0%} of those have an SU of at"
+            f" most {LOW_SU}, as do {others:.0%} of the other columns."
+            f" On {mixed['best_is_skewed'].sum()} of them the best column is very skewed."
         )
     table = Table.of("Differences in naive Bayes accuracy", ("comparison", *_COLUMNS), rows)
     return Section("First paper: its suggestions", tuple(sentences), (table,))

@@ -73,9 +73,9 @@ def _groups(entries: Entries) -> Section:
             four.group(score) == row["group"] for score, row in zip(scores, rows.values(), strict=True)
         )
         sentences += [
-            f"Recalibrated on them, the silhouette prefers {len(free.medoids)} groups; the paper finds 3 to 5.",
-            f"Four groups would part at {', '.join(f'{limit:.0f}' for limit in four.limits)} (paper: 20, 72.5,"
-            f" 150), and {same} entries would keep their group.",
+            f"Recalibrated on them, the silhouette prefers {len(free.medoids)} groups (paper: 3 to 5).",
+            f"Four groups would part at {', '.join(f'{limit:.0f}' for limit in four.limits)}"
+            f" (paper: 20, 72.5, 150), and {same} entries would keep their group.",
         ]
         weights = zip(_BINS, four.weights, PAPER.weights, strict=True)
         tables.append(Table.of("The weights W1", ("|r| from", "ours", "paper"), weights, 3))
@@ -107,8 +107,9 @@ def _naive_bayes(entries: Entries) -> Section:
         best = (scores[..., 2:].max(axis=-1) - scores[..., 1]).mean(axis=0)
         mean = (scores[..., 2:].mean(axis=-1) - scores[..., 1]).mean(axis=0)
         sentences.append(
-            f"On {len(found)} strong {group} entries, the ranking less CFS is {best[0]:+.1f} points at its best"
-            f" share in hindsight (paper: {best[1]:+.1f}), and {mean[0]:+.1f} on average (paper: {mean[1]:+.1f})."
+            f"On {len(found)} strong {group} entries, the ranking less CFS is {best[0]:+.1f} points at"
+            f" its best share in hindsight (paper: {best[1]:+.1f}), and {mean[0]:+.1f} on average"
+            f" (paper: {mean[1]:+.1f})."
         )
     sizes = {
         name: (
@@ -176,9 +177,7 @@ def _skewness(entries: Entries) -> Section:
     )
     return Section(
         "First paper: skewness",
-        (
-            f"Of {n} very skewed columns in these entries, {low:.0f} have an SU of at most {LOW_SU} (paper: 30 of 36).",
-        ),
+        (f"Of their {n} very skewed columns, {low:.0f} have an SU up to {LOW_SU} (paper: 30 of 36).",),
         (_side_by_side("Table 12: each entry's most skewed column", keys, worst, 2),),
     )
 

@@ -4,21 +4,18 @@ import os
 
 import numpy as np
 import polars as pl
-from scipy.optimize import nnls
 
-from featpick.advice.cost import Workload
-from featpick.advice.experience import SIZES, Experience
+from featpick.advice.experience import SIZES, USUAL, Experience
 from featpick.advice.knowledge import FEWEST_TABLES, Knowledge
 from featpick.advice.traits import Traits
 from featpick.arrays import Floats
 from featpick.errors import InputError
 from featpick.study.scores import MODELS
 from featpick.study.store import Store
+from featpick.study.tariffs import fit_tariffs, timed_runs
 
 # One catastrophe, such as an R² of -40 from an outlier, must not decide a mean.
 _WORST_SCORE, _WORST_LOSS = -25.0, 1.25
-# Runs much shorter than this count for less when prices are fitted: nobody waits for them.
-_BRIEF = 0.02
 
 
 def learn(study: str | os.PathLike[str], out: str | os.PathLike[str] | None = None) -> Knowledge:
@@ -27,14 +24,14 @@ def learn(study: str | os.PathLike[str], out: str | os.PathLike[str] | None = No
     A task needs three tables. For any other, `recommend` and `AutoSelector` keep to the shipped knowledge.
     """
     store = Store(study)
-    timings = store.results("timings")
+    timings = timed_runs(store)
     tasks = {task: cells.experience() for task, cells in gather(store).items()}
     if not tasks or timings.is_empty():
         raise InputError(
             f"To learn from, {store.folder} needs the 'advice' part run on {FEWEST_TABLES} tables."
         )
     pace = float(f"{np.median(timings['pace'].to_numpy()):.4g}")
-    knowledge = Knowledge(tasks, fit_prices(timings), pace)
+    knowledge = Knowledge(tasks, fit_tariffs(timings), pace)
     if out is not None:
         knowledge.save(out)
     return knowledge
@@ -64,9 +61,8 @@ class Cells:
 
     def experience(self) -> Experience:
         scores, losses = self.scores.mean(axis=-1), self.losses.mean(axis=-1)
-        usual = SIZES.index("usual")
-        shortfalls = scores[:, :, usual].max(axis=-1)[..., None, None] - scores
-        excess = losses[:, :, usual] - losses[:, :, usual].min(axis=-1, keepdims=True)
+        shortfalls = scores[:, :, USUAL].max(axis=-1)[..., None, None] - scores
+        excess = losses[:, :, USUAL] - losses[:, :, USUAL].min(axis=-1, keepdims=True)
         return Experience(
             tuple(self.tables["table"]),
             tuple(self.tables["family"]),
@@ -75,7 +71,7 @@ class Cells:
             self.models,
             self.recipes,
             shortfalls,
-            float(f"{excess.mean() / max(shortfalls[:, :, usual].mean(), 1e-9):.3g}"),
+            float(f"{excess.mean() / max(shortfalls[:, :, USUAL].mean(), 1e-9):.3g}"),
         )
 
 
@@ -96,27 +92,3 @@ def gather(store: Store) -> dict[str, Cells]:
 def _filled(scores: Floats) -> Floats:
     worst = np.fmin.reduce(scores, axis=3, keepdims=True)
     return np.nan_to_num(np.where(np.isnan(scores), worst, scores))
-
-
-def fit_prices(timings: pl.DataFrame) -> dict[str, dict[str, float]]:
-    """Find the prices, none negative, whose forecasts of each recipe's runs have the least relative error."""
-    prices = {}
-    for (name,), runs in timings.sort("method", "table").group_by("method", maintain_order=True):
-        amounts = pl.DataFrame(workloads(runs), infer_schema_length=None)
-        work, seconds = amounts.to_numpy().astype(float), runs["seconds"].to_numpy()
-        units, expected = np.maximum(work.max(axis=0), 1), seconds
-        # Errors relative to the measured time alone would favour forecasts that are too low.
-        for _ in range(4):
-            scale = np.sqrt((seconds + _BRIEF) * (expected + _BRIEF))
-            found = nnls(work / units / scale[:, None], seconds / scale, maxiter=1000)[0] / units
-            expected = work @ found
-        prices[name] = {
-            kind: float(f"{price:.3g}")
-            for kind, price in zip(amounts.columns, found, strict=True)
-            if price > 0
-        }
-    return prices
-
-
-def workloads(runs: pl.DataFrame) -> list[dict[str, float]]:
-    return [Workload(*row).amounts() for row in runs.select(Workload._fields).iter_rows()]

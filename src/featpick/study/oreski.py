@@ -63,8 +63,8 @@ def _combinations(features: Floats) -> Section:
     return Section(
         "Second paper: the characteristics",
         (
-            f"Cut at their medians, the {len(features)} two-class tables fill {len(counts)} of the {len(every)}"
-            f" combinations; the fullest holds {max(counts.values())}.",
+            f"Cut at their medians, the {len(features)} two-class tables fill {len(counts)} of the"
+            f" {len(every)} combinations; the fullest holds {max(counts.values())}.",
         ),
         (
             Table.of("The cuts", ("characteristic", "median", "lowest", "highest", "tables above"), cuts, 2),
@@ -85,8 +85,8 @@ def _ranks(scores: dict[str, Floats]) -> Section:
     return Section(
         "Second paper: the selectors",
         (
-            f"Over the classifiers, {SELECTORS[ranks.argmin()]} ranks best (Friedman p = {overall.p_value:.2g}).",
-            f"Nemenyi's critical difference is {reach:.2f}. Further behind than that: {', '.join(behind) or 'none'}.",
+            f"On average {SELECTORS[ranks.argmin()]} ranks best (Friedman p = {overall.p_value:.2g}).",
+            f"Behind it by over Nemenyi's critical difference, {reach:.2f}: {', '.join(behind) or 'none'}.",
         ),
         (
             Table.of("Mean ranks; 1 is best", ("judged by", *SELECTORS, "Friedman p"), rows, 2),

@@ -3,7 +3,7 @@
 # Table 3: the number of tables in each group, and its lowest and highest MVS.
 GROUPS = ((19, 0.3, 15.82), (17, 23.43, 72.5), (9, 72.61, 130.26), (18, 188.3, 1153.1))
 
-# Tables 4 to 7: percent accuracy with all columns, CFS and the top 25, 50 and 75%; seconds to rank, and for CFS.
+# Tables 4 to 7: accuracy with all columns, CFS and the top 25, 50 and 75%; seconds to rank and of CFS.
 INDEPENDENT = {
     "Medlon": (58, 60, 60, 59, 59, 22.5, 250.94),
     "Twonorm": (98, 98, 85, 93, 96, 1.74, 2.1),

@@ -11,6 +11,7 @@ from featpick.study.learning import gather
 from featpick.study.oreski import oreski_sections
 from featpick.study.running import PARTS, failures_of
 from featpick.study.store import Store
+from featpick.study.tariffs import timed_runs
 from featpick.study.worth import timing_section, worth_section
 
 
@@ -20,7 +21,7 @@ def report(study: str | os.PathLike[str]) -> Findings:
     sections: list[Section | None] = [_overview(store)]
     with workers(1):
         sections += [worth_section(task, cells) for task, cells in gather(store).items()]
-        sections.append(timing_section(store.results("timings")))
+        sections.append(timing_section(timed_runs(store)))
         if not (cells := store.results("goswami")).is_empty():
             sections += reproduction_sections(cells) + claim_sections(cells)
         sections += oreski_sections(store.results("oreski"))

@@ -4,6 +4,7 @@ import hashlib
 import os
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -97,6 +98,8 @@ def run(
             raise unknown_name("part", part, PARTS)
     experiments = list(dict.fromkeys(name for part in parts for name in PARTS[part]))
     sources = find_sources(corpus, target)
+    if target is not None:
+        _check_target(sources)
     store = Store.begin(out, settings)
     digests = {source: _digest(source) for source in sources}
     jobs = [_Job(name, source, digests[source]) for source in sources for name in experiments]
@@ -123,6 +126,15 @@ def failures_of(store: Store, experiment: str) -> list[str]:
     return list(
         dict.fromkeys(f"{place}: {row['failure']}" for place, row in zip(places, failed, strict=True))
     )
+
+
+def _check_target(sources: list[Source]) -> None:
+    """Refuse now a mistyped target, which would fail on every table."""
+    for source in sources[:-1]:
+        with suppress(InputError):
+            source.read(most_rows=1)
+            return
+    sources[-1].read(most_rows=1)
 
 
 def _digest(source: Source) -> str:

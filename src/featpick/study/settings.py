@@ -12,7 +12,7 @@ class Settings:
     Attributes
     ----------
     n_folds, n_repeats : int
-        Of the cross-validation. Tables of under 600 rows, whose scores are noisy, are repeated twice as often.
+        Of the cross-validation. Tables of under 600 rows, whose scores are noisy, get twice the repeats.
     most_rows, most_columns, most_cells : int
         A larger table is scored on a random sample of its rows, and then of its columns.
     most_classes : int

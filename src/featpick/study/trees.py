@@ -23,7 +23,7 @@ def grow(features: Floats, won: Mask) -> Any:
 
 
 def held_out_guesses(features: Floats, won: Mask, families: Sequence[str]) -> tuple[Ints, Ints]:
-    """Return the tree's guess for each table and the commonest winner, both learned from the other families."""
+    """Return the tree's guess for each table and the commonest winner, both from the other families."""
     guesses, commonest = np.zeros((2, len(won)), np.intp)
     for family in set(families):
         own = np.array(families) == family

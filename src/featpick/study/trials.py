@@ -23,6 +23,7 @@ from featpick.measures.profile import profile_of
 from featpick.measures.spectrum import k_index_figures
 from featpick.selectors.base import count_to_keep
 from featpick.selectors.registry import lookup
+from featpick.selectors.voting import Voting
 from featpick.study.corpus import Source, sample
 from featpick.study.scores import Judge, Row, without_target
 from featpick.study.settings import Settings
@@ -116,7 +117,7 @@ def _paper_subsets(data: Dataset) -> tuple[dict[str, Ints], dict[str, float]]:
 
 
 def _clustering(data: Dataset, seed: int) -> Iterator[Row]:
-    """The purity of k-means, with a cluster for each class, on the half of the columns that a method keeps."""
+    """The purity of k-means, with a cluster for each class, on each method's half of the columns."""
     from sklearn.cluster import KMeans
 
     unlabelled, standardised = without_target(data), design(data)
@@ -141,7 +142,7 @@ def oreski_trial(source: Source, settings: Settings) -> Iterator[Row]:
     splits, k = problem.splitter.split(data, settings.n_folds), studied_sizes(data.n_columns)["usual"]
     judges = {name: Judge(Estimator(problem, splits, model=model)) for name, model in _classifiers().items()}
     for method in SELECTORS:
-        selector = lookup(method)(k, **({"voters": SELECTORS[:-1]} if method == "voting" else {}))
+        selector = Voting(k, voters=SELECTORS[:-1]) if method == "voting" else lookup(method)(k)
         rankings, seconds = zip(
             *(timed(selector, data.take(rows=split.train)) for split in splits), strict=True
         )

@@ -5,19 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from featpick.advice.cost import seconds
-from featpick.advice.experience import COVERAGE, SIZES, Experience
+from featpick.advice.experience import COVERAGE, USUAL, Experience
 from featpick.advice.recipes import BASELINE
 from featpick.advice.traits import Traits
 from featpick.arrays import Floats, Ints
 from featpick.study.findings import Chart, Section, Series, Table
-from featpick.study.learning import Cells, fit_prices, workloads
+from featpick.study.learning import Cells
 from featpick.study.statistics import Estimate, estimate
+from featpick.study.tariffs import fit_tariffs, jobs_of
 from featpick.study.trees import grow, winners
 
 ADVICE, FIXED, PAPER, ORACLE = "featpick's advice", "best fixed method", "the paper's rule", "oracle"
+HINDSIGHT = "best fixed method in hindsight"
 
-_USUAL = SIZES.index("usual")
 _FEWEST_FAMILIES = 5
 _NOTICEABLE = 0.1  # seconds
 _TIMING_FOLDS = 10
@@ -26,13 +26,13 @@ _TIMING_FOLDS = 10
 def choices(known: Experience, traits: Traits | Floats, kind: str) -> dict[str, int]:
     """Return the recipe that each recommender names for a table, as an index of ``known.recipes``."""
     barred = np.where(np.array(known.recipes) == BASELINE, np.inf, 0)
-    results = known.results(kind)[:, _USUAL] + barred
+    results = known.results(kind)[:, USUAL] + barred
     tree = grow(known.traits, winners(-results))
     return {
         FIXED: int((known.shares @ results).argmin()),
         "nearest neighbours": int((_wang_weights(known, traits) @ results).argmin()),
         "decision tree": int(tree.predict([list(traits)])[0]),
-        ADVICE: int((known.expected(traits, kind)[_USUAL] + barred).argmin()),
+        ADVICE: int((known.expected(traits, kind) + barred).argmin()),
     }
 
 
@@ -57,19 +57,22 @@ def worth_section(task: str, cells: Cells) -> Section | None:
     picks, covered = _held_out(known)
     rule = np.array([known.recipes.index(method) for method in cells.tables["paper_rule"]])
     picks = {PAPER: rule[:, None].repeat(len(known.models), axis=1), **picks}
-    halves = cells.scores[:, :, _USUAL]
+    halves = cells.scores[:, :, USUAL]
 
     def at(scores: Floats, picked: Ints) -> Floats:
         return np.take_along_axis(scores, picked[..., None], axis=2)[..., 0]
 
     scores = {name: at(halves.mean(axis=-1), picked) for name, picked in picks.items()}
+    # Leaving a table out tips a near tie toward the method that is worse on it, which flatters the advice.
+    scores[HINDSIGHT] = at(halves.mean(axis=-1), halves.mean(axis=(0, -1)).argmax(axis=-1)[None])
     # Picked and scored on the same folds, much of an oracle's lead would be noise.
     scores[ORACLE] = sum(at(halves[..., h], halves[..., 1 - h].argmax(axis=-1)) for h in (0, 1)) / 2  # type: ignore[assignment]
     pooled = {name: by_model.mean(axis=1) for name, by_model in scores.items()}
     gaps = {name: gap_closed(pooled[name], pooled[FIXED], pooled[ORACLE], known.families) for name in pooled}
+    strict = gap_closed(pooled[ADVICE], pooled[HINDSIGHT], pooled[ORACLE], known.families)
     leads = {name: estimate(pooled[name] - pooled[FIXED], known.families) for name in pooled}
     rows = ([name, *scores[name].mean(axis=0), f"{leads[name]:+.2f}", f"{gaps[name]:.0%}"] for name in scores)
-    means = np.tensordot(known.shares, known.shortfalls[:, :, _USUAL], 1)
+    means = np.tensordot(known.shares, known.shortfalls[:, :, USUAL], 1)
     order = np.argsort(means.mean(axis=0), kind="stable")
     series = Series("lead", tuple(leads), *zip(*leads.values(), strict=True))
     return Section(
@@ -77,7 +80,8 @@ def worth_section(task: str, cells: Cells) -> Section | None:
         (
             f"On {len(known.names)} tables, each with its family held out, the first recommendation less the"
             f" paper's rule is {estimate(pooled[ADVICE] - pooled[PAPER], known.families):+.2f} points.",
-            f"It closes {gaps[ADVICE]:.0%} of the gap between the best fixed method and an oracle.",
+            f"It closes {gaps[ADVICE]:.0%} of the gap between the best fixed method and an oracle, or"
+            f" {strict:.0%} if the fixed method is chosen in hindsight.",
             f"Its {COVERAGE:.0%} intervals hold {covered:.0%} of the shortfalls.",
         ),
         (
@@ -101,8 +105,8 @@ def _held_out(known: Experience) -> tuple[dict[str, Ints], float]:
         for m, model in enumerate(known.models):
             for name, pick in choices(others, known.traits[i], model).items():
                 picks.setdefault(name, np.zeros(known.shortfalls.shape[:2], np.intp))[i, m] = pick
-            low, high = others.forecast(known.traits[i], model, [_USUAL])[1][:, 0]
-            covered.append((low <= known.shortfalls[i, m, _USUAL]) & (known.shortfalls[i, m, _USUAL] <= high))
+            low, high = others.forecast(known.traits[i], model, [USUAL])[1][:, 0]
+            covered.append((low <= known.shortfalls[i, m, USUAL]) & (known.shortfalls[i, m, USUAL] <= high))
     return picks, float(np.mean(covered))
 
 
@@ -112,12 +116,10 @@ def timing_section(timings: pl.DataFrame) -> Section | None:
     folds = timings.with_columns(fold=pl.col("family").rank("dense") % _TIMING_FOLDS)
     measured, forecast = [], []
     for (fold,), runs in folds.filter(pl.col("seconds") > _NOTICEABLE).group_by("fold", maintain_order=True):
-        prices = fit_prices(folds.filter(pl.col("fold") != fold))
-        measured += runs["seconds"].to_list()
-        forecast += [
-            seconds(prices.get(name, {}), work)
-            for name, work in zip(runs["method"], workloads(runs), strict=True)
-        ]
+        tariffs = fit_tariffs(folds.filter(pl.col("fold") != fold))
+        for name, job, seconds in zip(runs["method"], jobs_of(runs), runs["seconds"], strict=True):
+            measured.append(seconds)
+            forecast.append(tariffs[name].seconds(job) if name in tariffs else 0.0)
     if not measured:
         return Section("The time forecasts", (f"No run took over {_NOTICEABLE} s.",))
     ratios = np.array(forecast) / measured

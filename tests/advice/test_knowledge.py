@@ -1,0 +1,119 @@
+import json
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_diabetes, load_digits, load_wine
+
+from featpick import InputError, Knowledge
+from featpick.advice import cost
+from featpick.advice.entrants import MOST_ENTRANTS, entrants
+from featpick.advice.recipes import recipe_names
+from featpick.advice.traits import Traits, measure_traits
+from featpick.data.dataset import Dataset
+
+SHIPPED = Knowledge.shipped()
+KNOWN = SHIPPED.tasks["classification"]
+
+
+def test_the_shipped_knowledge_covers_every_method():
+    for task in ("classification", "regression", "unsupervised"):
+        assert list(SHIPPED.tasks[task].recipes) == recipe_names(task)
+    assert SHIPPED.mvs["iris"] == pytest.approx(995.52, abs=0.01)
+
+
+def test_a_family_is_forgotten_in_every_task():
+    rest = SHIPPED.without_family("abalone_9_vs_18")
+    assert {"abalone", "abalone_9_vs_18"} <= SHIPPED.mvs.keys() - rest.mvs.keys()
+    assert all("abalone" not in known.families for known in rest.tasks.values())
+    assert pickle.loads(pickle.dumps(rest)).mvs == rest.mvs
+
+
+def test_the_variable_names_the_default(tmp_path, monkeypatch):
+    monkeypatch.setenv("FEATPICK_KNOWLEDGE", str(tmp_path / "own.json"))
+    for family in ("iris", "wine"):
+        SHIPPED.without_family(family).save(tmp_path / "own.json")
+        assert Knowledge.of().mvs == SHIPPED.without_family(family).mvs
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda plain: plain.update(format=99), "another version"),
+        (lambda plain: plain.pop("tasks"), "not a knowledge file"),
+        (lambda plain: plain["tariffs"].pop("cfs"), "not a knowledge file"),
+        (lambda plain: plain["tasks"]["regression"]["tables"][0]["shortfalls"].pop(), "not a knowledge file"),
+    ],
+)
+def test_a_damaged_file_is_refused(damage, message, tmp_path):
+    SHIPPED.save(path := tmp_path / "own.json")
+    damage(plain := json.loads(path.read_text()))
+    path.write_text(json.dumps(plain))
+    with pytest.raises(InputError, match=message):
+        Knowledge.of(path)
+
+
+def test_landmarks_agree_with_plain_least_squares(rng):
+    X = rng.normal(size=(500, 16)) + rng.normal(size=(500, 1))
+    y = X[:, 0] - 0.5 * X[:, 1] + rng.normal(size=500)
+
+    def explained(columns):
+        terms = np.column_stack([np.ones(500), X[:, columns]])
+        return 1 - np.linalg.lstsq(terms, y)[1][0] / (500 * y.var())
+
+    leaders, picks = sorted(range(16), key=lambda j: -explained([j]))[:4], []
+    for _ in range(4):
+        picks.append(max(set(range(16)) - set(picks), key=lambda j: explained([*picks, j])))
+    traits = measure_traits(Dataset.of(X, y))
+    assert traits.best == pytest.approx(explained([0]))
+    assert traits.leaders == pytest.approx(explained(leaders), abs=0.015)
+    cut = (explained(picks) - explained(leaders)) / (1 - explained(leaders))
+    assert cut - 0.05 < traits.search_gain < cut
+    assert traits.correlation == pytest.approx(np.abs(np.corrcoef(X.T))[np.triu_indices(16, 1)].mean())
+    assert traits.bends < 0.03 < 0.5 < measure_traits(Dataset.of(X, np.abs(X[:, 5]))).bends
+    assert measure_traits(Dataset.of(7 * X[:, ::-1] + 3, -y)) == pytest.approx(traits)
+
+
+def planted(winner):
+    """Known tables on which the first recipe wins where ``winner`` is true, and the second elsewhere."""
+    shortfalls = np.full_like(KNOWN.shortfalls, 5)
+    shortfalls[winner, ..., 0] = shortfalls[~winner, ..., 1] = 0
+    return replace(KNOWN, shortfalls=shortfalls)
+
+
+def test_a_real_trend_is_followed():
+    overlap = KNOWN.traits[:, Traits._fields.index("overlap")]
+    known = planted(overlap > np.median(overlap))
+    for i, recipe in ((overlap.argmax(), 0), (overlap.argmin(), 1)):
+        others = known.without({known.families[i]})
+        assert others.expected(known.traits[i], "linear").argmin() == recipe
+
+
+def test_noise_is_shrunk_toward_the_best_fixed_method(rng):
+    known = planted(rng.random(len(KNOWN.names)) < 0.75)
+    firsts = [known.expected(traits, "linear").argmin() for traits in known.traits]
+    assert np.mean(np.equal(firsts, 0)) > 0.95
+
+
+@pytest.mark.parametrize("kind", ["auto", "naive_bayes", "linear", "trees", "knn", "estimator"])
+@pytest.mark.parametrize("load", [load_wine, load_digits, load_diabetes])
+def test_a_field_is_small_diverse_and_blind_to_the_clock(kind, load, monkeypatch):
+    monkeypatch.setattr(cost, "timeit", None)
+    cost.machine_pace.cache_clear()
+    field = entrants(Dataset.of(*load(return_X_y=True)), kind, seed=3)
+    keys = [entrant.key for entrant in field]
+    assert 4 <= len(set(keys)) == len(keys) <= MOST_ENTRANTS
+    assert field[keys.index("forest_importance")].selector.get_params()["random_state"] == 3
+    assert "relieff" in keys or kind in ("naive_bayes", "linear")
+    shortfalls = [entrant.shortfall for entrant in field]
+    assert shortfalls == sorted(shortfalls)
+    assert 0 == shortfalls[0] < shortfalls[-1] < 0.3
+
+
+def test_the_field_follows_the_knowledge():
+    shortfalls = np.full_like(KNOWN.shortfalls, 5)
+    shortfalls[..., KNOWN.recipes.index("gain_ratio")] = 0
+    own = replace(SHIPPED, tasks={"classification": replace(KNOWN, shortfalls=shortfalls)})
+    assert entrants(Dataset.of(*load_wine(return_X_y=True)), "linear", 0, own)[0].key == "gain_ratio"
+    assert entrants(Dataset.of(load_wine().data), "linear", 0, own)[0].key == "reconstruction"

@@ -1,0 +1,125 @@
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy import sparse
+from sklearn.datasets import load_breast_cancer, load_diabetes
+from sklearn.svm import SVC
+
+from featpick import InputError, recommend
+from featpick.selectors.base import Selector
+from featpick.selectors.registry import registry
+
+CANCER = load_breast_cancer(return_X_y=True)
+
+
+@pytest.mark.parametrize(
+    ("table", "task"),
+    [
+        (CANCER, "classification"),
+        (load_diabetes(return_X_y=True), "regression"),
+        (CANCER[:1], "unsupervised"),
+    ],
+)
+def test_every_suitable_method_is_ranked_once_and_none_is_run(table, task, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Selector, "rank", lambda *_: pytest.fail("a method was run"))
+        advice = recommend(*table)
+    suited = [
+        key
+        for key, selector in registry().items()
+        if selector.method.uses_target == (task != "unsupervised") and key != "random_subset"
+    ]
+    assert advice.task == task
+    assert sorted(entry.method for entry in advice.ranking) == suited
+    assert advice.paper_rule.method in suited
+    shortfalls = [entry.shortfall for entry in advice.ranking]
+    assert shortfalls == sorted(shortfalls)
+    for entry in advice.ranking:
+        assert 0 <= entry.interval[0] <= entry.shortfall <= entry.interval[1]
+        assert entry.seconds > 0
+    assert not advice.unfamiliar
+    assert advice.selector(k=3).fit_transform(*table).shape[1] == 3
+    assert json.loads(json.dumps(advice.to_dict(), allow_nan=False)) == advice.to_dict()
+
+
+def test_it_knows_a_table_again_and_quotes_its_figures():
+    advice = recommend(*CANCER, model="linear")
+    assert advice.similar[0].name == "wdbc"
+    assert any(f"{advice.traits['overlap']:.2f}" in why for entry in advice.ranking for why in entry.reasons)
+
+
+def test_redundancy_counts_against_single_column_rankings(rng):
+    X = rng.normal(size=(800, 40))
+    y = X[:, :6] @ np.linspace(1.5, 1, 6) + rng.normal(size=800) > 0
+    repeated = X.copy()
+    repeated[:, 6:] = X[:, :1] + 0.3 * X[:, 6:]
+
+    def behind(table):
+        ranking = recommend(table, y, model="linear").ranking
+        return next(entry.shortfall for entry in ranking if entry.method == "f_test") - ranking[0].shortfall
+
+    assert behind(repeated) > behind(X) + 1
+
+
+def test_size_and_time_can_matter():
+    plain = recommend(*CANCER, model="trees").ranking[0]
+    hurried = recommend(*CANCER, model="trees", time_weight=1000).ranking
+    assert hurried[0].seconds == min(entry.seconds for entry in hurried) < plain.seconds
+    sizes = [recommend(*CANCER, size_weight=weight).ranking[0].k for weight in (0, 20)]
+    assert (sizes, plain.k, recommend(*CANCER, k=0.5).selector().k) == ([10, 3], 5, 15)
+
+
+def test_forecasts_grow_with_the_table():
+    small, large = (
+        {entry.method: entry.seconds for entry in recommend(X, y, screen=False).ranking}
+        for X, y in (CANCER, (np.tile(CANCER[0], (20, 4)), np.tile(CANCER[1], 20)))
+    )
+    assert all(large[method] > 2 * small[method] for method in small)
+
+
+def test_a_leak_is_set_aside_before_measuring():
+    frame = pl.DataFrame(CANCER[0]).with_columns(outcome=CANCER[1])
+    advice = recommend(frame.with_columns(copy="outcome"), "outcome")
+    assert list(advice.set_aside) == ["copy"]
+    assert advice.ranking == recommend(frame, "outcome").ranking
+
+
+def test_it_says_when_a_table_is_unlike_the_known(rng):
+    advice = recommend(rng.normal(size=(1000, 8)), np.arange(1000) % 100, task="classification", screen=False)
+    assert any(sentence.startswith("There are 100 classes") for sentence in advice.unfamiliar)
+
+
+@pytest.mark.parametrize(
+    ("X", "y"),
+    [
+        ([[1.0], [2.0]], [0, 1]),
+        (np.ones((30, 3)), [0, 1] * 15),
+        ([[None, "a", 1e300], [None, "b", -1e300], [1.0, None, 0.0]] * 5, np.arange(15) / 3),
+        (sparse.random_array((40, 300), density=0.02, rng=0), None),
+    ],
+)
+def test_awkward_tables_get_finite_advice(X, y):
+    json.dumps(recommend(X, y, screen=False).to_dict(), allow_nan=False)
+
+
+def test_an_estimator_is_advised_as_an_unknown_model():
+    assert recommend(*CANCER, model=SVC()).ranking == recommend(*CANCER).ranking
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"model": "tres"}, "Did you mean 'trees'"),
+        ({"k": 0}, "k must be"),
+        ({"time_weight": -1}, "time_weight must be"),
+        ({"size_weight": "much"}, "size_weight must be"),
+        ({"size_weight": 1, "k": 3}, "cannot go with k"),
+        ({"knowledge": 3}, "knowledge must be"),
+        ({"knowledge": "no such file.json"}, "cannot be read"),
+    ],
+)
+def test_bad_options_are_named(options, message):
+    with pytest.raises(InputError, match=message):
+        recommend(*CANCER, **options)
