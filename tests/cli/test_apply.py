@@ -87,3 +87,8 @@ def test_a_foreign_or_damaged_choice_is_refused(featpick, saved, change, message
 def test_swapped_arguments_and_overwriting_are_refused(featpick, saved):
     assert "not a choice" in featpick("apply t.csv c.json --out small.csv").refusal
     assert "input file" in featpick("apply c.json t.csv --out t.csv").refusal
+
+
+def test_an_endless_budget_is_saved_as_none(featpick, table):
+    featpick(f"select t.csv -t y --budget inf {SAVE}")
+    assert json.loads(Path("c.json").read_text())["settings"]["time_budget"] is None

@@ -95,3 +95,8 @@ def test_20000_columns_are_summarised(selection, prefix):
     page = wide.to_html()
     assert len(page.encode()) < 1_500_000 and "of 20,013 columns, the kept" in page
     assert len(str(replace(wide, notes=())).splitlines()) < 15
+
+
+def test_the_methods_paragraph_owns_up_to_shortcuts(selection):
+    cut = replace(selection, notes=("The time budget cut the work short.",))
+    assert selection_methods.section(cut).blocks[0].endswith("The time budget cut the work short.")

@@ -45,7 +45,7 @@ def select(job: Job, choosing: Choosing, method: str, writing: Writing, save: st
             method=result.method,
             score=as_json(result.score),
             seed=job.running.seed,
-            settings=options | ({"memory": job.running.memory} if job.running.memory else {}),
+            settings=as_json(options | ({"memory": job.running.memory} if job.running.memory else {})),
             read=job.how_read,
         ).write(save)
         note([save], "Wrote")

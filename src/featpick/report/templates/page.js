@@ -28,7 +28,7 @@ for (const box of document.querySelectorAll(".searchable")) {
     const wanted = plain(input.value.trim());
     rows.forEach((row, i) => (row.hidden = !texts[i].includes(wanted)));
     const shown = rows.filter((row) => !row.hidden).length;
-    box.querySelector("output").value = wanted ? `${shown} of ${rows.length} match` : `${rows.length} rows`;
+    box.querySelector("output").value = `${shown.toLocaleString("en")} ${wanted ? "found" : "rows"}`;
   };
   search();
   input.addEventListener("input", search);

@@ -40,10 +40,10 @@ def page(result: Result, origin: Origin) -> Page:
     method = f"{capital(result.method_title)}. {result.method_reason}"
     sections = [
         Section("The table", table),
-        Section("The method", [method, *charts.race(result), *_standings(result), *_changes(result)]),
+        Section("The method", [method, *charts.race(result), *_standings(result), *_remarks(result)]),
         Section("Size and stability", [*charts.curve(result), *charts.frequencies(result)]),
         Section("Every column", [_columns(result, charts.by_interest(result).to_dicts())]),
-        common.reading_section(origin, result.notes),
+        common.reading_section(origin, result.data.notes),
         selection_methods.section(result),
         common.repeat_section(origin, _python(result)),
     ]
@@ -84,9 +84,10 @@ def _standings(result: Result) -> list[Block]:
     )
 
 
-def _changes(result: Result) -> list[Block]:
+def _remarks(result: Result) -> list[Block]:
     changes = {"Added to the leader's own picks": result.added, "Removed from them": result.removed}
     said = [f"{what}: {listed(names)}." for what, names in changes.items() if names]
+    said += common.some(text.run_notes(result))
     return [Items(said)] if said else []
 
 

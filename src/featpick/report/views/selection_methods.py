@@ -7,13 +7,14 @@ from featpick import __version__
 from featpick.auto.result import Result
 from featpick.measures.figure import counted
 from featpick.report.document import Items, Section
-from featpick.report.views.selection_text import all_columns, set_aside, size
+from featpick.report.views.common import some
+from featpick.report.views.selection_text import all_columns, run_notes, set_aside, size
 from featpick.report.wording import interval, listed, metric_name, model_name, score
 from featpick.selectors.registry import registry
 
 
 def section(result: Result) -> Section:
-    paragraph = " ".join([*_table(result), *_choice(result), *_estimate(result)])
+    paragraph = " ".join([*_table(result), *_choice(result), *_estimate(result), *some(run_notes(result))])
     known = tomllib.loads(files("featpick.report").joinpath("references.toml").read_text("utf-8"))
     cited = [f"{citation}. {reference}" for citation, reference in known.items() if citation in paragraph]
     return Section("Methods, for a paper", [paragraph, *([Items(cited, small=True)] if cited else [])])

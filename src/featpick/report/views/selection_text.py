@@ -87,3 +87,9 @@ def answer(result: Result) -> list[str]:
         else f"On unseen rows {subject} {measured}{f', against {beside}' if beside else ''}.",
         f"{capital(result.method_title)} {how}{f'; {steady[0].lower()}{steady[1:]}' if steady else '.'}",
     ]
+
+
+def run_notes(result: Result) -> list[str]:
+    """The notes on shortlists, samples and cuts, as opposed to those on the table's cells."""
+    of_the_table = set(result.data.notes)
+    return [note for note in result.notes if note not in of_the_table]
