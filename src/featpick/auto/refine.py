@@ -19,6 +19,8 @@ _POOL_CELLS = 30_000_000
 _MOST_STEPS = 128
 _MOST_SWAPPED = 40
 _TRIALS = 64
+_FEWEST_SEARCHED = 24
+_PATH_SAY = 0.3
 
 
 class Pool:
@@ -61,7 +63,7 @@ def refine(
     seeds = [leading(order, n_fixed, k) for order in (best_first(votes), path, *rivals)]
     if k - n_fixed > _MOST_SWAPPED or clock.expired():
         return seeds[0]
-    order = np.array(leading(best_first(votes), n_fixed, max(_W * k, 24)))
+    order = np.array(leading(best_first(votes), n_fixed, max(3 * k, _FEWEST_SEARCHED)))
     units = np.array(list(dict.fromkeys([*order.tolist(), *(unit for seed in seeds for unit in seed)])))
     place = {unit: position for position, unit in enumerate(units.tolist())}
     judge = stand_in(model, problem.take(units=units))
@@ -74,7 +76,3 @@ def with_path(votes: Floats, path: Ints, k: int) -> Floats:
     """Let a stepwise model's order vote too."""
     own = vote([path], [1.0], k)
     return votes / votes.sum() + _PATH_SAY * own / own.sum()
-
-
-_W = 3
-_PATH_SAY = 0.3

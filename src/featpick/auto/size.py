@@ -16,9 +16,10 @@ from featpick.evaluation.standin import Problem, StandIn, standard_error
 from featpick.execution import run
 from featpick.selectors.base import best_first
 
-MARGIN = 0.01
+MARGIN = 0.005
 UNSUPERVISED_MARGIN = 0.1
 _MOST_PRUNED = 8
+_FEWEST_ROWS_TO_PRUNE = 250
 _CAUTION = 0.5  # standard errors
 
 
@@ -74,6 +75,8 @@ def size_curve(
     curve = []
     for step, size in enumerate(sizes[: len(behind)]):
         score = judge.score(rows, np.hstack([folds[fold][step][1] for fold in reached]))
+        if problem.data.task == "unsupervised" and size < problem.n_units:
+            score = 1 - (1 - score) / (1 - size / problem.n_units)  # The kept columns rebuild themselves.
         curve.append(
             CurvePoint(
                 size,
@@ -114,7 +117,7 @@ def prune(
     The curve rests on orders found in each fold, and the refined subset may do as well with fewer. These
     rows chose the units and so flatter them, which is caution enough.
     """
-    if not max(1, n_fixed) < len(units) <= _MOST_PRUNED:
+    if not max(1, n_fixed) < len(units) <= _MOST_PRUNED or problem.evidence < _FEWEST_ROWS_TO_PRUNE:
         return units
     judge = stand_in(model, problem.take(units=np.array(units)))
     kept = list(range(len(units)))

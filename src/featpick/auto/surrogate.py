@@ -15,8 +15,8 @@ _BATCH = 4
 _PARENTS = 4
 _PROPOSALS = 160
 _NOISE = 0.35  # of a loss's standard error: most of that error is common to all subsets
-_PRICE = 0.25  # standard errors for one nat of price
-_FINAL = 0.1
+_EXPECTED_PRICE = 0.5  # standard errors of loss expected for one nat of price
+_CHARGED_PRICE = 0.25  # and charged on top, since all verdicts come from the same rows
 _LINEAR_RANGE = 3.0  # standard errors
 
 
@@ -40,7 +40,7 @@ class _Belief:
         return self.level + self._prior(members) + covariance @ self.pull, np.sqrt(np.maximum(variance, 0))
 
     def _prior(self, members: Floats) -> Floats:
-        return _PRICE * members @ self.prices
+        return _EXPECTED_PRICE * members @ self.prices
 
     def _covariance(self, members: Floats) -> Floats:
         return self.variance * np.exp((members @ self.subsets.T - self.k) / self.k)
@@ -64,13 +64,13 @@ def optimise(
         subsets, losses = np.vstack([subsets, batch]), np.array([verdict.mean() for verdict in verdicts])
         error = max(standard_error(verdicts[losses.argmin()]), 1e-3 * losses.std(), 1e-9)
         belief = _Belief(subsets, losses, error, prices)
-        believed = belief.about(subsets)[0] + _FINAL * (subsets @ prices)
+        believed = belief.about(subsets)[0] + _CHARGED_PRICE * (subsets @ prices)
         clock.report("Refining the subset", len(subsets) / n_trials)
         if len(subsets) >= n_trials:
             break
         proposals = _neighbours(subsets[np.argsort(believed)[:_PARENTS]], subsets, prices, n_fixed, rng)
         mean, spread = belief.about(proposals)
-        hope = mean + _FINAL * (proposals @ prices) - spread * rng.uniform(0.5, 2, len(proposals))
+        hope = mean + _CHARGED_PRICE * (proposals @ prices) - spread * rng.uniform(0.5, 2, len(proposals))
         batch = proposals[np.argsort(hope)[:_BATCH]]
     return np.flatnonzero(subsets[believed.argmin()]).tolist()
 

@@ -65,7 +65,7 @@ class Forest(StandIn):
     """
 
     n_folds = 3
-    n_repeats = 6
+    n_repeats = 9
 
     def __init__(self, problem: Problem, splits: list[Split] | None = None, *, n_trees: int = 8) -> None:
         super().__init__(problem, splits)

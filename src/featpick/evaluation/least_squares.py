@@ -106,7 +106,7 @@ class LeastSquares(Stepwise):
 def rebuilding_errors(problem: Problem, units: Sequence[int], split: Split) -> tuple[Floats, Floats]:
     """Return the squared errors of rebuilding the other units from ``units``, and of guessing their means.
 
-    Both have shape (n_units, n_test), and are 0 for ``units`` themselves.
+    Both have shape (n_units, n_test), and are 0 for missing cells and for ``units`` themselves.
     """
     design, (train, test) = problem.design, split
     rebuilt = ridge_predictions(
@@ -117,5 +117,6 @@ def rebuilding_errors(problem: Problem, units: Sequence[int], split: Split) -> t
         np.add.reduceat(np.square(design.terms[:, test] - guess), design.starts[:-1])
         for guess in (rebuilt, means)
     )
-    errors[list(units)] = spreads[list(units)] = 0
-    return errors, spreads
+    counted = np.logical_or.reduceat(~np.isnan(problem.data.row_block(test).T), problem.starts[:-1])
+    counted[list(units)] = False
+    return errors * counted, spreads * counted

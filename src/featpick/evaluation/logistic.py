@@ -14,7 +14,7 @@ from featpick.evaluation.standin import Problem, Stepwise
 _PENALTY = 1.0
 _SEARCH_PENALTY = 5.0
 _INTERCEPT_PENALTY = 1e-3
-_TOLERANCE = 0.02
+_TOLERANCE = 0.05
 _MOST_STEPS = 40
 _MOST_WHITENED_TERMS = 96
 
@@ -52,10 +52,10 @@ def fit_logistic(terms: Floats, truth: Floats, weights: Floats, penalty: float, 
 
     def assess(slopes: Floats, scores: Floats) -> Fit:
         probabilities = probabilities_of(scores)
-        right = (
-            1 - np.abs(truth - probabilities)[0] if len(truth) == 1 else (truth * probabilities).sum(axis=0)
-        )
-        cost = np.square(slopes).sum(axis=0) @ penalties / 2 - np.log(np.maximum(right, 1e-30)) @ weights
+        surprise = truth * np.log(np.maximum(probabilities, 1e-30))
+        if len(truth) == 1:
+            surprise += (1 - truth) * np.log(np.maximum(1 - probabilities, 1e-30))
+        cost = np.square(slopes).sum(axis=0) @ penalties / 2 - surprise.sum(axis=0) @ weights
         return Fit(slopes, probabilities, float(cost))
 
     scores = start @ terms
@@ -136,6 +136,10 @@ class Logistic(Stepwise):
         gains = np.add.reduceat(gains, design.starts[:-1]) * _free_share(len(p)) * _free_share(widths)
         costs = fit.cost + self._by_chance(np.array(units, int)).sum() + self._by_chance(candidates)
         return (costs - gains[candidates]) / self.problem.data.n_rows
+
+    def nat(self, objective: float) -> float:
+        # The penalty already holds back much of what a lucky column would gain.
+        return super().nat(objective) / 2
 
     @cached_property
     def _single_precision(self) -> tuple[Floats, Floats]:

@@ -18,6 +18,7 @@ from featpick.evaluation.splits import Split
 from featpick.evaluation.standin import Problem, StandIn
 
 KINDS = ("auto", "naive_bayes", "linear", "trees", "knn")
+_BAYES_SAY = 0.25
 
 
 def kind_of(model: Any, task: Task) -> str:
@@ -51,11 +52,16 @@ def stand_in(model: Any, problem: Problem, splits: list[Split] | None = None) ->
 
 
 class Blend(StandIn):
-    """The mean loss of a linear model and a forest, for when the user's model is not known."""
+    """The mean loss of a linear model and a forest, for when the user's model is not known.
+
+    Over all splits naive Bayes has a small say too: among subsets that serve the two equally, it prefers
+    columns that each mean something alone.
+    """
 
     def __init__(self, problem: Problem, splits: list[Split] | None = None) -> None:
-        self.members = {kind: stand_in(kind, problem, splits) for kind in ("linear", "trees")}
-        super().__init__(problem, self.members["linear"].splits)
+        super().__init__(problem, splits or problem.splitter.split(problem.data, 3))
+        self.members = {"linear": stand_in("linear", problem, self.splits), "trees": Forest(problem, splits)}
+        self._bayes = NaiveBayes(problem) if problem.data.n_classes and problem.metric.smooth else None
 
     def predict(self, units: Sequence[int], fold: int) -> Floats:
         return self.assess(units, fold)[1]
@@ -66,8 +72,11 @@ class Blend(StandIn):
 
     def losses(self, units: Sequence[int]) -> Floats:
         linear, trees = (member.losses(units) for member in self.members.values())
+        loss = (linear.mean() + trees.mean()) / 2
+        if self._bayes is not None:
+            loss += _BAYES_SAY * (self._bayes.objective(units) - loss)
         # The members test their rows in different orders, so only the linear one's spread is kept.
-        return linear + (trees.mean() - linear.mean()) / 2
+        return linear - linear.mean() + loss
 
     def preferred(self, units: Sequence[int]) -> str:
         return min(self.members, key=lambda kind: self.members[kind].loss(units))
