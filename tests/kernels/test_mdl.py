@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from featpick.kernels.counting import entropy_table
-from featpick.kernels.mdl import gain_if_uncut, mdl_cuts
+from featpick.kernels.mdl import mdl_cuts
 from featpick.kernels.ordering import argsort_columns
+from featpick.kernels.uncut import gain_if_uncut
 
 
 def entropies(counts):

@@ -137,7 +137,7 @@ def test_bad_input_is_named(table, arguments, message):
 def test_a_job_beyond_the_cap_is_refused_with_the_figure(rng, tmp_path):
     X = rng.normal(size=(5000, 100))
     with pytest.raises(
-        InputError, match=r"5,000 x 100 cells needs about 16\.1 MiB.* cap is 1 MiB\. Pass it as"
+        InputError, match=r"5,000 x 100 cells needs about 23\.7 MiB.* cap is 1 MiB\. Pass it as"
     ):
         select(X, X[:, 0], memory=as_bytes("1MiB"))
     pl.DataFrame(X).write_csv(tmp_path / "t.csv")

@@ -7,7 +7,7 @@ from featpick import memory
 from featpick.auto.choose import affordable_rows
 from featpick.auto.plan import Plan
 from featpick.auto.ranking import MOST_RANKED_COLUMNS
-from featpick.auto.shortlist import SAMPLED_ROWS, is_large
+from featpick.auto.shortlist import BYTES_A_RACED_CELL, SAMPLED_ROWS, is_large
 from featpick.data.dataset import Dataset
 from featpick.data.sparse import is_packed
 from featpick.data.table import is_lazy, is_sparse
@@ -61,7 +61,9 @@ def require_memory(X: Any) -> None:
         needed += 60 * X.nnz if is_sparse(X) else 2 * n_rows * n_columns
         n_columns = MOST_RANKED_COLUMNS
     worked = min(n_rows, SAMPLED_ROWS) * n_columns
-    needed += 32 * (worked if n_columns > MOST_RANKED_COLUMNS else min(worked, MOST_RANKED_COLUMNS**2))
+    needed += BYTES_A_RACED_CELL * (
+        worked if n_columns > MOST_RANKED_COLUMNS else min(worked, MOST_RANKED_COLUMNS**2)
+    )
     way_forward = (
         "Pass fewer rows or columns" if is_sparse(X) else "Pass it as Parquet or as a polars LazyFrame"
     )

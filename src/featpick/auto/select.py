@@ -14,7 +14,7 @@ from featpick.auto.forecast import profile_seconds, run_seconds
 from featpick.auto.plan import Choice, Plan
 from featpick.auto.result import Result, Score, defined
 from featpick.auto.selector import AutoSelector
-from featpick.auto.shortlist import Contest, Shortlist
+from featpick.auto.shortlist import Contest
 from featpick.auto.verify import Subset, Verifier
 from featpick.data.dataset import Dataset
 from featpick.data.prepare import Prepared, split_target
@@ -78,7 +78,7 @@ def select(
         clock = replace(clock, forecast=min(forecast, selector.time_budget or forecast))
         clock.report("Measuring the table", 0)
         profile = _profile(prepared, problem.data, problem.splitter.seed, clock)
-        contest = Contest.of(problem, plan, Shortlist.of(problem, prepared.census))
+        contest = Contest.on_all_rows(problem, plan, prepared.census)
         choice = contest.decide(clock.share(0.25, (0.03, 0.2)))
         subsets = verifier.repeat(plan, clock.share(0.55, (0.2, 0.8)))
         score = _score(verifier, subsets, problem, plan, choice, clock.share(0.9, (0.8, 1)))

@@ -15,7 +15,6 @@ from featpick.auto.plan import Choice, Plan
 from featpick.auto.shortlist import (
     SAMPLED_ROWS,
     Contest,
-    Shortlist,
     decide_on_cluster,
     in_words,
     without_target,
@@ -59,7 +58,7 @@ class AutoSelector(ColumnSelector):
     gap : int
         With ``time``, the time steps left out between training and test rows.
     margin : float or None
-        The loss that ``k="auto"`` may give up, as a share of the loss by chance: 0.01 by default, and
+        The loss that ``k="auto"`` may give up, as a share of the loss by chance: 0.005 by default, and
         0.1 of the table's variance without a target.
     method : str or Selector
         "auto" races. A registry key or a selector runs that method alone, "paper" the first paper's rule.
@@ -152,7 +151,7 @@ class AutoSelector(ColumnSelector):
             if not prepared.units:
                 prepared = _with_least_harmful(prepared)
             problem, plan = self.pose(prepared)
-            contest = Contest.of(problem, plan, Shortlist.of(problem, prepared.census))
+            contest = Contest.on_all_rows(problem, plan, prepared.census)
             # A race works on a sample, so a longer table is not worth sending.
             if self.client is not None and contest.problem.data.n_rows <= 2 * SAMPLED_ROWS:
                 return self.adopt(prepared, contest, next(decide_on_cluster([contest], clock.remaining)))

@@ -27,6 +27,9 @@ from featpick.selectors.base import Selector, best_first
 from featpick.selectors.registry import registry
 
 SAMPLED_ROWS = 10_000
+# With the tests of a census behind it, a race needs fewer rows: for the choice, and for each repeat of it.
+RACED_ROWS, REPEATED_ROWS = 3000, 2000
+BYTES_A_RACED_CELL = 48
 
 _FALSE_DISCOVERIES = 0.1
 # What the sample's own choice must gain, as a share of the loss by chance, to overrule the tests.
@@ -45,6 +48,7 @@ class Shortlist:
 
     order: Ints
     n_sure: int
+    race_rows: int
 
     @classmethod
     def of(cls, problem: Problem, census: Census | None, rows: Ints | None = None) -> "Shortlist | None":
@@ -64,15 +68,17 @@ class Shortlist:
             log_p = np.minimum(log_p, evidence_beside(data, best_first(-log_p), N_BINS))
         order = best_first(-log_p)
         n_sure = count_discoveries(np.exp(log_p[order]), _FALSE_DISCOVERIES)
-        return cls(problem.units_in(order), len(problem.units_in(order[:n_sure])))
+        race_rows = SAMPLED_ROWS if census is None else RACED_ROWS if rows is None else REPEATED_ROWS
+        return cls(problem.units_in(order), len(problem.units_in(order[:n_sure])), race_rows)
 
     def first(self, n_units: int, plan: Plan) -> Ints:
         """Return so many units, beside those that must be kept, in the order of the table."""
         return np.sort(leading(self.order, plan.n_fixed, plan.n_fixed + n_units))
 
     def for_race(self, plan: Plan) -> Ints:
-        # The race's test rows took part in these tests, so they would flatter a unit that was only lucky.
-        return self.first(max(min(self.n_sure, MOST_RANKED_COLUMNS), plan.k or 1), plan)
+        # The race's test rows took part in these tests. They would flatter a unit that was only lucky, so
+        # such units come in only to give a choice of the size that was asked for.
+        return self.first(max(min(self.n_sure, MOST_RANKED_COLUMNS), 2 * (plan.k or 0), 1), plan)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,16 +95,22 @@ class Contest:
     def of(cls, problem: Problem, plan: Plan, shortlist: Shortlist | None) -> "Contest":
         if shortlist is None or _lean_method(plan.method):
             return cls(problem, plan)
-        if problem.data.n_columns <= MOST_RANKED_COLUMNS:
-            return cls(problem, plan, shortlist)
-        racing = plan.method == "auto"
-        units = (
-            shortlist.for_race(plan)
-            if racing
-            else shortlist.first(max(MOST_RANKED_COLUMNS, plan.k or 0), plan)
+        racing, units = plan.method == "auto", None
+        if problem.data.n_columns > MOST_RANKED_COLUMNS:
+            units = (
+                shortlist.for_race(plan)
+                if racing
+                else shortlist.first(max(MOST_RANKED_COLUMNS, plan.k or 0), plan)
+            )
+            problem = problem.take(units=units)
+        sample = sample_rows(
+            problem.data, shortlist.race_rows if racing else SAMPLED_ROWS, problem.splitter.seed
         )
-        part = problem.take(units=units)
-        return cls(part.on(sample_rows(part.data, SAMPLED_ROWS, part.splitter.seed)), plan, shortlist, units)
+        return cls(problem.on(sample), plan, shortlist, units)
+
+    @classmethod
+    def on_all_rows(cls, problem: Problem, plan: Plan, census: Census | None) -> "Contest":
+        return cls.of(problem, plan, None if _lean_method(plan.method) else Shortlist.of(problem, census))
 
     def decide(self, clock: Clock) -> Choice:
         choice = choose(self.problem, self.plan, clock)
@@ -115,12 +127,11 @@ class Contest:
         settled = sure <= chosen or chosen <= sure | set(range(plan.n_fixed))
         if plan.method != "auto" or plan.k is None or settled or clock.expired():
             return choice
-        units = shortlist.for_race(plan)
+        units = shortlist.first(max(shortlist.n_sure, plan.k - plan.n_fixed), plan)
         rival = _widened(choose(problem.take(units=units), plan, clock.quiet()), units, shortlist)
         both = np.union1d(choice.units, rival.units)
-        part = problem.take(units=both)
         try:
-            judge = stand_in(plan.model, part.on(sample_rows(part.data, choice.n_rows, part.splitter.seed)))
+            judge = stand_in(plan.model, problem.take(units=both))
         except TooFewRows:
             return choice
         own, other = (judge.loss(both.searchsorted(each.units).tolist()) for each in (choice, rival))

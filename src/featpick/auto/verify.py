@@ -11,7 +11,7 @@ from featpick.auto.choose import affordable_rows
 from featpick.auto.clock import Clock
 from featpick.auto.forecast import model_seconds
 from featpick.auto.plan import Plan
-from featpick.auto.shortlist import Contest, Shortlist, decide_on_cluster, is_large
+from featpick.auto.shortlist import BYTES_A_RACED_CELL, Contest, Shortlist, decide_on_cluster, is_large
 from featpick.data.census import Census
 from featpick.evaluation.estimate import HeldOut
 from featpick.evaluation.estimators import fit_and_predict, reference_model
@@ -20,7 +20,7 @@ from featpick.evaluation.models import Blend
 from featpick.evaluation.sampling import sample_rows
 from featpick.evaluation.splits import TooFewRows
 from featpick.evaluation.standin import Problem
-from featpick.execution import cluster, count_workers, run
+from featpick.execution import cluster, count_workers, run, workers
 
 MOST_ROWS = 10_000
 _MOST_CELLS = 20_000_000
@@ -100,7 +100,11 @@ class Verifier:
         """Choose on each fold's training rows. When time runs out, the later folds are given up."""
         subsets = []
         if cluster() is None:
-            subsets = self._repeat_here(plan, clock)
+            data = self.problem.data
+            n_cells = data.n_rows * (BASELINE_COLUMNS if self.is_large else data.n_columns)
+            # Folds run side by side only as far as memory allows.
+            with workers(max(1, min(count_workers(None), data.memory // (BYTES_A_RACED_CELL * n_cells)))):
+                subsets = self._repeat_here(plan, clock)
         else:
             for subset in self.on_workers(plan, clock):
                 subsets.append(subset)

@@ -14,8 +14,9 @@ from featpick.data.sparse import Block, block_of, column_sets, is_packed, labels
 from featpick.execution import run
 from featpick.kernels.binning import MOST_BINS, apply_cuts, equal_width_codes, quantile_cuts
 from featpick.kernels.counting import Entries, entropy_table
-from featpick.kernels.mdl import gain_if_uncut, mdl_cuts
+from featpick.kernels.mdl import mdl_cuts
 from featpick.kernels.ordering import argsort_columns
+from featpick.kernels.uncut import gain_if_uncut
 
 Binning = Literal["quantile", "width"]
 

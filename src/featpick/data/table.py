@@ -71,7 +71,7 @@ def as_table(X: Any) -> Table:
         _require_copies(*X.shape, n_bytes=16)
         return _from_frame(X)
     if is_lazy(X):
-        raise InputError("X is a LazyFrame or a Dask frame. Collect it first, or use AutoSelector.")
+        raise InputError("X is a LazyFrame or a Dask frame: collect it first, or use AutoSelector.")
     values = as_array(X)
     if values.ndim != 2:
         raise InputError(

@@ -2,7 +2,7 @@
 
 A cut's entropy, times the rows, is ``f(rows below) + f(rows above)`` less the same for each class, with
 ``f = n log n`` in fixed point. As ``f`` is convex, the class counts of a run of rows bound every cut inside
-it. That lets the search skip most runs, and shows from a histogram alone that most noise gets no cut.
+it. That lets the search skip most runs.
 """
 
 import math
@@ -13,18 +13,16 @@ from featpick.arrays import Floats, Ints
 from featpick.kernels.binning import MOST_BINS
 from featpick.kernels.compile import kernel
 
-_CHUNK = 1024
 _RUN = 32
 # Rounding in the fixed-point table must not decide between two equally good cuts.
 _TIE = 16
-_SAFETY_BITS = 0.01
 
 Packing = tuple[Ints, Ints]
 """For a block that leaves out zeros: the label of each cell, and each column's omitted rows by label."""
 
 
 @kernel
-def _describe(counts: Ints, n_log_n: Ints) -> tuple[int, int]:
+def describe_classes(counts: Ints, n_log_n: Ints) -> tuple[int, int]:
     """Return the classes present, and their entropy times the number of rows."""
     present, total, spread = 0, 0, 0
     for count in counts:
@@ -35,7 +33,7 @@ def _describe(counts: Ints, n_log_n: Ints) -> tuple[int, int]:
 
 
 @kernel
-def _log_models(k: int) -> float:
+def log_models(k: int) -> float:
     """Return ``log2(3^k - 2)`` without overflow."""
     return k * math.log2(3.0) + math.log2(1 - 2 * math.pow(3.0, -float(k)))
 
@@ -51,11 +49,11 @@ def _judge(
     """Return a cut's gain and what MDL asks of it, from the rows, classes and entropy of each part."""
     (n, k, whole), (split, k_left, h_left), (k_right, h_right) = segment, left, right
     entropies = (k * (whole / n) - k_left * (h_left / split) - k_right * (h_right / (n - split))) * unit
-    return (whole - h_left - h_right) * unit / n, (math.log2(candidates) + _log_models(k) - entropies) / n
+    return (whole - h_left - h_right) * unit / n, (math.log2(candidates) + log_models(k) - entropies) / n
 
 
 @kernel
-def _bound_runs(runs: Ints, totals: Ints, n_log_n: Ints, left: Ints, out: Ints) -> None:
+def bound_runs(runs: Ints, totals: Ints, n_log_n: Ints, left: Ints, out: Ints) -> None:
     """Describe consecutive runs of rows, given their class counts, in the rows of ``out``.
 
     Its columns: the least entropy of a cut inside the run; and at the run's end the rows below, then the
@@ -64,7 +62,7 @@ def _bound_runs(runs: Ints, totals: Ints, n_log_n: Ints, left: Ints, out: Ints) 
     n = below = 0
     for c in range(len(totals)):
         left[c], n = 0, n + totals[c]
-    at_start = _describe(totals, n_log_n)[1]
+    at_start = describe_classes(totals, n_log_n)[1]
     for r in range(len(runs)):
         size = 0
         for c in range(len(totals)):
@@ -108,8 +106,8 @@ def _best_split(
             runs[r, np.uintp(labels[i])] += 1
         for c in range(len(totals)):
             totals[c] += runs[r, c]
-    k, whole = _describe(totals, n_log_n)
-    _bound_runs(runs[:n_runs], totals, n_log_n, left, bounds)
+    k, whole = describe_classes(totals, n_log_n)
+    bound_runs(runs[:n_runs], totals, n_log_n, left, bounds)
     ceiling = best = whole
     for r in range(n_runs - 1):
         if values[bounds[r, 1]] > values[bounds[r, 1] - 1]:
@@ -143,8 +141,8 @@ def _best_split(
         left[labels[i]] += 1
     for c in range(len(totals)):
         right[c] = totals[c] - left[c]
-    k_left, h_left = _describe(left, n_log_n)
-    k_right, h_right = _describe(right, n_log_n)
+    k_left, h_left = describe_classes(left, n_log_n)
+    k_right, h_right = describe_classes(right, n_log_n)
     gain, price = _judge((n, k, whole), (split, k_left, h_left), (k_right, h_right), candidates, unit)
     return (split if gain > price else 0), gain
 
@@ -172,8 +170,8 @@ def _best_packed_split(
             n_runs += 1
         runs[n_runs - 1, labels[i]] += 1
         totals[labels[i]] += 1
-    k, whole = _describe(totals, n_log_n)
-    _bound_runs(runs[:n_runs], totals, n_log_n, sides[1], bounds)
+    k, whole = describe_classes(totals, n_log_n)
+    bound_runs(runs[:n_runs], totals, n_log_n, sides[1], bounds)
     best, split, chosen, r = whole, 0, 0, 0
     for i in range(1, len(values)):
         if values[i] > values[i - 1]:
@@ -246,100 +244,3 @@ def mdl_cuts(
                 n_cuts += 1
         sizes[j] = n_cuts + 1
     return cuts
-
-
-@kernel
-def _bucket(offset: float, n_buckets: int) -> np.int32:
-    """Place an offset from 0 to 1/2 in a bucket, and a gap after the last."""
-    half = np.float32(offset)
-    root = np.sqrt(max(min(half, np.float32(0.5) - half), np.float32(0)))
-    position = (root if half < np.float32(0.25) else np.float32(1) - root) * np.float32(n_buckets - 1)
-    return np.int32(position if half >= 0 else np.float32(n_buckets))
-
-
-@kernel
-def _count(values: Floats, low: float, high: float, labels: Ints, cells: Ints, counts: Ints) -> None:
-    """Count the labels in buckets that narrow towards both ends, where few rows can make a good cut."""
-    n_buckets, n_classes = len(counts) - 1, counts.shape[1]
-    flat, scale = counts.ravel(), 0.5 / (high - low)
-    for cell in range(len(flat)):
-        flat[cell] = 0
-    for start in range(0, len(values), _CHUNK):
-        chunk, classes = values[start : start + _CHUNK], labels[start : start + _CHUNK]
-        for i in range(len(chunk)):
-            cells[i] = _bucket((chunk[i] - low) * scale, n_buckets) * n_classes + classes[i]
-        for i in range(len(chunk)):
-            flat[cells[i]] += 1
-
-
-@kernel
-def _best_edge(counts: Ints, pure: bool, n_log_n: Ints, unit: float, sides: Ints, bounds: Ints) -> float:
-    """Return the best gain at a bucket's edge, times the rows; NaN if some cut might be accepted.
-
-    If the buckets are ``pure``, each holds one value and their edges are the only cuts.
-    """
-    totals, n, filled = sides[0], 0, 0
-    for c in range(len(totals)):
-        totals[c] = 0
-    for bucket in range(len(counts)):
-        before = n
-        for c in range(len(totals)):
-            counts[filled, c] = counts[bucket, c]
-            totals[c], n = totals[c] + counts[bucket, c], n + counts[bucket, c]
-        filled += n > before
-    k, whole = _describe(totals, n_log_n)
-    _bound_runs(counts[:filled], totals, n_log_n, sides[1], bounds)
-    price = (math.log2(filled - 1) + _log_models(k) - _SAFETY_BITS) / unit - k * (whole / n)
-    best, start, k_left, h_left = whole, 0, 0, 0
-    for r in range(filled - pure):
-        least = bounds[r, 0]
-        if pure:
-            least, start, k_left, h_left = (
-                bounds[r, 3] + bounds[r, 5],
-                bounds[r, 1],
-                bounds[r, 2],
-                bounds[r, 3],
-            )
-        # A side's entropy times its rows only grows with more rows, and so do its classes.
-        side_price = k_left * (h_left / bounds[r, 1]) + bounds[r, 4] * (bounds[r, 5] / (n - start))
-        if whole - least > price + side_price:
-            return np.nan
-        start, k_left, h_left = bounds[r, 1], bounds[r, 2], bounds[r, 3]
-        best = min(best, h_left + bounds[r, 5])
-    return (whole - best) * unit
-
-
-@kernel
-def gain_if_uncut(
-    block: Floats,
-    low: Floats,
-    high: Floats,
-    labels: Ints,
-    counts: Ints,
-    n_log_n: Ints,
-    unit: float,
-    packing: Packing | None = None,
-) -> Floats:
-    """Return about the gain of each column's best cut if MDL surely rejects it, and NaN otherwise.
-
-    ``low`` and ``high`` are the columns' ranges. ``counts`` is scratch space of shape (n_buckets + 1,
-    n_classes), in uint32.
-    """
-    out, cells = np.empty(len(block)), np.empty(_CHUNK, np.uint32)
-    sides, bounds = np.empty((2, counts.shape[1]), np.int64), np.empty((len(counts), 6), np.int64)
-    for j in range(len(block)):
-        out[j] = np.nan
-        if 1e-300 < high[j] - low[j] < np.inf:
-            _count(block[j], low[j], high[j], labels if packing is None else packing[0][j], cells, counts)
-            if packing is not None:
-                zeros = counts[
-                    _bucket(min(max(-low[j] * (0.5 / (high[j] - low[j])), 0.0), 0.5), len(counts) - 1)
-                ]
-                for c in range(len(zeros)):
-                    zeros[c] += packing[1][j, c]
-            # The widest bucket spans 2 / n_buckets of the range, so whole numbers may each have their own.
-            pure = 3 * (high[j] - low[j]) < len(counts) - 2
-            for i in range(block.shape[1] if pure else 0):
-                pure &= not block[j, i] > np.floor(block[j, i])
-            out[j] = _best_edge(counts[:-1], pure, n_log_n, unit, sides, bounds) / len(labels)
-    return out
