@@ -29,8 +29,15 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
         return getattr(import_module(f"featpick.{_HOMES[name]}"), name)
+    if name == "__all__":
+        return __dir__()
     if name[:1].isupper():
         for selector in import_module("featpick.selectors.registry").registry().values():
             if selector.__name__ == name:
                 return selector
     raise AttributeError(f"module 'featpick' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    selectors = import_module("featpick.selectors.registry").registry().values()
+    return sorted([*_HOMES, *(selector.__name__ for selector in selectors)])

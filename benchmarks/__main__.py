@@ -1,0 +1,24 @@
+"""Run every benchmark, one after the other: python -m benchmarks [NAME...]
+
+Each is also a module of its own, with options: python -m benchmarks.NAME --help
+"""
+
+import subprocess
+import sys
+
+NAMES = (
+    "selectors",
+    "profile",
+    "reading",
+    "interfaces",
+    "report",
+    "scale",
+    "startup",
+    "quality",
+    "honesty",
+    "advice",
+)
+
+for name in sys.argv[1:] or NAMES:
+    print(f"\n# {name}\n", flush=True)
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=False)

@@ -1,0 +1,44 @@
+# For editors and type checkers: at run time, these names load on first use.
+from featpick.advice.knowledge import Knowledge as Knowledge
+from featpick.advice.recommend import recommend as recommend
+from featpick.advice.recommendation import Recommendation as Recommendation
+from featpick.auto.compare import Comparison as Comparison
+from featpick.auto.compare import compare as compare
+from featpick.auto.result import Result as Result
+from featpick.auto.select import select as select
+from featpick.auto.selector import AutoSelector as AutoSelector
+from featpick.errors import InputError as InputError
+from featpick.io.reading import read_table as read_table
+from featpick.measures.calibration import Calibration as Calibration
+from featpick.measures.profile import Profile as Profile
+from featpick.measures.profile import calibrate as calibrate
+from featpick.measures.profile import profile as profile
+from featpick.selectors.cfs import CFS as CFS
+from featpick.selectors.cfs import FCBF as FCBF
+from featpick.selectors.cfs import CFSThenRank as CFSThenRank
+from featpick.selectors.distribution import Entropy as Entropy
+from featpick.selectors.distribution import SkewnessFilter as SkewnessFilter
+from featpick.selectors.forest import Boruta as Boruta
+from featpick.selectors.forest import ForestImportance as ForestImportance
+from featpick.selectors.information import GainRatio as GainRatio
+from featpick.selectors.information import InfoGain as InfoGain
+from featpick.selectors.information import SymmetricalUncertainty as SymmetricalUncertainty
+from featpick.selectors.l1 import L1 as L1
+from featpick.selectors.laplacian import LaplacianScore as LaplacianScore
+from featpick.selectors.mutual import CMIM as CMIM
+from featpick.selectors.mutual import JMI as JMI
+from featpick.selectors.mutual import JMIM as JMIM
+from featpick.selectors.mutual import MRMR as MRMR
+from featpick.selectors.orthogonal import OrthogonalForward as OrthogonalForward
+from featpick.selectors.orthogonal import Reconstruction as Reconstruction
+from featpick.selectors.pfa import PFA as PFA
+from featpick.selectors.relief import MultiSURF as MultiSURF
+from featpick.selectors.relief import ReliefF as ReliefF
+from featpick.selectors.significance import ChiSquared as ChiSquared
+from featpick.selectors.significance import FTest as FTest
+from featpick.selectors.similarity import FeatureSimilarity as FeatureSimilarity
+from featpick.selectors.voting import RandomSubset as RandomSubset
+from featpick.selectors.voting import Voting as Voting
+from featpick.selectors.wrapper import LinearForward as LinearForward
+
+__version__: str
