@@ -203,3 +203,59 @@ def test_a_wide_table_is_tidied_like_a_narrow_one(read):
     ]
     frame = read("\n".join(map(",".join, rows))).frame
     assert frame["g149"].to_list() == ["up", "down", "up", None, "down", "down"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "second"),
+    [
+        (["10/03/2004", "11/03/2004", "11/03/2004", "12/03/2004"], date(2004, 3, 11)),
+        (["03/10/2004", "03/11/2004", "03/12/2004"], date(2004, 3, 11)),
+        (["04/03/2021", "05/03/2021", "08/03/2021"], date(2021, 3, 5)),
+        ([f"01/{month:02}/{year}" for year in (2020, 2021) for month in range(1, 13)], date(2020, 2, 1)),
+        (["21-03-30", "21-03-31", "21-04-01"], date(2021, 3, 31)),
+        (["31/12/19", "31/12/20", "31/12/21"], date(2020, 12, 31)),
+        (["14-03-21", "15-03-21", "16-03-21"], date(2021, 3, 15)),
+    ],
+)
+def test_a_regular_series_settles_the_order(column, cells, second):
+    assert column(cells)[0][1] == second
+
+
+def test_the_firsts_of_one_years_months_could_be_days_of_january(column):
+    with pytest.raises(InputError, match="--date-order"):
+        column([f"01/{month:02}/2020" for month in range(1, 13)])
+
+
+def test_two_digit_years_keep_together(column):
+    assert [day.year for day in column(["14/03/55", "15/03/85", "15/03/02"])[0]] == [1955, 1985, 2002]
+    assert [day.year for day in column(["14/03/55", "15/03/24"])[0]] == [2055, 2024]
+
+
+@pytest.mark.parametrize(
+    ("spelling", "start"),
+    [
+        ("1:02:{:02}", 3720),
+        ("58:{:02}.5", 3480.5),
+        ("2 days 00:01:{:02}", 172_860),
+        ("-1 days +23:59:{:02}", -60),
+    ],
+)
+def test_many_times_are_numbers(column, spelling, start):
+    values, notes = column([*map(spelling.format, range(30)), "NaT"])
+    assert values == [*(start + n for n in range(30)), None]
+    assert "times as numbers" in notes
+
+
+def test_few_or_mixed_times_stay_labels(column):
+    for cells in (["08:00", "12:30"] * 20, [*map("58:{:02}".format, range(30)), "1:02:03"]):
+        assert column(cells)[0] == cells
+
+
+def test_a_column_cannot_be_text_and_numeric(column):
+    with pytest.raises(InputError, match="both --text and --numeric"):
+        column(["1", "2"], text="x", numeric="x")
+
+
+def test_skipping_every_row_names_the_option(column):
+    with pytest.raises(InputError, match="--skip-rows"):
+        column(["1", "2"], skip_rows=9)

@@ -129,3 +129,12 @@ def test_a_cell_too_long_for_a_sheet_is_refused(read, tmp_path):
     with pytest.raises(InputError, match="too long"):
         write_table(read("a,b\n1," + "x" * 40_000), ["b"], tmp_path / "out.xlsx")
     assert not (tmp_path / "out.xlsx").exists()
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_times_are_written_as_they_were_spelled(read, tmp_path, suffix):
+    times = [f"1:02:{second:02}" for second in range(30)]
+    table = read("n,lap\n" + "".join(f"{n},{time}\n" for n, time in enumerate(times)))
+    write_table(table, ["n", "lap"], tmp_path / f"out{suffix}")
+    assert table.frame["lap"][0] == 3720
+    assert load(tmp_path / f"out{suffix}").written()["lap"].to_list() == times

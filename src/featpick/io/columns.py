@@ -8,10 +8,11 @@ import polars.selectors as cs
 
 from featpick.errors import unknown_name
 from featpick.io.dates import read_dates
+from featpick.io.durations import read_durations
 from featpick.io.labels import tidy_labels
 from featpick.io.numbers import EXACT_WHOLE, is_missing, read_numbers
 from featpick.io.options import ReadOptions
-from featpick.io.spelling import DATE, NUMBER
+from featpick.io.spelling import CLOCK, DATE, NUMBER
 from featpick.io.table import Cells, Log, by_position, stacked
 
 _PROBED_ROWS = 100
@@ -29,8 +30,9 @@ def assign_types(cells: Cells, options: ReadOptions, log: Log) -> pl.DataFrame:
 
     text = {name: column for name, column in columns.items() if isinstance(column.dtype, pl.String)}
     settled = cells.nominal.union(options.text).difference(options.numeric)
-    maybe_numbers, maybe_dates = _probe([text[name] for name in text if name not in settled], options)
+    maybe_numbers, maybe_dates, maybe_times = _probe([text[n] for n in text if n not in settled], options)
     typed = read_dates(maybe_dates, options, log)
+    typed |= read_durations([c for c in maybe_times if c.name not in typed], log)
     typed |= read_numbers([c for c in maybe_numbers if c.name not in typed], options, log)
 
     if words := [column for name, column in text.items() if name not in typed]:
@@ -54,17 +56,17 @@ def _without(columns: dict[str, pl.Series], missing: tuple[str, ...]) -> dict[st
     return {name: column.alias(name) for name, column in zip(columns, frame, strict=True)}
 
 
-def _probe(columns: list[pl.Series], options: ReadOptions) -> tuple[list[pl.Series], list[pl.Series]]:
-    """Return the columns that may be numbers and those that may be dates, by a few cells of each."""
+def _probe(columns: list[pl.Series], options: ReadOptions) -> tuple[list[pl.Series], ...]:
+    """Return the columns that may be numbers, dates and times, by a few cells of each."""
     if not columns:
-        return [], []
+        return [], [], []
     step = max(1, len(columns[0]) // (_PROBED_ROWS if len(columns) < 1000 else _PROBED_ROWS // 5))
     cells = stacked(by_position(columns)[::step].get_columns()).str.strip_chars()
     if options.thousands:
         cells = cells.str.replace_all(options.thousands, "", literal=True)
-    filled, numbers, dates = (
+    filled, numbers, dates, times = (
         mask.fill_null(False).to_numpy().reshape(len(columns), -1).sum(axis=1)
-        for mask in (~is_missing(cells), cells.str.contains(NUMBER), cells.str.contains(DATE))
+        for mask in (~is_missing(cells), *map(cells.str.contains, (NUMBER, DATE, CLOCK)))
     )
     return (
         [c for j, c in enumerate(columns) if 3 * numbers[j] >= filled[j] or c.name in options.numeric],
@@ -73,6 +75,7 @@ def _probe(columns: list[pl.Series], options: ReadOptions) -> tuple[list[pl.Seri
             for j, c in enumerate(columns)
             if 2 * dates[j] >= filled[j] and _may_be_dates(c, dates[j], options)
         ],
+        [c for j, c in enumerate(columns) if times[j] == filled[j] > 0],
     )
 
 

@@ -11,6 +11,8 @@ from featpick.io.spelling import MONTH
 from featpick.io.table import Log, shown
 
 _MOST_SPELLINGS = 12  # tried in one column
+_LONGEST_STEP = 14  # days, in a regular series
+_FIRST_YEAR_IN_DOUBT = 2035
 _NUMERIC = re.compile(r"([0-9]{1,4})([-/.])([0-9]{1,2})\2([0-9]{1,4})(?![0-9])")
 _DAY_FIRST = re.compile(rf"[0-9]{{1,2}}([-/. ]*){MONTH}([-/., ]*)([0-9]{{4}}|[0-9]{{2}})")
 _MONTH_FIRST = re.compile(rf"{MONTH}([-/. ]+)(?:[0-9]{{1,2}}([-/., ]+))?([0-9]{{4}}|(?<![a-z].)[0-9]{{2}})")
@@ -28,7 +30,7 @@ def read_dates(columns: list[pl.Series], options: ReadOptions, log: Log) -> dict
     for column in columns:
         if not (found := readings[column.name]):
             continue
-        order = _choose(column, found, proven - {None})
+        order = _choose(column, found, proven - {None}, log)
         if order:
             log.guessed["date_order"] = order if proven <= {order, None} else None
             words = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}[order]
@@ -56,7 +58,26 @@ def _readings(column: pl.Series, stated: DateOrder | None) -> dict[DateOrder | N
         filled = len(column) - int(is_missing(column).sum())
         if most < min(0.9 * filled, max(filled - 1, 3)):
             return {}
-    return {order: dates for order, dates in found.items() if dates.count() == most > 0}
+    best = {order: dates for order, dates in found.items() if dates.count() == most > 0}
+    # 21-03-30, 21-03-31, 21-04-01 have the year first. Within one month, they could be yearly dates.
+    if not stated and cells.str.contains(r"^[0-9]{2}[-/.][0-9]{2}[-/.][0-9]{2}\b").any():
+        dates = _spread(_parse(cells, "ymd"), distinct, column)
+        plausible = dates.count() == most and dates.dt.month().drop_nulls().n_unique() > 1
+        if plausible and _is_regular(dates) and not any(map(_is_regular, best.values())):
+            return {"ymd": dates}
+    return best
+
+
+def _is_regular(dates: pl.Series) -> bool:
+    """Tell whether dates come in even steps: of days, of working days, or from the first of a month."""
+    days = dates.dt.date().drop_nulls().unique().sort()
+    if len(days) < 3:
+        return False
+    if (days.dt.day() == 1).all():
+        return (12 * days.dt.year() + days.dt.month()).diff()[1:].n_unique() == 1
+    steps = days.diff()[1:].dt.total_days()
+    over_weekend = (steps == 3) & (days.dt.weekday()[1:] == 1)
+    return (steps.n_unique() == 1 and steps[0] <= _LONGEST_STEP) or ((steps == 1) | over_weekend).all()
 
 
 def _spread(dates: pl.Series, distinct: pl.Series, column: pl.Series) -> pl.Series:
@@ -73,7 +94,7 @@ def _short_month_names(cells: pl.Series) -> pl.Series:
 
 
 def _choose(
-    column: pl.Series, found: dict[DateOrder | None, pl.Series], proven: set[DateOrder | None]
+    column: pl.Series, found: dict[DateOrder | None, pl.Series], proven: set[DateOrder | None], log: Log
 ) -> DateOrder | None:
     if len(found) == 1:
         return next(iter(found))
@@ -83,6 +104,12 @@ def _choose(
     # Nobody writes the month first with points.
     if differing.str.contains(r"^\s*[0-9]+\.").all():
         return "dmy"
+    if len(regular := [order for order, dates in found.items() if _is_regular(dates)]) == 1:
+        log.notes.append(
+            f"Read {shown(differing[0])} in {shown(column.name)} with the "
+            f"{'day' if regular == ['dmy'] else 'month'} first, which spaces the dates evenly (--date-order)."
+        )
+        return regular[0]
     raise InputError(
         f"{shown(differing[0])} in column {shown(column.name)} could have the day or the month first. "
         "Pass --date-order dmy or --date-order mdy."
@@ -102,11 +129,21 @@ def _parse(cells: pl.Series, order: DateOrder) -> pl.Series:
             break
         tried.add(spelling)
         parsed = rest.str.to_datetime(spelling, time_unit="us", strict=False).dt.replace_time_zone(None)
+        if "%y" in spelling:
+            parsed = _in_one_century(parsed)
         # %Y would also take the 24 of 1/2/24, as the year 24.
         read = (parsed.dt.year() >= 1000).fill_null(False)
         dates = dates.scatter(unread.filter(read), parsed.filter(read))
         unread = unread.filter(~read)
     return dates
+
+
+def _in_one_century(dates: pl.Series) -> pl.Series:
+    """Beside the year 85, 55 is 1955. Left alone, polars takes it for 2055."""
+    years = dates.dt.year()
+    if not (years < 2000).any():
+        return dates
+    return dates.dt.offset_by("-100y").zip_with((years >= _FIRST_YEAR_IN_DOUBT).fill_null(False), dates)
 
 
 def spelling_of(cell: str, order: DateOrder) -> str | None:

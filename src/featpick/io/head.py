@@ -44,7 +44,7 @@ def read_head(rows: Iterable[tuple[int, list[str]]]) -> list[Row]:
         if n_rows >= HEAD_ROWS or (n_rows >= 10 and n_cells > _HEAD_CELLS) or len(head) >= 10 * HEAD_ROWS:
             break
     if not head:
-        raise InputError("The file is empty.")
+        raise InputError("The file is empty, or --skip-rows leaves nothing of it.")
     return head
 
 

@@ -12,7 +12,7 @@ from featpick.io.table import Log, listing, shown, stacked
 
 EXACT_WHOLE = 2**53  # a float holds every whole number below this
 _OTHER_MARK = {".": ",", ",": "."}
-_FEW_CODES = 25
+FEW_CODES = 25
 
 
 def read_numbers(columns: list[pl.Series], options: ReadOptions, log: Log) -> dict[str, pl.Series]:
@@ -107,7 +107,7 @@ def _are_numeric(
         numeric[j] = columns[j].name in options.numeric or _has_few_strays(
             numbers[j], columns[j].filter(stray[j])
         )
-    mostly_numbers = np.flatnonzero(~numeric & (n_numbers > np.maximum(n_strays, _FEW_CODES)))
+    mostly_numbers = np.flatnonzero(~numeric & (n_numbers > np.maximum(n_strays, FEW_CODES)))
     log.note_each(
         "Kept as text, as there are many words among the numbers: {} (--numeric).",
         [shown(columns[j].name) for j in mostly_numbers],
@@ -120,7 +120,7 @@ def _has_few_strays(numbers: np.ndarray, strays: pl.Series) -> bool:
     numbers = numbers[~np.isnan(numbers)]
     share = len(strays) / (len(strays) + len(numbers))
     repeats = strays.unique_counts().to_numpy()
-    if len(np.unique(numbers)) > _FEW_CODES:
+    if len(np.unique(numbers)) > FEW_CODES:
         return share <= 0.1 or (len(repeats) <= 3 and share <= 0.4)
     is_level = repeats.max() >= max(3, 0.02 * len(numbers)) and bool((numbers == np.round(numbers)).all())
     return not is_level and (share <= 0.1 or (len(strays) <= 3 and share <= 0.25))

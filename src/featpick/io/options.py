@@ -46,11 +46,11 @@ class ReadOptions:
     date_order
         The order of day, month and year in dates such as 01/02/2024.
     missing
-        The cell values that mean "missing". In text columns they replace the usual spellings.
+        A cell value that means "missing"; repeat it for more. In text columns they replace the usual ones.
     text
-        Columns to keep as text, whatever they look like.
+        A column to keep as text, whatever it looks like; repeat it for more.
     numeric
-        Columns to read as numbers; words in them count as missing.
+        A column to read as numbers, with its words as missing; repeat it for more.
     merge_labels
         Whether labels that differ only in case, spacing or a final period are one label.
     transpose
@@ -129,6 +129,8 @@ class ReadOptions:
             raise InputError("--separator and --quote must differ.")
         if self.decimal is not None and self.decimal == self.thousands:
             raise InputError("--decimal and --thousands must differ.")
+        if both := [name for name in self.text if name in self.numeric]:
+            raise InputError(f"{both[0]!r} cannot be both --text and --numeric.")
         if self.labels_id is not None and self.labels is None:
             raise InputError("--labels-id names a column of the --labels file, but there is none.")
 

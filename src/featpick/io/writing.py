@@ -14,13 +14,13 @@ from featpick.errors import InputError, unknown_name
 from featpick.io.destination import atomic_write, check_destination
 from featpick.io.lazy import LazyTable
 from featpick.io.numbers import is_missing, parse
-from featpick.io.spelling import CURRENCY
+from featpick.io.spelling import CLOCK, CURRENCY
 from featpick.io.table import Table, by_position, counted, shown
 
 # A spreadsheet runs text that starts like this, unless it is a number or a lone sign.
 _FORMULA = r"^\s*[-+=@][-+\s]*[^-+\s]|^[\t\r]"
-# A number type would drop the leading zeros or the last digits of these.
-_CODE = r"^[-+]?(0[0-9]+|[0-9]{16,})$"
+# A number type would drop the leading zeros or the last digits of these, or the units of a time.
+_CODE = rf"^[-+]?(0[0-9]+|[0-9]{{16,}})$|{CLOCK}"
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 _BYTES_A_SHEET_CELL = 300
 _CELLS_A_BATCH = 1 << 20
@@ -113,9 +113,8 @@ def _respelled(read: pl.Series, written: pl.Series) -> pl.Series:
     if written.dtype != pl.String or not read.dtype.is_numeric():
         return written
     cells = written.str.strip_chars().replace("", None)
-    as_is = (
-        read.is_null() | (cells.cast(pl.Float64, strict=False) == read) | cells.str.contains(f"%|{CURRENCY}")
-    )
+    has_unit = cells.str.contains(f"%|{CURRENCY}|{CLOCK}")
+    as_is = read.is_null() | (cells.cast(pl.Float64, strict=False) == read) | has_unit
     return cells.zip_with(as_is.fill_null(False), read.cast(pl.String))
 
 
@@ -214,7 +213,9 @@ def _sheet_values(column: pl.Series, read: pl.Series) -> list[Any]:
     """Return Python values. A sheet can hold numbers and words in one column."""
     if column.dtype.is_float() or column.dtype.is_decimal():
         return column.cast(pl.Float64).fill_nan(None).to_list()
-    if column.dtype != pl.String or read.dtype == pl.String or column.str.contains(_CODE).any():
+    if column.dtype != pl.String or read.dtype == pl.String:
+        return column.to_list()
+    if read.dtype.is_numeric() and column.str.contains(_CODE).any():
         return column.to_list()
     return [cell if value is None else value for cell, value in zip(column, read, strict=True)]
 
