@@ -28,5 +28,6 @@ def test_air_quality(shared):
 
 
 def test_horse_colic(shared):
-    _, kinds = screened(shared, "horse-colic.data", "column_24")
+    found, kinds = screened(shared, "horse-colic.data", "column_24")
     assert kinds == {"column_3": "identifier"}
+    assert [found.data.names[question.column] for question in found.questions] == ["column_25"]

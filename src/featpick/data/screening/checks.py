@@ -14,7 +14,11 @@ from featpick.data.screening.findings import Finding, Question, Screening, Verdi
 from featpick.data.screening.identifiers import find_identifiers
 from featpick.data.screening.leaks import find_leaks
 from featpick.data.screening.repeats import find_copies, question_near_twins, with_copies_grouped
-from featpick.data.screening.strength import question_exact_sum, question_strong_columns
+from featpick.data.screening.strength import (
+    question_exact_sum,
+    question_strong_columns,
+    question_telling_zeros,
+)
 from featpick.data.screening.subjects import as_groups, best_subject, find_copied_identifiers, find_subjects
 from featpick.data.screening.survey import Survey, each_column, positions
 from featpick.data.sparse import is_packed, stored
@@ -76,6 +80,8 @@ def screen(data: Dataset, keep: Collection[int] = ()) -> Screening:
     data, repeats = with_copies_grouped(data, originals)
 
     asked = {q.column: q for q in question_strong_columns(data, survey, ledger.open)} | ledger.questions
+    for question in question_telling_zeros(data, survey, ledger.open):
+        asked.setdefault(question.column, question)
     questions = [question for j, question in asked.items() if j not in ledger.set_aside]
     questions += question_exact_sum(data, survey, ledger.open) + question_coded_target(data)
     if data.groups is None:

@@ -22,6 +22,13 @@ class Finding:
     twin: int | None = None
 
 
+IDENTIFIER = Finding("identifier", "identifier")
+COUNTER = Finding("row_counter", "row counter")
+SUBJECT = Finding("subject", "names subjects")
+IDENTIFYING = (IDENTIFIER, COUNTER, SUBJECT)
+"""The findings on columns that say which row is which."""
+
+
 @dataclass(frozen=True)
 class Question:
     """Something that only the user can settle, about the column at a position or about the whole table."""

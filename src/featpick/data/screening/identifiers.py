@@ -6,15 +6,13 @@ import numpy as np
 
 from featpick.arrays import Floats, Ints, Mask
 from featpick.data.dataset import Dataset
-from featpick.data.screening.findings import Finding, Question, Verdict
+from featpick.data.screening.findings import COUNTER, IDENTIFIER, Finding, Question, Verdict
 from featpick.data.screening.names import Hint, hint
 from featpick.data.screening.relevance import is_relevant
 from featpick.data.screening.survey import Survey, column, positions, spread
 
 NEARLY_ALL = 0.9
-IDENTIFIER = Finding("identifier", "identifier")
 
-_COUNTER = Finding("row_counter", "row counter")
 _FEWEST_ROWS = 8
 _FEWEST_ROWS_FOR_SHAPE = 50
 _MOST_UNNAMED = 3
@@ -56,7 +54,7 @@ def _judge_numbers(data: Dataset, survey: Survey, j: int, rare: bool) -> Verdict
     # A training fold or a filtered file holds only some of the numbers that were handed out.
     dense = survey.distinct[j] == survey.known[j] and survey.high[j] - survey.low[j] < 3 * survey.known[j]
     if name == "counter" and (in_order or dense):
-        return _COUNTER
+        return COUNTER
     if name == "quantity" or not (rare or (in_order and dense)):
         return None
     values = column(data, j)
@@ -72,7 +70,7 @@ def _judge_numbers(data: Dataset, survey: Survey, j: int, rare: bool) -> Verdict
 
 def _judge_sequence(data: Dataset, j: int, values: Floats, name: Hint, in_order: bool) -> Verdict | None:
     """Tell a counter from a measurement that happens to run 1, 2, 3, such as a rank or a dose."""
-    finding = _COUNTER if in_order else IDENTIFIER
+    finding = COUNTER if in_order else IDENTIFIER
     from_one = 0 <= np.nanmin(values) <= 1 + 3 * (np.nanmax(values) > len(values))
     if data.n_rows < _FEWEST_ROWS_FOR_SHAPE and not (in_order and from_one):
         return None

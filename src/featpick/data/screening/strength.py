@@ -9,12 +9,14 @@ from featpick.data.dataset import Dataset
 from featpick.data.screening.findings import Question
 from featpick.data.screening.leaks import KNOWN_BEFORE, could_match_by_luck
 from featpick.data.screening.relevance import beyond_chance
-from featpick.data.screening.survey import Survey, listed, spread, standardised, target_rows
+from featpick.data.screening.survey import Survey, each_column, listed, spread, standardised, target_rows
 
 _SHORTLIST = 5
 _MOST_QUESTIONS = 3
 _LEAST_PROMISE = 0.15
 _MOST_ROWS = 20_000
+_MOST_WITH_ZEROS = 20
+_FEW_VALUES = 10
 _MOST_TERMS = 100
 # Scores run from 0 (chance) to 1; AUC 0.9 is 0.8.
 _STRONG, _NEARLY_PERFECT = 0.8, 0.98
@@ -40,6 +42,33 @@ def question_strong_columns(data: Dataset, survey: Survey, among: Mask) -> list[
         Question(j, f"{data.names[j]} alone reaches {figure}. {KNOWN_BEFORE}")
         for _, figure, j in scored[:n_asked]
     ]
+
+
+def question_telling_zeros(data: Dataset, survey: Survey, among: Mask) -> list[Question]:
+    """Ask about amounts and codes whose 0, as in "does not apply", all but fixes the class."""
+    if not data.n_classes:
+        return []
+    amounts = among & survey.numeric & (survey.low == 0) & (survey.distinct > _FEW_VALUES)
+    shortlist = _most_promising(survey, amounts, _MOST_WITH_ZEROS)
+    sizes, questions = np.bincount(data.y), []
+    for j, values in zip(shortlist.tolist(), each_column(data, shortlist), strict=True):
+        zeros = np.bincount(data.y[values == 0], minlength=len(sizes))
+        label = int(zeros.argmax())
+        inside, outside = zeros[label], zeros.sum() - zeros[label]
+        if (
+            inside >= max(_FEW_VALUES, sizes[label] / 4)
+            and outside <= min(0.01 * (data.n_rows - sizes[label]), 0.05 * inside)
+            and beyond_chance(
+                _correlation(1.0 * (values == 0), 1.0 * (data.y == label)) * math.sqrt(data.n_rows - 1),
+                data.n_columns,
+            )
+        ):
+            rows = (
+                f"{inside:,} of its {inside + outside:,} zeros" if outside else f"all {inside:,} of its zeros"
+            )
+            questions.append(Question(j, f"{data.names[j]} has {rows} in one class. {KNOWN_BEFORE}"))
+    # Where many columns do so, that is how the classes differ.
+    return questions if len(questions) <= _MOST_QUESTIONS else []
 
 
 def question_exact_sum(data: Dataset, survey: Survey, among: Mask) -> list[Question]:

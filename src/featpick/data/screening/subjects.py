@@ -4,13 +4,12 @@ import numpy as np
 
 from featpick.arrays import Floats, Ints, Mask
 from featpick.data.dataset import Dataset
-from featpick.data.screening.findings import Finding, Question, Verdict
-from featpick.data.screening.identifiers import IDENTIFIER, NEARLY_ALL
+from featpick.data.screening.findings import IDENTIFIER, SUBJECT, Question, Verdict
+from featpick.data.screening.identifiers import NEARLY_ALL
 from featpick.data.screening.leaks import same_partition
 from featpick.data.screening.names import hint
 from featpick.data.screening.survey import Survey, column, positions, spread, standardised
 
-_SUBJECT = Finding("subject", "names subjects")
 _FEWEST_NAMED, _FEWEST_UNNAMED = 5, 15
 _FEW_ROWS_EACH, _MOST_ROWS_EACH = 10, 50
 _MOST_EXAMINED = 6
@@ -34,12 +33,12 @@ def find_subjects(data: Dataset, survey: Survey, among: Mask, features: Mask) ->
         if name == "subject" or (name == "id" and many[j] and rows_each[j] <= _FEW_ROWS_EACH):
             # In a table of word counts, "id" is a word, and mostly 0.
             if 2 * np.bincount(as_groups(data, j)).max() <= data.n_rows:
-                verdicts[j] = _SUBJECT
+                verdicts[j] = SUBJECT
         elif name == "person":
             # The bare word may also head a count of that word, or a few large customers among small ones.
             sizes = np.bincount(as_groups(data, j))
             if sizes.max() <= min(4 * sizes.mean(), data.n_rows / 8):
-                verdicts[j] = _SUBJECT
+                verdicts[j] = SUBJECT
             elif sizes.max() <= data.n_rows / 5:
                 verdicts[j] = _question(data, j, "is named like an identifier")
         elif name == "id" and many[j]:
@@ -55,14 +54,14 @@ def find_subjects(data: Dataset, survey: Survey, among: Mask, features: Mask) ->
         if subject is not None:
             # What is constant for a subject may well be a feature, unless it is just another name for it.
             if (survey.nominal[j] or numbered[j]) and same_partition(levels, subject):
-                verdicts[j] = _SUBJECT
+                verdicts[j] = SUBJECT
             continue
         others = features.copy()
         others[j] = False
         likeness = _likeness(data, levels, others, survey.nominal)
         alike = likeness >= _ALIKE or (likeness >= _SOMEWHAT_ALIKE and _fixes_target(data, levels))
         if alike and (survey.nominal[j] or numbered[j]) and others.sum() >= 3:
-            verdicts[j], subject = _SUBJECT, levels
+            verdicts[j], subject = SUBJECT, levels
         elif likeness >= _SOMEWHAT_ALIKE:
             verdicts[j] = _question(data, j, "gathers rows that resemble each other")
     return verdicts
@@ -80,7 +79,7 @@ def find_copied_identifiers(
 
 def best_subject(data: Dataset, survey: Survey, verdicts: dict[int, Verdict]) -> int | None:
     """Return the subject column to split by: people before things, then the coarsest."""
-    subjects = [j for j, verdict in verdicts.items() if verdict == _SUBJECT]
+    subjects = [j for j, verdict in verdicts.items() if verdict == SUBJECT]
     people = [j for j in subjects if hint(data.names[j]) in ("subject", "person")]
     return min(people or subjects, key=lambda j: survey.distinct[j], default=None)
 
