@@ -1,3 +1,4 @@
+import io
 import json
 from pathlib import Path
 
@@ -92,3 +93,18 @@ def test_swapped_arguments_and_overwriting_are_refused(featpick, saved):
 def test_an_endless_budget_is_saved_as_none(featpick, table):
     featpick(f"select t.csv -t y --budget inf {SAVE}")
     assert json.loads(Path("c.json").read_text())["settings"]["time_budget"] is None
+
+
+@pytest.mark.parametrize("source", ["new.csv", "-"])
+@pytest.mark.parametrize(
+    ("text", "value"), [("a;b\n1.200;2\n1.350;3\n", 1200), ("a,b\n1.200,2\n1.350,3\n", 1.2)]
+)
+def test_a_guessed_decimal_mark_carries_over_within_its_dialect(
+    featpick, table, monkeypatch, source, text, value
+):
+    table.write_csv("t.csv", separator=";", decimal_comma=True)
+    featpick(f"select t.csv -t y {SAVE}")
+    Path("new.csv").write_text(text)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    assert featpick(f"apply c.json {source} --out small.csv").code == 0
+    assert pl.read_csv("small.csv")["a"][0] == value

@@ -170,6 +170,13 @@ def test_the_report_says_how_to_repeat_the_run(featpick, table, command):
         ("recommend t.csv -t y --knowledge t.csv", "not a knowledge file"),
         ("recommend t.csv -t y --time-weight -1", "--time-weight must be"),
         ("select t.csv -t y --out t.csv", "input file"),
+        ("profile t.csv --report report.pdf", "must end in .html"),
+        ("select t.csv -t y --save small.csv", "JSON file"),
+        ("select t.csv -t y --save -", "JSON file"),
+        ("select t.csv -t Churn Value", "'Value' belongs to no option"),
+        ("select t.csv --missing -999,NA", "write --missing=VALUE"),
+        ("select t.csv --method info_gain", "needs a --target"),
+        ("select t.csv -t y --gap 3", "--gap needs a --time"),
         ("profile t.csv --report ./t.csv", "input file"),
         ("select t.csv -t y --out a.csv --save a.csv", "two outputs"),
         # The destination is checked before the file is even looked for.
@@ -194,3 +201,8 @@ def test_out_keeps_counters_and_subjects(featpick, table):
     table.with_columns(Row=np.arange(160), patient_id=np.arange(160) % 40).write_csv("t.csv")
     featpick(f"{SELECT} --out small.csv")
     assert pl.read_csv("small.csv").columns == ["customer_id", "a", "y", "b", "Row", "patient_id"]
+
+
+def test_a_list_of_columns_may_hold_the_target_and_end_in_a_comma(featpick, table):
+    found = featpick(f"select t.csv -t y -k 2 {QUICK} --json --together a,y,noise_0 --keep b,").json
+    assert set(found["selected"]) == {"a", "b", "noise_0"}

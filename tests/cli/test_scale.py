@@ -41,7 +41,8 @@ def test_every_command_takes_a_folder(featpick, events, command, key):
 
 def test_the_input_folder_is_not_written_into(featpick, events):
     assert "inside the input folder" in featpick(f"{SELECT} --out events/small.parquet").refusal
-    assert "input file" in featpick(f"{SELECT} --report events/0.parquet").refusal
+    Path("linked.html").hardlink_to("events/0.parquet")
+    assert "input file" in featpick(f"{SELECT} --report linked.html").refusal
 
 
 def test_a_bad_or_tiny_cap_is_refused(featpick, table):

@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Sequence
 
-from cyclopts import CycloptsError
+from cyclopts import CycloptsError, MissingArgumentError, UnusedCliTokensError
 
 from featpick.cli.commands import app
 from featpick.errors import InputError
@@ -24,6 +24,9 @@ _AS_FLAGS = {
     r"^n_(folds|repeats) ": r"--\1 ",
     r"^most_(rows|columns) ": r"--most-\1 ",
     r"^n_jobs ": "--jobs ",
+    r"^\w+ requires y to be passed.*": "This --method needs a --target.",
+    r"^A gap needs a time": "--gap needs a --time",
+    r" \(1 sample\)": "",
     r", a splitter, or pairs of training and test rows| or a scikit-learn estimator": "",
 }
 
@@ -39,7 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command(*bound.args, **bound.kwargs, **dict.fromkeys(unparsed, tokens))
         sys.stdout.flush()
     except CycloptsError as error:
-        return _refuse(" ".join(str(error).split()))
+        return _refuse(_usage_fault(error))
     except InputError as error:
         return _refuse(_in_flags(str(error)))
     except MemoryError:
@@ -50,6 +53,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # The reader has seen enough. Python flushes again on exit, which must not fail too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0
+
+
+def _usage_fault(error: CycloptsError) -> str:
+    if isinstance(error, UnusedCliTokensError) and error.unused_tokens:
+        return (
+            f"{error.unused_tokens[0]!r} belongs to no option. Put quotes around a name with spaces, "
+            "commas between columns, and --target before the column to predict."
+        )
+    message = " ".join(str(error).split())
+    option = re.search(r"--[\w-]+", message) if isinstance(error, MissingArgumentError) else None
+    if option and option[0] in (error.root_input_tokens or ())[:-1]:
+        return f"{message} If it starts with a hyphen, write {option[0]}=VALUE."
+    return message
 
 
 def _in_flags(message: str) -> str:

@@ -1,6 +1,9 @@
 """`apply`: the saved columns of a new table."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from featpick.cli.columns import names_of
@@ -9,6 +12,7 @@ from featpick.cli.output import check_destinations, note, write_columns
 from featpick.cli.saved import SavedChoice
 from featpick.errors import InputError, unknown_name
 from featpick.io import LazyTable, ReadOptions, Table, open_table
+from featpick.io.source import read_bytes
 from featpick.measures.figure import counted
 from featpick.memory import capped
 from featpick.report.wording import listed
@@ -17,6 +21,7 @@ from featpick.report.wording import listed
 # labels file, belong to the first one: carried over, they would lose rows.
 _CARRIED = ("format", "encoding", "separator", "quote", "sheet", "transpose", "header")
 _SPELLING = ("decimal", "thousands", "date_order", "missing", "merge_labels")
+_HABITS = ("format", "separator", "decimal", "date_order")
 
 
 def apply(
@@ -26,11 +31,22 @@ def apply(
     choice = SavedChoice.load(saved)
     if not choice.selected:
         raise InputError(f"{str(saved)!r} keeps no column: its run found no signal.")
-    with capped(memory):
-        table = _read(file, choice, reading)
+    with capped(memory), _on_disk(file) as path:
+        table = _read(path, choice, reading)
         note([table.summary], "Read")
         note(table.notes)
         write_columns(table, [*choice.written, *choice.selected], out, escape_formulas)
+
+
+@contextmanager
+def _on_disk(file: Path) -> Iterator[Path]:
+    """Standard input can be read only once, and a file may take several attempts."""
+    if str(file) != "-":
+        yield file
+        return
+    with TemporaryDirectory() as folder:
+        (copy := Path(folder, "standard input")).write_bytes(read_bytes(None))
+        yield copy
 
 
 def _read(file: Path, choice: SavedChoice, reading: ReadOptions) -> Table | LazyTable:
@@ -46,10 +62,16 @@ def _read(file: Path, choice: SavedChoice, reading: ReadOptions) -> Table | Lazy
     # Parquet has its own types, and only without options is it read in pieces.
     if file.expanduser().is_dir() or (file.suffix.lower() == ".parquet" and not layout.get("transpose")):
         attempts = [{}]
+    elif guessed.get("decimal") == "," or guessed.get("date_order"):
+        # A short new file may lack the cells that showed 1.200 to be twelve hundred. In the same dialect,
+        # the first file speaks for it.
+        with suppress(InputError):
+            table = open_table(file, ReadOptions(**_some(guessed, _HABITS) | attempts[0] | changed(reading)))
+            if _misfit(table, choice) is None:
+                return table
     distinct = dict.fromkeys(ReadOptions(**attempt | changed(reading)) for attempt in attempts)
     failures = []
-    # Standard input can be read only once.
-    for options in list(distinct)[: 1 if str(file) == "-" else None]:
+    for options in distinct:
         try:
             table = open_table(file, options)
         except InputError as error:

@@ -106,9 +106,5 @@ def _looked_up(roles: Roles, names: Sequence[str]) -> Roles:
     for role, name in single.items():
         if role != "target" and name == target:
             raise InputError(f"{name!r} cannot be both the --target and the --{role}.")
-    # A pattern such as 'outcome_*' may well match the target too.
-    keep, exclude = (
-        tuple(name for name in many_columns(typed, names) if name != target)
-        for typed in (roles.keep, roles.exclude)
-    )
+    keep, exclude = (tuple(many_columns(typed, names, target)) for typed in (roles.keep, roles.exclude))
     return replace(roles, **single, keep=keep, exclude=exclude)

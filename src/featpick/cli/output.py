@@ -14,6 +14,7 @@ from featpick.cli.columns import names_of
 from featpick.cli.options import Showing
 from featpick.errors import InputError
 from featpick.io import LazyTable, Table, check_destination, write_table
+from featpick.io.destination import TABLE_SUFFIXES
 from featpick.measures.figure import counted
 from featpick.rendering import Renderable
 from featpick.report import terminal
@@ -21,7 +22,9 @@ from featpick.report.document import Line, Origin
 from featpick.report.views import notes_of, page_of, screen_of
 
 
-def check_destinations(inputs: Sequence[str | Path | None], out: str | None, *others: str | None) -> None:
+def check_destinations(
+    inputs: Sequence[str | Path | None], out: str | None, report: str | None = None, save: str | None = None
+) -> None:
     """Refuse, before any work, what could not be written afterwards."""
     if out is not None and Path(out).suffix.lower() == ".parquet":
         folders = Path(out).expanduser().resolve().parents
@@ -30,12 +33,17 @@ def check_destinations(inputs: Sequence[str | Path | None], out: str | None, *ot
                 f"Cannot write {out!r} inside the input folder: it would become part of that table."
             )
     taken = set()
-    for position, path in enumerate((out, *others)):
+    for position, path in enumerate((out, report, save)):
         if path is not None:
             check_destination(path, [source and str(source) for source in inputs], table=position == 0)
             if (real := os.path.normcase(Path(path).expanduser().resolve())) in taken:
                 raise InputError(f"Cannot write two outputs to {path!r}. Give each a name of its own.")
             taken.add(real)
+    # A slip such as --save for --out must not put JSON in the place of someone's table.
+    if report is not None and Path(report).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"Cannot write {report!r}: a report is HTML, so its name must end in .html.")
+    if save is not None and (save == "-" or Path(save).suffix.lower() in TABLE_SUFFIXES):
+        raise InputError(f"Cannot write {save!r}: this output is a JSON file, so end its name in .json.")
 
 
 def command_line(arguments: Sequence[str]) -> str:

@@ -13,6 +13,7 @@ from featpick.cli.output import note, present, print_json, write_columns
 from featpick.cli.progress import Watch
 from featpick.cli.saved import SavedChoice
 from featpick.data.prepare import prepare
+from featpick.data.screening import IDENTIFYING
 from featpick.evaluation.sampling import as_seed
 from featpick.execution import workers
 from featpick.measures.profile import profile_of
@@ -20,9 +21,6 @@ from featpick.report import terminal
 from featpick.report.document import Origin, Table
 from featpick.report.python_lines import Source, call
 from featpick.selectors.registry import registry
-
-# The reasons that screening gives for the columns that say which row is which.
-_IDENTIFYING = ("identifier", "row counter", "names subjects")
 
 
 def select(job: Job, choosing: Choosing, method: str, writing: Writing, save: str | None) -> None:
@@ -65,7 +63,9 @@ def compare(job: Job, choosing: Choosing, names: list[str] | None) -> None:
 
 
 def recommend(job: Job, wishes: Wishes) -> None:
-    options = job.arguments | changed(wishes) | ({} if wishes.k is None else {"k": as_size(wishes.k)})
+    options = job.arguments | changed(wishes)
+    if wishes.k is not None:
+        options["k"] = as_size(wishes.k)
     with Watch().running():
         advice = featpick.recommend(job.table.frame, job.roles.target, **options)
     present(advice, job.showing, job.origin_of("recommend", options), read=job.how_read)
@@ -124,7 +124,9 @@ def _options(job: Job, choosing: Choosing) -> dict[str, Any]:
     if choosing.k is not None:
         options["k"] = as_size(choosing.k)
     if choosing.together:
-        options["together"] = [many_columns([tied], names_of(job.table)) for tied in choosing.together]
+        options["together"] = [
+            many_columns([tied], names_of(job.table), job.roles.target) for tied in choosing.together
+        ]
     return job.arguments | options
 
 
@@ -136,6 +138,6 @@ def _screening(job: Job) -> dict[str, Any]:
 
 def _companions(job: Job, result: Result) -> list[str]:
     """The columns that are no features, but without which the smaller table is of little use."""
-    roles = job.roles
-    found = [name for name, reason in result.selector.set_aside_.items() if reason in _IDENTIFYING]
+    roles, reasons = job.roles, {finding.reason for finding in IDENTIFYING}
+    found = [name for name, reason in result.selector.set_aside_.items() if reason in reasons]
     return [*found, *filter(None, (roles.target, roles.group, roles.time, roles.weight))]

@@ -36,7 +36,7 @@ def run(corpus: Path, out: Path, given: dict[str, int], scheduler: str | None, *
 
 def learn(folder: Path, out: str) -> None:
     if folder.is_dir():
-        check_destinations(_files_of(folder), None, out)
+        check_destinations(_files_of(folder), None, save=out)
     knowledge = study.learn(folder, out)
     tasks = ", ".join(f"{len(known.names):,} for {task}" for task, known in knowledge.tasks.items())
     use = command_line(["recommend", "FILE", "--knowledge", out])
