@@ -106,7 +106,7 @@ class Tariff(NamedTuple):
     slopes: list[float]
 
     def seconds(self, job: Job) -> float:
-        correction = min(max(job.circumstances @ self.slopes, -_MOST_CORRECTION), _MOST_CORRECTION)
+        correction = min(max(float(job.circumstances @ self.slopes), -_MOST_CORRECTION), _MOST_CORRECTION)
         return math.exp(correction) * sum(price * job.amounts[kind] for kind, price in self.prices.items())
 
 

@@ -20,7 +20,7 @@ _MOST_UNSUPERVISED = 3
 _MOST_RANKED_COLUMNS = 2000
 # Besides those that always enter, a field may cost what these would.
 _ALLOWANCE = ("cmim", "orthogonal_forward", "cfs", "jmi", "mrmr")
-_UNSUPERVISED_ALLOWANCE = ("pfa", "feature_similarity")
+_UNSUPERVISED_ALLOWANCE: tuple[str, ...] = ("pfa", "feature_similarity")
 
 
 @dataclass(frozen=True)

@@ -31,8 +31,8 @@ _FAR_BEYOND = 2.0
 
 
 def reasons(known: Experience, traits: Traits, kind: str, task: str) -> list[tuple[str, ...]]:
-    """Return each recipe's reasons: its nature, the traits that move its forecast most, and its record."""
-    typical = np.median(known.traits, axis=0)
+    """Return each recipe's reasons: its nature, the trait most for it and most against it, and its record."""
+    typical, results = np.median(known.traits, axis=0), known.results(kind)[:, USUAL]
 
     def leads(values: Floats) -> Floats:
         expected = known.expected(values, kind)
@@ -42,18 +42,21 @@ def reasons(known: Experience, traits: Traits, kind: str, task: str) -> list[tup
     altered = np.where(np.eye(len(traits), dtype=bool), typical, traits)
     effects = leads(np.array(traits)) - np.array([leads(values) for values in altered])
     nearest = np.argsort(known.distances(traits), kind="stable")[:_N_NEIGHBOURS]
-    close = (known.results(kind)[nearest, USUAL] <= 1).sum(axis=0)
+    close, means = (results[nearest] <= 1).sum(axis=0), known.shares @ results
     said = []
     for r, name in enumerate(known.recipes):
         sentences = [f"{Recipe.named(name).method.summary}."]
-        for t in np.argsort(-np.abs(effects[:, r]), kind="stable")[:2]:
-            if (size := abs(effects[t, r])) >= _WORTH_SAYING:
-                side = "In its favour" if effects[t, r] > 0 else "Against it"
+        for side, effect in (("In its favour", effects[:, r]), ("Against it", -effects[:, r])):
+            if effect[t := int(effect.argmax())] >= _WORTH_SAYING:
                 fact, spec = _fact(traits, t, task)
-                sentences.append(f"{side}, by {size:.1f} points: {fact} (typically {typical[t]:{spec}}).")
-        sentences.append(
-            f"It came within a point of the best on {close[r]} of the {len(nearest)} most similar tables."
-        )
+                sentences.append(
+                    f"{side}, by {effect[t]:.1f} points: {fact} (typically {typical[t]:{spec}})."
+                )
+        sentences += [
+            f"On average it trails a table's best method by {means[r]:.1f} points; the middling one does by"
+            f" {np.median(means):.1f}.",
+            f"It came within a point of the best on {close[r]} of the {len(nearest)} most similar tables.",
+        ]
         said.append(tuple(sentences))
     return said
 
