@@ -19,7 +19,7 @@ def table():
     rng = np.random.default_rng(0)
     y = np.repeat(["no", "yes", "rare", None], [39_950, 20_000, 40, 10])
     columns = {
-        "a": rng.normal(size=N_ROWS) + 2 * (y == "yes") - 6 * (y == "rare"),
+        "a": (rng.normal(size=N_ROWS) + 2 * (y == "yes") - 6 * (y == "rare")).astype(np.float32),
         "far": 1e9 + rng.normal(size=N_ROWS),
         "gappy": np.where(rng.random(N_ROWS) < 0.2, np.nan, rng.integers(5, size=N_ROWS)),
         "target": y.tolist(),
@@ -56,7 +56,7 @@ def test_counts_and_moments_are_those_of_all_rows(table, folder):
         assert (exact[name]["mean"], exact[name]["deviation"]) == pytest.approx((cells.mean(), cells.std()))
     cuts, labels = census.scheme.cuts[0], np.unique(rows["target"], return_inverse=True)[1]
     wanted = np.zeros((len(cuts) + 2, 3), int)
-    np.add.at(wanted, (np.searchsorted(cuts, rows["a"]), labels), 1)
+    np.add.at(wanted, (np.searchsorted(cuts, rows["a"].cast(float)), labels), 1)
     np.testing.assert_array_equal(census.whole.tables[0], wanted)
     assert {name for name, row in exact.items() if row["log_p"] < -10} == {"a", "town"}
 

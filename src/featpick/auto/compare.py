@@ -21,6 +21,7 @@ from featpick.errors import InputError
 from featpick.evaluation.stability import stability
 from featpick.execution import cluster
 from featpick.rendering import Renderable
+from featpick.selectors.base import Selector
 from featpick.selectors.registry import registry
 
 _TITLES = {"auto": "race and refine", "paper": "the first paper's rule"}
@@ -140,7 +141,7 @@ def _listed(methods: Sequence[Any] | None, task: str) -> list[Any]:
         ]
         suited = [key for key in made_for if task in registry()[key].method.tasks]
         return list(dict.fromkeys(["auto", *suited, "random_subset"]))
-    listed = [methods] if isinstance(methods, str) else list(methods)
+    listed = [methods] if isinstance(methods, str | Selector) else list(methods)
     if not listed:
         raise InputError("There is no method to compare.")
     for method in listed:

@@ -66,7 +66,7 @@ class Result(Renderable):
     selected : list of str
         The kept columns, the most useful first. Empty if ``signal`` is false.
     signal : bool or None
-        Whether they beat chance at the 1% level; None if the run was stopped before that was tested.
+        Whether they beat chance at the 1% level; None if that could not be tested, as after an early stop.
     score : Score
     selector : AutoSelector
         Fitted on all rows, for a pipeline. It keeps at least one column even without a signal.

@@ -150,6 +150,8 @@ def _score(
     assert predictions is not None
     selected, error = held_out.score(predictions), held_out.error(held_out.resampled(predictions))
     chance, p_value = held_out.against_chance(predictions, error)
+    if problem.data.task == "unsupervised" and len(choice.units) == problem.n_units:
+        p_value = None  # No column is left to rebuild.
 
     rng, free = np.random.default_rng(problem.splitter.seed), np.arange(plan.n_fixed, problem.n_units)
     everything = verifier.everything(plan)
@@ -169,6 +171,8 @@ def _score(
     if problem.data.task != "unsupervised":
         with config_context(print_changed_only=True):
             built = verifier.build(kind, problem.take(units=np.array(choice.units)))
+            if kind == "trees":
+                built.set_params(n_jobs=None)
             estimator = " ".join(built.__repr__(N_CHAR_MAX=10_000).split())
     return Score(
         problem.metric.name,
@@ -192,6 +196,8 @@ def _notes_on_effort(n_rows: int, profile: Profile, choice: Choice, score: Score
         notes.append("The run was interrupted; this is the best answer so far.")
     elif clock.cut_short.is_set() or score.all_columns is None or score.random_subset is None:
         notes += ["The time budget cut the work short."] if np.isfinite(clock.deadline) else []
-    if score.p_value is None:
-        notes.append("The columns were not tested on unseen rows, so they may be no better than chance.")
+    if score.p_value is None and score.metric == "reconstruction_r2" and score.folds:
+        notes.append("Every column is kept, so none is left to rebuild.")
+    elif score.p_value is None:
+        notes.append("The columns could not be tested against chance, and may be no better.")
     return notes

@@ -21,7 +21,7 @@ from featpick.auto.shortlist import (
 )
 from featpick.auto.single import check_method
 from featpick.auto.size import MARGIN, UNSUPERVISED_MARGIN
-from featpick.data.prepare import Prepared, prepare
+from featpick.data.prepare import Prepared, prepare, split_target
 from featpick.errors import InputError
 from featpick.evaluation.metrics import Metric
 from featpick.evaluation.models import kind_of
@@ -44,9 +44,11 @@ class AutoSelector(ColumnSelector):
         How many columns to keep, or what share. "auto" takes the smallest size whose held-out loss is
         within ``margin`` of the best size's. At least one column is always kept.
     model : {"auto", "naive_bayes", "linear", "trees", "knn"} or estimator
-        The model that will use the columns. "auto" serves both a linear and a tree model.
+        The model that will use the columns. "auto" serves both a linear and a tree model. An estimator
+        is given an array of numbers, with gaps filled and nominal columns one-hot encoded.
     scoring : str, callable or None
-        A scikit-learn scorer. By default ROC AUC for two classes, balanced accuracy for more, and R².
+        A scikit-learn scorer, which is shown predictions and not ``X``. By default ROC AUC for two classes, balanced
+        accuracy for more, and R².
     cv : int, splitter, iterable or None
     keep, exclude : sequence of str or int
         Columns that must be kept, whatever screening finds, and columns that must not.
@@ -157,6 +159,10 @@ class AutoSelector(ColumnSelector):
                 return self.adopt(prepared, contest, next(decide_on_cluster([contest], clock.remaining)))
             return self.adopt(prepared, contest, contest.decide(clock))
 
+    def fit_transform(self, X: Any, y: Any = None, **row_facts: Any) -> Any:
+        """Fit, and return the kept columns of ``X``."""
+        return self.fit(X, y, **row_facts).transform(split_target(X, y)[0])
+
     @contextmanager
     def resources(self) -> Iterator[None]:
         """Put the threads, the cap on memory and the cluster in force."""
@@ -185,6 +191,8 @@ class AutoSelector(ColumnSelector):
         """The second step of `fit`: check the options against the table."""
         data, n_units = prepared.candidates, len(prepared.units)
         kind_of(self.model, data.task)
+        if isinstance(self.cv, Iterator):
+            self.cv = list(self.cv)  # It could be read only once, and not pickled.
         splitter = Splitter.of(self.cv, data, seed=as_seed(self.random_state), gap=self.gap)
         if data.task == "unsupervised" and data.n_rows * data.n_columns > loadable_cells():
             # The table is its own target, which would be held whole.
@@ -211,6 +219,7 @@ class AutoSelector(ColumnSelector):
         self.set_aside_ = {data.names[j]: finding.reason for j, finding in prepared.set_aside.items()}
         self.questions_ = tuple(question.text for question in prepared.questions)
         failures = [f"{lane.entrant.key} failed: {lane.failure}" for lane in choice.lanes if lane.failure]
+        failures += [choice.reason] if self.method == "auto" and not choice.lanes else []
         self.notes_ = (*prepared.notes, *in_words(prepared.candidates, contest), *failures)
         return self
 

@@ -167,7 +167,7 @@ class Verifier:
                 predictions.append(np.column_stack([squares.sum(axis=0) for squares in errors]))
             else:
                 model = self.build(kind, replace(part, data=part.data.take(rows=split.train)))
-                predictions.append(fit_and_predict(model, part.data, split))
+                predictions.append(fit_and_predict(model, part.data, split, rescale=isinstance(kind, str)))
         return np.vstack(predictions)
 
     @property

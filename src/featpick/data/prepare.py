@@ -115,7 +115,7 @@ def prepare(
         found = screening.screen(data, kept)
         data, notes = found.data, (*notes, *coded, *found.notes)
         questions = tuple(question for question in found.questions if question.column not in barred)
-        set_aside = {j: finding for j, finding in found.set_aside.items() if finding.twin not in barred}
+        set_aside = _with_heirs(found.set_aside, barred.keys() - named.keys())
     else:
         data, repeats = screening.group_repeated_rows(data)
         notes += repeats
@@ -132,6 +132,14 @@ def prepare(
     return Prepared(
         replace(data, notes=notes), (*fixed, *free), len(fixed), set_aside, questions, notes, X, census
     )
+
+
+def _with_heirs(set_aside: dict[int, screening.Finding], excluded: set[int]) -> dict[int, screening.Finding]:
+    """Let the first copy of an excluded column take its place."""
+    heirs = {finding.twin: j for j, finding in sorted(set_aside.items(), reverse=True) if j not in excluded}
+    return {
+        j: found for j, found in set_aside.items() if found.twin not in excluded or heirs.get(found.twin) != j
+    }
 
 
 def _column(X: Any, name: str) -> Any:
@@ -167,7 +175,7 @@ def _positions(columns: Any, data: Dataset) -> list[int]:
 def _tie(together: Any, data: Dataset, set_aside: dict[int, screening.Finding]) -> list[tuple[int, ...]]:
     """Return the units in table order. A tied constant or copy stays with its set; a leak does not."""
     unit_of: dict[int, tuple[int, ...]] = {}
-    for names in together or ():
+    for names in () if together is None else together:
         if isinstance(names, str | Integral):
             raise InputError(f"together takes lists of columns, such as [[{names!r}, ...]].")
         tied = sorted(set(_positions(names, data)))

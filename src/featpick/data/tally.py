@@ -21,6 +21,7 @@ from featpick.kernels.layout import gather
 from featpick.kernels.variance import group_moments
 
 _MOST_LEVELS = 32
+_PLAIN = (pl.Float64, pl.Float32, pl.Int64, pl.Int32, pl.Int16, pl.Int8, pl.UInt32, pl.UInt16, pl.UInt8)
 _CHUNK_ROWS = 1 << 16
 _FIRST, _NO_TARGET = np.zeros(1, np.int64), np.empty(0)
 
@@ -107,6 +108,7 @@ class Scheme:
                 numbers = self._as_numbers(column, self.features[j])
                 for out, (span, rows, ends, targets) in zip(moments, chunks, strict=True):
                     cells = numbers.slice(span.start, span.stop - span.start).to_numpy()
+                    cells = cells if cells.dtype.kind == "f" else cells.astype(np.float64)
                     block = gather(read_only(cells[None]), _FIRST, rows)
                     found = group_moments(block, ends, targets)
                     if not np.isfinite(found).all():
@@ -126,7 +128,7 @@ class Scheme:
         if (levels := self.levels.get(position)) is not None:
             codes = column.cast(pl.String).replace_strict(levels, np.arange(len(levels)), default=len(levels))
             return codes.cast(pl.Float64).set(column.is_null(), None)
-        return column if column.dtype == pl.Float64 else pl.Series(as_column(column).values)
+        return column if isinstance(column.dtype, _PLAIN) else pl.Series(as_column(column).values)
 
 
 def as_labels(target: pl.Series) -> pl.Series:
