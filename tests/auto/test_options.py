@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from featpick import CMIM, AutoSelector, InputError
+from featpick import AutoSelector, ForestImportance, InputError
 from tests.evaluation.problems import planted
 
 
@@ -103,10 +103,10 @@ def test_groups_arrive_through_metadata_routing(rng, monkeypatch):
 
 
 def test_a_failing_method_is_named_and_the_rest_go_on(rng, monkeypatch):
-    monkeypatch.setattr(CMIM, "_rank", lambda *_: 1 / 0)
+    monkeypatch.setattr(ForestImportance, "_rank", lambda *_: 1 / 0)
     selector = AutoSelector(3).fit(*planted(rng, 2, 500))
     assert selector.get_support(indices=True).tolist() == [0, 1, 2]
-    assert "cmim failed: ZeroDivisionError" in selector.notes_[-1]
+    assert "forest_importance failed: ZeroDivisionError" in selector.notes_[-1]
 
 
 def test_a_pipeline_runs_though_no_column_is_usable():

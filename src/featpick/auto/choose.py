@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from featpick.advice.entrants import entrants
+from featpick.arrays import Ints
 from featpick.auto.clock import Clock
 from featpick.auto.plan import Choice, Plan
-from featpick.auto.race import race
+from featpick.auto.race import Lane, race
 from featpick.auto.ranking import MOST_RANKED_COLUMNS, Field, leading, vote
 from featpick.auto.refine import refine
 from featpick.auto.single import by_method
@@ -65,7 +66,15 @@ def choose(problem: Problem, plan: Plan, clock: Clock) -> Choice:
     clock.report("Pooling the leaders' picks", 0.7)
     everything = Field(problem, depth=k)
     leaders = [lane for lane in lanes[: 1 if clock.expired() else _LEADERS] if lane.weight > 0]
-    rivals = run(lambda lane: everything.rank(lane.entrant.sized(max(depth, min(k, 60)))).order, leaders)
+
+    def rank_all_rows(lane: Lane) -> Ints:
+        try:
+            return everything.rank(lane.entrant.sized(max(depth, min(k, 60)))).order
+        except Exception as error:  # Its order on a fold will do.
+            lane.failure = f"{type(error).__name__}: {error}"
+            return lane.orders[0]
+
+    rivals = run(rank_all_rows, leaders)
     ballots = [(order, lane.weight / len(lanes[0].orders)) for lane in lanes for order in lane.orders]
     ballots += [(order, lane.weight) for order, lane in zip(rivals, leaders, strict=True)]
     votes = vote([order for order, _ in ballots], [weight for _, weight in ballots], min(k, 2 * size))

@@ -16,6 +16,7 @@ from featpick.evaluation.least_squares import rebuilding_errors
 from featpick.evaluation.sampling import sample_rows
 from featpick.evaluation.stability import frequencies
 from featpick.execution import spans
+from featpick.phrases import listed
 
 _REPEATS = 0.7
 _ROWS_COMPARED = 5000
@@ -58,8 +59,9 @@ def method_reason(choice: Choice, plan: Plan) -> str:
     model = _MODELS[plan.model] if isinstance(plan.model, str) else type(plan.model).__name__
     sentences = [f"It led a race of {len(choice.lanes)} methods, judged by {model}."]
     if ties := [_title(lane) for lane in others if lane.ties]:
-        listed = ties[0] if len(ties) == 1 else f"{', '.join(ties[:-1])} and {ties[-1]}"
-        sentences.append(f"{_capital(listed)} {'ties' if len(ties) == 1 else 'tie'} with it.")
+        sentences.append(
+            f"{_capital(listed(ties, len(ties)))} {'ties' if len(ties) == 1 else 'tie'} with it."
+        )
     if losers := [lane for lane in others if not lane.ties and lane.behind > 0]:
         last = max(losers, key=lambda lane: lane.behind)
         sentences.append(f"{_capital(_title(last))} trails most{_blind_spot(last, leader)}.")

@@ -73,10 +73,14 @@ def _run_fold(
 
     subsets = run(rank, lanes)
     distinct = [subset for subset in dict.fromkeys(subsets) if subset is not None]
-    losses = dict(zip(distinct, run(lambda subset: judge.assess(subset, fold)[0], distinct), strict=True))
+
+    def judged(subset: tuple[int, ...]) -> Floats | None:
+        return None if subset != distinct[0] and clock.expired() else judge.assess(subset, fold)[0]
+
+    losses = dict(zip(distinct, run(judged, distinct), strict=True))
     for lane, subset in zip(lanes, subsets, strict=True):
-        if subset is not None:
-            lane.losses.append(losses[subset])
+        if subset is not None and (found := losses[subset]) is not None:
+            lane.losses.append(found)
 
 
 def _standings(lanes: list[Lane], chance_loss: float) -> list[Lane]:

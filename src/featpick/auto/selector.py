@@ -47,8 +47,8 @@ class AutoSelector(ColumnSelector):
         The model that will use the columns. "auto" serves both a linear and a tree model. An estimator
         is given an array of numbers, with gaps filled and nominal columns one-hot encoded.
     scoring : str, callable or None
-        A scikit-learn scorer, which is shown predictions and not ``X``. By default ROC AUC for two classes, balanced
-        accuracy for more, and R².
+        A scikit-learn scorer, which is shown predictions and not ``X``. By default ROC AUC for two
+        classes, balanced accuracy for more, and R².
     cv : int, splitter, iterable or None
     keep, exclude : sequence of str or int
         Columns that must be kept, whatever screening finds, and columns that must not.

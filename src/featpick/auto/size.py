@@ -8,9 +8,9 @@ import numpy as np
 from featpick.arrays import Floats, Ints
 from featpick.auto.clock import Clock
 from featpick.auto.race import Lane
-from featpick.auto.ranking import leading, vote
+from featpick.auto.ranking import MOST_RANKED_COLUMNS, leading, vote
 from featpick.auto.refine import Pool, is_stepwise, with_path
-from featpick.evaluation.models import stand_in
+from featpick.evaluation.models import Blend, stand_in
 from featpick.evaluation.splits import TooFewRows
 from featpick.evaluation.standin import Problem, StandIn, standard_error
 from featpick.execution import run
@@ -18,6 +18,7 @@ from featpick.selectors.base import best_first
 
 MARGIN = 0.005
 UNSUPERVISED_MARGIN = 0.1
+_MOST_CELLS = 4_000_000
 _MOST_PRUNED = 8
 _FEWEST_ROWS_TO_PRUNE = 250
 _CAUTION = 0.5  # standard errors
@@ -54,7 +55,8 @@ def size_curve(
 ) -> list[CurvePoint]:
     """Score each size on the race's folds, with the units ordered on each fold's training rows alone."""
     problem = judge.problem
-    sizes = size_grid(max(1, n_fixed), problem.n_units)
+    affordable = n_fixed + max(MOST_RANKED_COLUMNS, _MOST_CELLS // problem.data.n_rows)
+    sizes = size_grid(max(1, n_fixed), min(problem.n_units, affordable))
 
     def climb(fold: int) -> list[tuple[Floats, Floats]]:
         if fold and clock.expired():
@@ -119,13 +121,15 @@ def prune(
     """
     if not max(1, n_fixed) < len(units) <= _MOST_PRUNED or problem.evidence < _FEWEST_ROWS_TO_PRUNE:
         return units
-    judge = stand_in(model, problem.take(units=np.array(units)))
-    kept = list(range(len(units)))
+    part, kept = problem.take(units=np.array(units)), list(range(len(units)))
+    # Naive Bayes would keep a near copy, only to count its evidence twice.
+    judge = Blend(part, bayes=False).without_the_hopeless(kept) if model == "auto" else stand_in(model, part)
     limit = judge.loss(kept) + margin * problem.chance_loss
-    while len(kept) > max(1, n_fixed) and not clock.expired():
+    smallest = kept
+    # One step past a failure too, since a forest's loss need not rise with every column that goes.
+    while len(kept) > max(1, n_fixed, len(smallest) - 2) and not clock.expired():
         smaller = [kept[:place] + kept[place + 1 :] for place in reversed(range(n_fixed, len(kept)))]
         losses = run(judge.loss, smaller)
-        if min(losses) > limit:
-            break
         kept = smaller[int(np.argmin(losses))]
-    return [units[place] for place in kept]
+        smallest = kept if min(losses) <= limit else smallest
+    return [units[place] for place in smallest]

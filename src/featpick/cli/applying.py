@@ -13,9 +13,8 @@ from featpick.cli.saved import SavedChoice
 from featpick.errors import InputError, unknown_name
 from featpick.io import LazyTable, ReadOptions, Table, open_table
 from featpick.io.source import read_bytes
-from featpick.measures.figure import counted
 from featpick.memory import capped
-from featpick.report.wording import listed
+from featpick.phrases import counted, listed
 
 # How cells are spelled and laid out tends to hold for the next file. Counts of rows to leave out, and the
 # labels file, belong to the first one: carried over, they would lose rows.

@@ -15,7 +15,7 @@ from featpick.cli.options import Showing
 from featpick.errors import InputError
 from featpick.io import LazyTable, Table, check_destination, write_table
 from featpick.io.destination import TABLE_SUFFIXES
-from featpick.measures.figure import counted
+from featpick.phrases import counted
 from featpick.rendering import Renderable
 from featpick.report import terminal
 from featpick.report.document import Line, Origin

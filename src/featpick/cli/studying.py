@@ -10,7 +10,7 @@ from featpick.cli.cluster import connected
 from featpick.cli.options import Showing
 from featpick.cli.output import check_destinations, command_line, note, present
 from featpick.cli.progress import Watch
-from featpick.measures.figure import counted
+from featpick.phrases import counted
 from featpick.report import terminal
 from featpick.report.document import Origin, lines
 from featpick.report.python_lines import call

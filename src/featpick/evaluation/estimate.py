@@ -42,10 +42,13 @@ class HeldOut:
 
     def score(self, predictions: Floats, counts: Floats | float = 1.0) -> float:
         y, weights = self.data.y[self.rows], self._weights * counts
+        counts = np.broadcast_to(counts, len(y))
         for parts in (self._periods, [slice(None)]):
             scores = [self.metric.score(y[part], predictions[part], weights[part]) for part in parts]
-            if defined := [score for score in scores if not math.isnan(score)]:
-                return float(np.mean(defined))
+            # A period that is resampled whole keeps its score, so its say in the mean must vary.
+            says = np.array([counts[part].mean() for part in parts])
+            if (defined := ~np.isnan(scores)).any():
+                return float(np.average(np.array(scores)[defined], weights=says[defined]))
         return math.nan
 
     def resampled(self, predictions: Floats, *, by_row: bool = False) -> Floats:
@@ -73,11 +76,14 @@ class HeldOut:
     def interval(self, score: float, error: float) -> tuple[float, float]:
         low, high = self.metric.bounds
         # A perfect score resamples to itself, though more rows might well hold a mistake.
-        reach = max(self.reach(error), 1.5 / (self._freedom + 1) if high == 1 and low == 0 else 0)
-        return max(low, score - reach), min(high, score + reach)
+        surest = 1 - 1.5 / (self._freedom + 1) if (low, high) == (0, 1) else high
+        return max(low, min(score - self.reach(error), surest)), min(high, score + self.reach(error))
 
-    def against_chance(self, predictions: Floats, error: float) -> tuple[float, float]:
-        """Return what a model without information scores, and the p-value of having beaten that."""
+    def against_chance(self, predictions: Floats, error: float) -> tuple[float, float | None]:
+        """Return what a model without information scores, and the p-value of having beaten that.
+
+        There is no p-value if the score is undefined, or if two groups or periods are all there is to go by.
+        """
         if (common := self._without_tiny_classes()) is not None:
             return self._chance(predictions)[0], common.against_chance(predictions, error)[1]
         chance, spread = self._chance(predictions)
@@ -85,7 +91,9 @@ class HeldOut:
             # Shuffles take rows to be independent; the bootstrap knows by how much they are not.
             spread *= max(1, error / (self.error(self.resampled(predictions, by_row=True)) or math.inf))
         lead, error = self.score(predictions) - chance, max(error, _INFLATION * spread, 1e-12)
-        return chance, 1.0 if math.isnan(lead) else float(stdtr(self._freedom, -lead / error))
+        p_value = float(stdtr(self._freedom, -lead / error))
+        undecided = self._freedom < 2 and lead > 2 * error and p_value >= SIGNIFICANCE
+        return chance, None if math.isnan(p_value) or undecided else p_value
 
     def _without_tiny_classes(self) -> "HeldOut | None":
         """One lucky row of a tiny class moves a class-wise metric so far that it would drown the test."""

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 from scipy.special import softmax
-from sklearn import get_config
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from featpick.arrays import Floats, Ints
 from featpick.data.bins import MANY_LEVELS
 from featpick.data.dataset import Dataset
+from featpick.errors import InputError
 from featpick.evaluation.guard import foreign_code
+from featpick.evaluation.least_squares import tamed
 from featpick.evaluation.naive_bayes import VARIANCE_SMOOTHING
 from featpick.evaluation.neighbours import N_NEIGHBOURS
 from featpick.evaluation.sampling import draw_by_weight
@@ -51,28 +52,58 @@ def reference_model(kind: str, training: Dataset, balanced: bool, seed: int) -> 
     return pipeline.make_pipeline(preprocessing.StandardScaler(), model)
 
 
-def fit_and_predict(model: Any, data: Dataset, split: Split) -> Floats:
+def fit_and_predict(model: Any, data: Dataset, split: Split, *, rescale: bool = False) -> Floats:
     """Fit a clone on the training rows; return the test rows' predictions, shape (n_test, n_outputs)."""
     train, test = split
     y = data.y[train]
     if (y == y[0]).all():
         return np.tile(np.eye(data.n_classes)[y[0]] if data.n_classes else y[0], (len(test), 1))
-    model, options = clone(model), {}
+    model, options = _with_coded_classes(clone(model), data), {}
     known, unseen = _as_matrices(data, split)
+    level, unit = 0.0, 1.0
+    if rescale:
+        known, unseen = _in_plain_units(known, unseen, bounded=data.time is None)
+        if data.task == "regression":
+            level, unit = y.mean(), np.ptp(y)
+            y = (y - level) / unit
     if data.weights is not None:
         name, last = model.steps[-1] if hasattr(model, "steps") else (None, model)
-        if has_fit_parameter(last, "sample_weight") and not get_config()["enable_metadata_routing"]:
+        if has_fit_parameter(last, "sample_weight"):
             options[f"{name}__sample_weight" if name else "sample_weight"] = data.weights[train]
         else:
             drawn = draw_by_weight(data.weights[train])
             known, y = known[drawn], y[drawn]
     with foreign_code():
-        model.fit(known, y, **options)
+        try:
+            model.fit(known, y, **options)
+        except (ValueError, TypeError) as error:
+            raise InputError(f"The model could not be fitted to an array of the columns: {error}") from error
         if isinstance(getattr(model, "estimators_", None), list) and hasattr(model, "n_jobs"):
             model.n_jobs = 1  # Threads would add up a forest's votes in any order.
         if data.task == "regression":
-            return np.reshape(model.predict(unseen), (-1, 1))
+            return level + unit * np.reshape(model.predict(unseen), (-1, 1))
         return _probabilities(model, unseen, np.unique(y), data.n_classes)
+
+
+def _with_coded_classes(model: Any, data: Dataset) -> Any:
+    """The model sees class numbers, so weights given by label must follow."""
+    code = {label: number for number, label in enumerate(data.target.classes)}
+    for name, value in model.get_params().items():
+        if name.endswith("class_weight") and isinstance(value, dict):
+            model.set_params(**{name: {code.get(label, label): weight for label, weight in value.items()}})
+    return model
+
+
+def _in_plain_units(known: Floats, unseen: Floats, *, bounded: bool) -> tuple[Floats, Floats]:
+    """scikit-learn's trees work in single precision, and take steps below 1e-7 for none."""
+    if bounded:  # One wild cell must not decide the score.
+        unseen = tamed(unseen.T, known.T).T
+    centre = np.median(known, axis=0)
+    distances = np.abs(known - centre)
+    unit = np.median(distances, axis=0)
+    unit = np.where(unit > 0, unit, distances.max(axis=0))
+    unit[unit == 0] = 1
+    return ((known - centre) / unit).clip(-1e30, 1e30), ((unseen - centre) / unit).clip(-1e30, 1e30)
 
 
 def _as_matrices(data: Dataset, split: Split) -> tuple[Floats, Floats]:

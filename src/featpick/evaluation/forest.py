@@ -44,7 +44,9 @@ def grow_forest(
 ) -> tuple[Floats, Floats]:
     """Grow a tree for each row of ``draws``; return the votes and the gains of `grow_trees`."""
     classifying = sample.n_outputs > 1
-    n_tries = max(math.isqrt(len(columns)), 0 if classifying else min(len(columns) // 3, 64))
+    # Two tries of three columns as of four, or a useless fourth would seem to help.
+    root = math.isqrt(len(columns) + (len(columns) == 3))
+    n_tries = root if classifying else max(root, min(len(columns) // 3, 64))
     limits = np.array([n_tries, 2 if classifying else 3, most_depth])
 
     def grow(trees: slice) -> tuple[Floats, Floats]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
+from sklearn import config_context
 
 from featpick.execution import workers
 
@@ -21,5 +22,7 @@ def foreign_code() -> Iterator[None]:
 
     Warning filters are process-wide and scikit-learn changes them, so two threads would corrupt them.
     """
-    with _turn, workers(1), warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+    # scikit-learn's settings belong to a thread, so the caller's would hold for some tasks only.
+    settings = config_context(enable_metadata_routing=False, transform_output="default")
+    with _turn, workers(1), settings, warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         yield

@@ -23,7 +23,14 @@ def ridge_predictions(terms: Floats, targets: Floats, weights: Floats, split: Sp
         slopes = np.linalg.solve(known @ known.T + penalty * np.eye(len(terms)), known @ wanted.T)
     else:
         slopes = known @ np.linalg.solve(known.T @ known + penalty * np.eye(len(train)), wanted.T)
-    return slopes.T @ (terms[:, test] - centre) + level
+    return slopes.T @ (tamed(terms[:, test], terms[:, train]) - centre) + level
+
+
+def tamed(unseen: Floats, seen: Floats) -> Floats:
+    """Hold to the training range a cell more than that range outside it, or it alone condemns its column."""
+    low, high = seen.min(axis=1, keepdims=True), seen.max(axis=1, keepdims=True)
+    held = unseen.clip(low, high)
+    return np.where(np.abs(unseen - held) > high - low, held, unseen)
 
 
 class LeastSquares(Stepwise):
@@ -54,7 +61,7 @@ class LeastSquares(Stepwise):
         errors = np.zeros(len(candidates))
         for fold, (_, test) in enumerate(self.splits):
             root = np.sqrt(self.problem.weights[test])
-            held_out, slopes = terms[:, test] * root, inverses[fold] @ moments[fold, chosen]
+            held_out, slopes = self._held_out[fold] * root, inverses[fold] @ moments[fold, chosen]
             residual = self.problem.targets[:, test] * root - slopes.T @ held_out[chosen]
             # What is new in each term, what it has in common with the residual, and so its slope.
             projection = inverses[fold] @ products[fold]
@@ -89,6 +96,11 @@ class LeastSquares(Stepwise):
         moments = np.stack([terms @ (self.problem.targets * weights).T for weights in self._training_weights])
         return terms, self._training_weights @ np.square(terms).T, moments
 
+    @cached_property
+    def _held_out(self) -> list[Floats]:
+        terms = self._sums[0]
+        return [tamed(terms[:, test], terms[:, train]) for train, test in self.splits]
+
     def _products_of(self, term: int) -> Floats:
         if term not in self._products:
             terms = self._sums[0]
@@ -119,4 +131,5 @@ def rebuilding_errors(problem: Problem, units: Sequence[int], split: Split) -> t
     )
     counted = np.logical_or.reduceat(~np.isnan(problem.data.row_block(test).T), problem.starts[:-1])
     counted[list(units)] = False
-    return errors * counted, spreads * counted
+    shares = counted * (np.diff(problem.starts) / np.diff(design.starts))[:, None]
+    return errors * shares, spreads * shares

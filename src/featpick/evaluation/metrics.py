@@ -20,7 +20,8 @@ from featpick.evaluation.guard import foreign_code
 from featpick.evaluation.sampling import draw_by_weight
 
 # Metrics that count every row alike. The others ask for the rare classes to be got right too.
-_UNBALANCED = ("accuracy", "neg_log_loss", "neg_brier_score", "f1_micro", "f1_weighted", "top_k_accuracy")
+_UNBALANCED = ("accuracy", "top_k_accuracy", "zero_one_loss", "hamming_loss")
+_UNBALANCED_PARTS = ("log_loss", "brier", "_micro", "_weighted")
 # Squared error (the Brier score, for classes) ranks subsets as these do, with much less noise.
 _SMOOTH = (
     *("accuracy", "balanced_accuracy", "neg_log_loss", "neg_brier_score"),
@@ -73,6 +74,8 @@ class Metric:
         if isinstance(scoring, str):
             if scoring not in get_scorer_names():
                 raise unknown_name("scoring", scoring, get_scorer_names())
+            if classifying and (scoring in ("r2", "explained_variance") or "_error" in scoring):
+                raise InputError(f"The scoring {scoring!r} does not suit this target: it is for regression.")
             name, score = scoring, own.get(scoring) or _Scorer.tried(get_scorer(scoring), scoring, data)
         elif callable(scoring):
             name = getattr(getattr(scoring, "_score_func", scoring), "__name__", "custom")
@@ -81,8 +84,8 @@ class Metric:
             raise InputError(
                 f"scoring must be the name of a scikit-learn scorer, or a scorer, not {scoring!r}."
             )
-        balanced = classifying and name.removesuffix("_score") not in _UNBALANCED and name not in _UNBALANCED
-        return cls(name, score, balanced, scoring in _SMOOTH)
+        by_row = name.removesuffix("_score") in _UNBALANCED or any(part in name for part in _UNBALANCED_PARTS)
+        return cls(name, score, classifying and not by_row, scoring in _SMOOTH)
 
 
 def _accuracy(y: Ints, predictions: Floats, weights: Floats) -> float:
@@ -156,11 +159,12 @@ class _Scorer:
     def tried(cls, scorer: Any, name: str, data: Dataset) -> "_Scorer":
         """Refuse now a scorer that does not suit the target, so that later failures mean "undefined"."""
         # Scorers such as "f1" look for the label 1; between two text labels, the later one is it.
-        named = data.n_classes and not (name in get_scorer_names() and data.n_classes == 2)
+        lacks_one = data.n_classes == 2 and 1 not in data.target.classes
+        named = data.n_classes and not (name in get_scorer_names() and lacks_one)
         classes = np.array(data.target.classes) if named else np.arange(data.n_classes)
         wrapped = cls(scorer, classes if data.n_classes else None)
         y = np.arange(data.n_classes).repeat(2) if data.n_classes else data.y[:100]
-        predictions: Array = np.eye(data.n_classes)[y] if data.n_classes else y[:, None]
+        predictions: Array = np.eye(data.n_classes)[y] if data.n_classes else (y[:, None] + data.y.mean()) / 2
         try:
             wrapped._apply(y, predictions, np.ones(len(y)))
         except (ValueError, TypeError, AttributeError) as error:

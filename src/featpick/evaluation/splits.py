@@ -52,7 +52,12 @@ class Splitter:
         if isinstance(cv, PredefinedSplit):
             cv = cv.split()
         elif hasattr(cv, "split") and not isinstance(cv, str):
-            return cls(seed, gap, cv=cv)
+            splitter = cls(seed, gap, cv=cv)
+            try:  # Later, on a part of the rows, a failure only means that they are too few.
+                _given_splits(splitter, data)
+            except TooFewRows as error:
+                raise InputError(str(error)) from error
+            return splitter
         try:
             rows = np.arange(data.table.source.shape[0])
             return cls(seed, gap, fixed=tuple(Split(rows[train], rows[test]) for train, test in cv))
@@ -141,6 +146,7 @@ def _usable(splits: list[Split], data: Dataset, gap: int) -> list[Split]:
     step = None if data.time is None else np.unique(data.time, return_inverse=True)[1]
     usable = []
     for train, test in splits:
+        train = train[~np.isin(train, test, kind="table")] if len(test) else train
         if len(test) and data.groups is not None:
             train = train[~np.isin(data.groups[train], data.groups[test], kind="table")]
         if len(test) and step is not None:

@@ -91,24 +91,36 @@ class Problem:
     @cached_property
     def evidence(self) -> float:
         """How many independent rows of equal weight the rows are worth."""
-        weights = self.weights if self.data.groups is None else np.bincount(self.data.groups, self.weights)
-        return float(weights.sum() ** 2 / (weights @ weights))
+        weights, groups = self.weights, self.data.groups
+        n_rows = float(weights.sum() ** 2 / (weights @ weights))
+        if groups is None:
+            return n_rows
+        # Kish's design effect: rows of a group repeat each other only as far as their targets are alike.
+        groups = np.unique(groups, return_inverse=True)[1]
+        totals = np.bincount(groups, weights)
+        centred = self.targets - (self.targets @ weights / weights.sum())[:, None]
+        between = sum(np.square(np.bincount(groups, row * weights)) @ (1 / totals) for row in centred)
+        share = between / max(np.square(centred).sum(axis=0) @ weights, 1e-12)
+        by_chance = (len(totals) - 1) / len(weights)
+        likeness = np.clip((share - by_chance) / (1 - by_chance), 0, 1)
+        return float(n_rows / (1 + likeness * (totals @ totals / (weights @ weights) - 1)))
 
     @cached_property
     def chance_loss(self) -> float:
         """The scale of losses: the squared error of predicting the mean, or the metric's own range."""
         if not self.metric.smooth:
-            return self._metric_range
+            return abs(self.metric_extremes[0] - self.metric_extremes[1]) or 1.0
         centred = self.targets - (self.targets @ self.weights / self.data.n_rows)[:, None]
         return max(float(np.square(centred).sum(axis=0) @ self.weights / self.data.n_rows), 1e-12)
 
-    @property
-    def _metric_range(self) -> float:
+    @cached_property
+    def metric_extremes(self) -> tuple[float, float]:
+        """The metric of perfect predictions, and of those that belong to other rows."""
         y = self.data.y
         perfect = self.targets.T if self.data.task == "classification" else y[:, None]
         guessed = 0.99 * np.roll(perfect, len(y) // 2 + 1, axis=0) + 0.01 * perfect.mean(axis=0)
         best, chance = (self.metric.score(y, guess, self.row_weights) for guess in (perfect, guessed))
-        return float(np.nan_to_num(abs(best - chance))) or 1.0
+        return float(np.nan_to_num(best)), float(np.nan_to_num(chance))
 
 
 def _targets(data: Dataset, seed: int) -> Floats:
@@ -116,12 +128,14 @@ def _targets(data: Dataset, seed: int) -> Floats:
         return (data.y == np.arange(data.n_classes)[:, None]).astype(np.float64)
     if data.task == "regression":
         return ((data.y - data.y.mean()) / (data.y.std() or 1))[None]
-    terms = design(data).terms
+    # Every column counts the same, however many levels it has.
+    whole = design(data)
+    terms = whole.terms / np.sqrt(np.diff(whole.starts)[whole.owners, None] * data.n_columns)
     if len(terms) > _MOST_REBUILT_TERMS:
         # Random mixtures of the terms have, in expectation, the same squared errors as the terms.
         mixtures = np.random.default_rng(seed).choice([-1.0, 1.0], (_MOST_REBUILT_TERMS, len(terms)))
-        return mixtures @ terms / np.sqrt(len(terms) * _MOST_REBUILT_TERMS)
-    return terms / np.sqrt(len(terms))
+        return mixtures @ terms / np.sqrt(_MOST_REBUILT_TERMS)
+    return terms
 
 
 class StandIn(ABC):
@@ -159,7 +173,8 @@ class StandIn(ABC):
         problem = self.problem
         if problem.metric.smooth:
             return np.square(predictions - problem.targets[:, rows]).sum(axis=0) * problem.weights[rows]
-        return np.nan_to_num([-self.score(rows, predictions)])
+        # Where the metric is undefined, the subset does as well as a blind guess.
+        return np.nan_to_num([-self.score(rows, predictions)], nan=-problem.metric_extremes[1])
 
     def score(self, rows: Ints, predictions: Floats) -> float:
         """Return the metric of these rows' predictions; without a target, the share of the table rebuilt."""

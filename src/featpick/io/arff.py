@@ -12,7 +12,8 @@ from featpick.io import limits
 from featpick.io.delimited import grid_of_rows
 from featpick.io.grid import distinct_names
 from featpick.io.options import ReadOptions
-from featpick.io.table import Cells, Log, counted, shown
+from featpick.io.table import Cells, Log, shown
+from featpick.phrases import counted
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(

@@ -15,7 +15,8 @@ from featpick.io.head import read_head
 from featpick.io.layout import Layout, find_grid, find_layout
 from featpick.io.options import ReadOptions
 from featpick.io.spelling import Kind, kind_of
-from featpick.io.table import Cells, Log, counted
+from featpick.io.table import Cells, Log
+from featpick.phrases import counted
 
 _QUOTED_NAMES = re.compile(rb'"[^"\n]*"[,;\t ]"')
 _BARE_NA = re.compile(rb"[,;\t ]NA[,;\t \r\n]")

@@ -14,7 +14,8 @@ from featpick.io.head import HEAD_ROWS, Row, read_head
 from featpick.io.layout import find_grid, find_layout
 from featpick.io.options import ReadOptions
 from featpick.io.spelling import Kind, kind_of
-from featpick.io.table import Cells, Log, counted, shown, stacked
+from featpick.io.table import Cells, Log, shown, stacked
+from featpick.phrases import counted
 
 ROW_NAMES = "row_id"
 _FILLER = " \t\ufeff\xa0,;"

@@ -6,7 +6,8 @@ import polars as pl
 
 from featpick.errors import InputError, unknown_name
 from featpick.io.grid import ROW_NAMES, distinct_names
-from featpick.io.table import Log, Table, counted, listing, shown
+from featpick.io.table import Log, Table, shown
+from featpick.phrases import counted, listed
 
 _SEARCHED_COLUMNS = 10  # of each type, from the left
 
@@ -20,7 +21,7 @@ def join_labels(table: Table, labels: Table) -> Table:
 
     log = Log(notes=[*table.notes, *(f"In the labels file: {note}" for note in labels.notes)])
     if unmatched := rows.null_count():
-        examples = listing([shown(str(key)) for key in ids.filter(rows.is_null())], 3)
+        examples = listed([shown(str(key)) for key in ids.filter(rows.is_null())], 3)
         log.notes.append(f"The labels file has nothing for {counted(unmatched, 'row')}: {examples}.")
     if unused := len(firsts) - rows.drop_nulls().n_unique():
         log.notes.append(f"The table has no row for {counted(unused, 'id')} of the labels file.")

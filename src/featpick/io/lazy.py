@@ -12,7 +12,8 @@ from featpick.io.grid import distinct_names
 from featpick.io.options import ReadOptions
 from featpick.io.parquet import plain_name, reporting_damage
 from featpick.io.reading import load
-from featpick.io.table import Log, Table, counted
+from featpick.io.table import Log, Table
+from featpick.phrases import counted
 
 _SUFFIXES = (".parquet", ".parq", ".pq")
 _MAGIC = b"PAR1"

@@ -8,7 +8,8 @@ import polars as pl
 from featpick.errors import InputError
 from featpick.io.options import ReadOptions
 from featpick.io.spelling import CURRENCY, GROUPING, MINUS, MISSING_NUMBER
-from featpick.io.table import Log, listing, shown, stacked
+from featpick.io.table import Log, shown, stacked
+from featpick.phrases import listed
 
 EXACT_WHOLE = 2**53  # a float holds every whole number below this
 _OTHER_MARK = {".": ",", ",": "."}
@@ -201,7 +202,7 @@ def _note_markers(cells: pl.Series, log: Log) -> None:
 def note_strays(strays: list[pl.Series], log: Log) -> None:
     described = []
     for cells in strays:
-        examples = listing([*map(shown, cells.unique(maintain_order=True))], 3)
+        examples = listed([*map(shown, cells.unique(maintain_order=True))], 3)
         described.append(f"{len(cells):,} in {shown(cells.name)} ({examples})")
     log.note_each(
         "Words among numbers or dates count as missing: {}. --text keeps a column as it is.", described

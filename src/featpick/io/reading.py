@@ -18,8 +18,9 @@ from featpick.io.joining import join_labels
 from featpick.io.libsvm import read_libsvm
 from featpick.io.options import ReadOptions
 from featpick.io.parquet import read_parquet
-from featpick.io.table import Cells, Log, Table, counted
+from featpick.io.table import Cells, Log, Table
 from featpick.io.workbook import read_workbook
+from featpick.phrases import counted
 
 _READERS = {
     "csv": read_delimited,

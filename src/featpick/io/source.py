@@ -19,7 +19,8 @@ import charset_normalizer
 from featpick.errors import InputError
 from featpick.io import limits
 from featpick.io.options import Format
-from featpick.io.table import Log, listing, shown
+from featpick.io.table import Log, shown
+from featpick.phrases import listed
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BLOCK = 2**16
@@ -84,7 +85,7 @@ def _unpack(raw: bytes) -> bytes:
             return raw
         if len(names) != 1:
             raise InputError(
-                f"The archive must hold one table, not {listing([*map(shown, names)])}. Unpack it."
+                f"The archive must hold one table, not {listed([*map(shown, names)])}. Unpack it."
             )
         return _drain(archive.open(names[0]), check_size)
 

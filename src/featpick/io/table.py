@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from featpick.io.options import ReadOptions
+from featpick.phrases import counted, listed
 
 
 @dataclass(frozen=True)
@@ -77,25 +78,12 @@ class Log:
     def note_each(self, sentence: str, items: Sequence[str]) -> None:
         """Add one note for all of `items`, if there are any; they take the place of ``{}``."""
         if items:
-            self.notes.append(sentence.format(listing(items)))
-
-
-def listing(items: Sequence[str], most: int = 5) -> str:
-    """Join the first few items.
-
-    >>> listing(["a", "b", "c"], most=2)
-    'a, b and 1 more'
-    """
-    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
+            self.notes.append(sentence.format(listed(items)))
 
 
 def shown(cell: str) -> str:
     """Quote a cell for a message: short, and with control characters spelled out."""
     return repr(cell if len(cell) <= 40 else cell[:37] + "...")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def by_position(columns: Iterable[pl.Series]) -> pl.DataFrame:

@@ -12,7 +12,8 @@ from featpick.errors import InputError, unknown_name
 from featpick.io import limits
 from featpick.io.grid import from_grid
 from featpick.io.options import ReadOptions
-from featpick.io.table import Cells, Log, listing, shown, stacked
+from featpick.io.table import Cells, Log, shown, stacked
+from featpick.phrases import listed
 
 
 def read_workbook(raw: bytes, options: ReadOptions, log: Log) -> Cells:
@@ -62,7 +63,7 @@ def _choose_sheet(book: fastexcel.ExcelReader, wanted: str | None) -> str:
         raise InputError("The workbook is empty.")
     if len(names) > 1:
         raise InputError(
-            f"The workbook has several tables: {listing([*map(repr, names)], 20)}. Choose one with --sheet."
+            f"The workbook has several tables: {listed([*map(repr, names)], 20)}. Choose one with --sheet."
         )
     return names[0]
 

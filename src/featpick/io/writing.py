@@ -15,7 +15,8 @@ from featpick.io.destination import atomic_write, check_destination
 from featpick.io.lazy import LazyTable
 from featpick.io.numbers import is_missing, parse
 from featpick.io.spelling import CLOCK, CURRENCY
-from featpick.io.table import Table, by_position, counted, shown
+from featpick.io.table import Table, by_position, shown
+from featpick.phrases import counted
 
 # A spreadsheet runs text that starts like this, unless it is a number or a lone sign.
 _FORMULA = r"^\s*[-+=@][-+\s]*[^-+\s]|^[\t\r]"

@@ -40,7 +40,7 @@ def brier_with_each(base: Floats, each: Floats, candidates: Ints, truth: Floats,
             for c in range(len(base)):
                 old, new, true = base[c, start:], each[candidate, c, start:], truth[c, start:]
                 for i in range(len(weight)):
-                    # exp(x) as a short series raised to the 16th power: it vectorises, and errs by under 1e-3.
+                    # exp(x) as a short series to the 16th power: it vectorises, and errs by about 1e-3.
                     x = (old[i] + new[i] - highest[i]) * np.float32(1 / 16)
                     x = x if x > -one else -one
                     odds = one + x * (one + x * np.float32(0.5))

@@ -6,7 +6,8 @@ from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
 from featpick.data.information import information
 from featpick.data.shape import VERY_SKEWED, column_shape
-from featpick.measures.figure import Figure, counted, percent, undefined
+from featpick.measures.figure import Figure, percent, undefined
+from featpick.phrases import counted
 
 _INFORMATION_KEPT = 0.9
 

@@ -16,7 +16,8 @@ from featpick.data.sparse import is_packed
 from featpick.data.sums import add_up
 from featpick.execution import spans
 from featpick.measures.classes import class_views, each_class
-from featpick.measures.figure import Figure, counted, undefined
+from featpick.measures.figure import Figure, undefined
+from featpick.phrases import counted
 
 LEVEL = 0.05
 # In units of the whole table's variance, a direction with less than this does not vary.

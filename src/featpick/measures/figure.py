@@ -119,15 +119,6 @@ def undefined(because: str, *keys: str) -> list[Figure]:
     return [Figure(key, None, f"Undefined because {because}.") for key in keys]
 
 
-def counted(number: int, noun: str, plural: str | None = None) -> str:
-    """Put a number before a noun.
-
-    >>> counted(1, "row"), counted(2000, "class", "classes")
-    ('1 row', '2,000 classes')
-    """
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def percent(share: float) -> str:
     """Show a share, without rounding a few to none or nearly all to all.
 

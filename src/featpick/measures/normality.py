@@ -11,7 +11,8 @@ from featpick.data.dataset import Dataset
 from featpick.data.shape import column_shape
 from featpick.execution import run, spans
 from featpick.measures.covariance import FLAT, LEVEL, Space
-from featpick.measures.figure import Figure, counted, undefined
+from featpick.measures.figure import Figure, undefined
+from featpick.phrases import counted
 
 MOST_ROWS = 1000
 

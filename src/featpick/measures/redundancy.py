@@ -11,8 +11,9 @@ from featpick.data.dataset import Dataset
 from featpick.data.shape import column_shape
 from featpick.kernels.correlation import FEWEST_ROWS, N_BINS
 from featpick.measures.calibration import Calibration
-from featpick.measures.figure import Figure, counted, percent, undefined
+from featpick.measures.figure import Figure, percent, undefined
 from featpick.measures.mvs import NEAR_DUPLICATE, CorrelationStructure
+from featpick.phrases import counted
 
 _GROUP_MEANINGS = {
     "strong_independent": "Most pairs of columns have little in common",

@@ -6,7 +6,8 @@ import numpy as np
 
 from featpick.arrays import Ints
 from featpick.data.dataset import Dataset
-from featpick.measures.figure import Figure, counted, percent, undefined
+from featpick.measures.figure import Figure, percent, undefined
+from featpick.phrases import counted
 
 _STEPS_A_COLUMN = 2
 _FEW_ROWS = 30

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Sequence
 
 from featpick.report.document import Number
 
@@ -55,16 +54,6 @@ def shortened(text: str, most: int) -> str:
     """
     tail = most // 3
     return text if len(text) <= most else f"{text[: most - tail - 1]}…{text[-tail:]}"
-
-
-def listed(items: Sequence[str], most: int = 12) -> str:
-    """Join the first few items.
-
-    >>> listed("abc"), listed("abcde", most=2)
-    ('a, b and c', 'a, b and 3 more')
-    """
-    parts = [*items] if len(items) <= most + 1 else [*items[:most], f"{len(items) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def score(value: float | None) -> str:

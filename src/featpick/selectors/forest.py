@@ -8,8 +8,9 @@ from scipy.special import bdtr
 
 from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
+from featpick.errors import InputError
 from featpick.evaluation.forest import draw_rows, grow_forest, tree_sample
-from featpick.evaluation.sampling import sample_rows
+from featpick.evaluation.sampling import as_seed, sample_rows
 from featpick.kernels.forest import Sample
 from featpick.selectors.base import Method, Ranking, Selector, best_first, check_count
 
@@ -97,7 +98,7 @@ class ForestImportance(Selector):
 
     def _rank(self, data: Dataset, k: int | None) -> Ranking:
         check_count("n_trees", self.n_trees)
-        rng = np.random.default_rng(self.random_state)
+        rng = np.random.default_rng(as_seed(self.random_state))
         sample = _prepare(data, rng)
         alive, gains = _varies(sample), np.zeros((2, data.n_columns))
         if len(alive):
@@ -174,7 +175,9 @@ class Boruta(Selector):
     def _rank(self, data: Dataset, k: int | None) -> Ranking:
         check_count("n_trees", self.n_trees)
         check_count("max_rounds", self.max_rounds)
-        rng = np.random.default_rng(self.random_state)
+        if not 0 < self.alpha < 1:
+            raise InputError(f"alpha must lie between 0 and 1, not {self.alpha!r}.")
+        rng = np.random.default_rng(as_seed(self.random_state))
         sample = _prepare(data, rng)
         everyone = alive = _varies(sample)
         hits, rounds, importance = np.zeros((3, data.n_columns))

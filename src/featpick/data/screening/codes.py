@@ -9,8 +9,9 @@ from featpick.arrays import Floats, Ints, Mask
 from featpick.data.cache import Cache
 from featpick.data.dataset import Dataset
 from featpick.data.screening.findings import Question
-from featpick.data.screening.survey import Survey, each_column, listed, positions
+from featpick.data.screening.survey import Survey, each_column, positions
 from featpick.data.sources import Source, SparseSource
+from featpick.phrases import listed
 
 _CODE = re.compile(
     r"-?(9+[6-9]|9{2,}\.9+|7{2,}|8{2,}|[89]|3276[78]|214748364[78]|(1|9\.9+\d*|3\.40\d*)e\+[23]\d)"

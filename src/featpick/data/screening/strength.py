@@ -9,7 +9,8 @@ from featpick.data.dataset import Dataset
 from featpick.data.screening.findings import Question
 from featpick.data.screening.leaks import KNOWN_BEFORE, could_match_by_luck
 from featpick.data.screening.relevance import beyond_chance
-from featpick.data.screening.survey import Survey, each_column, listed, spread, standardised, target_rows
+from featpick.data.screening.survey import Survey, each_column, spread, standardised, target_rows
+from featpick.phrases import listed
 
 _SHORTLIST = 5
 _MOST_QUESTIONS = 3

@@ -134,17 +134,6 @@ def standardised(block: Floats) -> Floats:
     return values / np.maximum(np.sqrt((values * values).sum(axis=-1, keepdims=True) / count), 1e-12)
 
 
-def listed(names: list[str], most: int = 5) -> str:
-    """Join names for a sentence.
-
-    >>> listed(["a", "b", "c"]), listed(["a", "b", "c", "d"], most=2)
-    ('a, b and c', 'a, b and 2 more')
-    """
-    if len(names) > most:
-        names = [*names[:most], f"{len(names) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
 def _target_sample(data: Dataset) -> tuple[Ints, Floats]:
     if data.task == "unsupervised":
         return np.empty(0, np.int64), np.empty(0)

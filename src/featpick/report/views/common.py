@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from markupsafe import escape
 
+from featpick.phrases import listed
 from featpick.report.document import Block, Cell, Code, Items, Line, Origin, Screen, Section, Table, lines
-from featpick.report.wording import listed, visible
+from featpick.report.wording import visible
 
 LONGEST_NAME = 200
 _MOST_ROWS, _MOST_BYTES = 2000, 700_000

@@ -1,10 +1,11 @@
 """The view of a profile."""
 
-from featpick.measures.figure import SECTIONS, counted
+from featpick.measures.figure import SECTIONS
 from featpick.measures.profile import Profile
+from featpick.phrases import counted, listed
 from featpick.report.document import Block, Items, Line, Number, Origin, Page, Screen, Section, Table, lines
 from featpick.report.views import common
-from featpick.report.wording import capital, listed, number, shortened
+from featpick.report.wording import capital, number, shortened
 
 _MOST_PAIRS = 10
 
@@ -33,7 +34,7 @@ def page(profile: Profile, origin: Origin) -> Page:
 
     extras: dict[str, list[Block]] = {
         "Redundancy": [Items(_duplicates(profile, 20))] if profile.duplicates else [],
-        "Columns": [f"Very skewed: {listed(profile.skewed)}."] if profile.skewed else [],
+        "Columns": [f"Very skewed: {listed(profile.skewed, 12)}."] if profile.skewed else [],
     }
     sections = [
         Section(

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from featpick.advice.recommendation import Advice, Recommendation
-from featpick.measures.figure import counted
+from featpick.phrases import counted, listed
 from featpick.report.document import (
     Chart,
     Items,
@@ -18,16 +18,7 @@ from featpick.report.document import (
     rows_tall,
 )
 from featpick.report.views import common
-from featpick.report.wording import (
-    capital,
-    duration,
-    interval,
-    listed,
-    metric_name,
-    model_name,
-    number,
-    timed,
-)
+from featpick.report.wording import capital, duration, interval, metric_name, model_name, number, timed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -4,11 +4,12 @@ from inspect import signature
 from typing import Any
 
 from featpick.auto.result import Result
+from featpick.phrases import listed
 from featpick.report.document import Block, Items, Line, Number, Origin, Page, Screen, Section, Table, lines
 from featpick.report.python_lines import Source, call, script
 from featpick.report.views import common, profile, selection_methods
 from featpick.report.views import selection_text as text
-from featpick.report.wording import capital, interval, listed, metric_name, number, score, shortened, timed
+from featpick.report.wording import capital, interval, metric_name, number, score, shortened, timed
 
 _MOST_NAMED = 40
 
@@ -86,7 +87,7 @@ def _standings(result: Result) -> list[Block]:
 
 def _remarks(result: Result) -> list[Block]:
     changes = {"Added to the leader's own picks": result.added, "Removed from them": result.removed}
-    said = [f"{what}: {listed(names)}." for what, names in changes.items() if names]
+    said = [f"{what}: {listed(names, 12)}." for what, names in changes.items() if names]
     said += common.some(text.run_notes(result))
     return [Items(said)] if said else []
 

@@ -5,11 +5,11 @@ from importlib.resources import files
 
 from featpick import __version__
 from featpick.auto.result import Result
-from featpick.measures.figure import counted
+from featpick.phrases import counted, listed
 from featpick.report.document import Items, Section
 from featpick.report.views.common import some
 from featpick.report.views.selection_text import all_columns, run_notes, set_aside, size
-from featpick.report.wording import interval, listed, metric_name, model_name, score
+from featpick.report.wording import interval, metric_name, model_name, score
 from featpick.selectors.registry import registry
 
 

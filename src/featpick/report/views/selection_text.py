@@ -1,8 +1,9 @@
 """A selection, in sentences."""
 
 from featpick.auto.result import Result
-from featpick.measures.figure import counted, percent
-from featpick.report.wording import capital, interval, listed, metric_name, model_name, score
+from featpick.measures.figure import percent
+from featpick.phrases import counted, listed
+from featpick.report.wording import capital, interval, metric_name, model_name, score
 
 
 def set_aside(result: Result) -> dict[str, str]:
