@@ -173,9 +173,8 @@ def contest(parallel, scores, names):
     print(f"{len(names)} tables")
     for column in table:
         lead = (table[:, 0] - column).to_numpy()
-        print(
-            f"{column.name:20}{column.mean():7.2f}  lead {lead.mean():.2f} ± {lead.std() / len(lead) ** 0.5:.2f}"
-        )
+        error = lead.std() / len(lead) ** 0.5
+        print(f"{column.name:20}{column.mean():7.2f}  lead {lead.mean():.2f} ± {error:.2f}")
 
 
 def raw(parallel):

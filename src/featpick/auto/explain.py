@@ -59,9 +59,8 @@ def method_reason(choice: Choice, plan: Plan) -> str:
     model = _MODELS[plan.model] if isinstance(plan.model, str) else type(plan.model).__name__
     sentences = [f"It led a race of {len(choice.lanes)} methods, judged by {model}."]
     if ties := [_title(lane) for lane in others if lane.ties]:
-        sentences.append(
-            f"{_capital(listed(ties, len(ties)))} {'ties' if len(ties) == 1 else 'tie'} with it."
-        )
+        verb = "ties" if len(ties) == 1 else "tie"
+        sentences.append(f"{_capital(listed(ties, len(ties)))} {verb} with it.")
     if losers := [lane for lane in others if not lane.ties and lane.behind > 0]:
         last = max(losers, key=lambda lane: lane.behind)
         sentences.append(f"{_capital(_title(last))} trails most{_blind_spot(last, leader)}.")

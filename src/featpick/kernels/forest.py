@@ -44,7 +44,7 @@ class Tree(NamedTuple):
 @kernel
 def _random_below(state: Ints, limit: int) -> int:
     state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return np.intp(((state[0] >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32))
+    return (int(np.int64(state[0] >> np.uint64(32))) * limit) >> 32
 
 
 @kernel
@@ -143,7 +143,7 @@ def _grow(
         for i in range(len(here)):
             row = here[i]
             here[i], here[middle] = here[middle], row
-            middle += 1 - np.intp((best_right >> np.uint64(codes[row])) & _ONE)
+            middle += 0 if (best_right >> np.uint64(codes[row])) & _ONE else 1
         tree.column[node], tree.right_codes[node], tree.child[node] = best_column, best_right, n_nodes
         gains[best_column] += best - unsplit
         extent[n_nodes, 0], extent[n_nodes, 1], extent[n_nodes, 2] = start, start + middle, depth + 1
