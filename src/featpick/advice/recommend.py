@@ -116,7 +116,7 @@ def recommend(
         data.task,
         model if isinstance(model, str) else type(model).__name__,
         METRICS[data.task],
-        data.n_rows,
+        prepared.n_rows,
         prepared.data.n_columns,
         len(known.names),
         traits._asdict(),

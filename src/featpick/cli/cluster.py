@@ -18,7 +18,7 @@ def connected(address: str | None) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--scheduler needs Dask: pip install 'featpick[dask]'.") from None
+        raise InputError("--scheduler needs Dask: install featpick with its dask extra.") from None
     try:
         client = Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError, RuntimeError) as error:
