@@ -166,7 +166,7 @@ def test_paths_that_are_no_files(tmp_path):
 
 def test_sheets(read):
     content = workbook(one=[["a", "b"], [1, 2]], two=[["c", "d"], ["007", datetime(2020, 1, 2, 3, 4)]])
-    with pytest.raises(InputError, match=r"'one', 'two'.*--sheet"):
+    with pytest.raises(InputError, match=r"'one' and 'two'.*--sheet"):
         read(content)
     with pytest.raises(InputError, match="Did you mean 'two'"):
         read(content, sheet="twoo")
