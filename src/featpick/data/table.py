@@ -181,11 +181,13 @@ def _from_labels(series: nw.Series[Any]) -> Column:
     if series.implementation.is_pandas_like():
         codes, levels = series.to_native().factorize()
         return Column(np.where(codes < 0, np.nan, codes), "nominal", tuple(levels.tolist()))
+    import polars as pl
+
     labels = series.to_polars()
     levels = labels.drop_nulls().unique(maintain_order=True)
     if levels.is_empty():
         return Column(np.full(len(labels), np.nan))
-    codes = labels.cast(str).replace_strict(levels.cast(str), np.arange(len(levels), dtype=np.float64))
+    codes = labels.cast(str).cast(pl.Enum(levels.cast(str))).to_physical().cast(float)
     return Column(codes.to_numpy(), "nominal", tuple(levels.to_list()))
 
 

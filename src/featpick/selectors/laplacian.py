@@ -14,6 +14,7 @@ from featpick.selectors.neighbourhood import in_batches, sample_rows
 from featpick.selectors.terms import balanced_terms, varying
 
 _GRID = 2.0**16
+_MOST_ROWS_AT_ONCE = 1024
 _EDGE_CELLS_A_TASK = 1 << 20
 
 
@@ -25,8 +26,14 @@ def _graph(data: Dataset, count: int) -> tuple[Ints, Ints, Floats]:
     half_squares = np.einsum("ti,ti->i", points, points) / 2
     rows, bounds = np.arange(data.n_rows), np.array([0, data.n_rows])
 
+    # On a short, wide table all the products take less room than it does, and half the work by symmetry.
+    products = None
+    if data.n_rows <= min(len(points), _MOST_ROWS_AT_ONCE):
+        quarters = spans(len(points), len(points) // 4 + 1)
+        products = np.sum(run(lambda span: points[span].T @ points[span], quarters), axis=0)
+
     def search(span: slice) -> tuple[Ints, Floats]:
-        distances = points[:, span].T @ points
+        distances = points[:, span].T @ points if products is None else products[span]
         np.subtract(half_squares, distances, out=distances)
         found = nearest(distances, rows[span], bounds, count)[:, 0]
         return found, np.take_along_axis(distances, found, axis=1) + half_squares[span, None]
