@@ -25,6 +25,7 @@ from featpick.selectors.base import best_first
 _CELLS = 4_000_000
 _FEWEST_ROWS, _MOST_ROWS = 2000, 10_000
 _LEADERS = 4
+_TRIALS = 64
 
 
 def affordable_rows(problem: Problem, model: Any) -> int:
@@ -80,7 +81,9 @@ def choose(problem: Problem, plan: Plan, clock: Clock) -> Choice:
     votes = vote([order for order, _ in ballots], [weight for _, weight in ballots], min(k, 2 * size))
     units = leading(best_first(votes), n_fixed, k)
     if n_fixed < k < problem.n_units:
-        units = refine(problem, plan.model, votes, rivals, k, n_fixed, clock.share(1, (0.75, 1)))
+        # A chosen size lies where the curve is flat, so three models' verdicts are seldom worth their cost.
+        n_trials = _TRIALS * 3 // 8 if plan.k is None and plan.model == "auto" else _TRIALS
+        units = refine(problem, plan.model, votes, rivals, k, n_fixed, clock.share(1, (0.75, 1)), n_trials)
     if plan.k is None:
         units = prune(problem, plan.model, units, n_fixed, plan.margin, clock)
     return Choice(

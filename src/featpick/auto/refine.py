@@ -18,7 +18,6 @@ _POOL = 300
 _POOL_CELLS = 30_000_000
 _MOST_STEPS = 128
 _MOST_SWAPPED = 40
-_TRIALS = 64
 _FEWEST_SEARCHED = 24
 _PATH_SAY = 0.3
 
@@ -52,7 +51,14 @@ def is_stepwise(model: Any, problem: Problem) -> bool:
 
 
 def refine(
-    problem: Problem, model: Any, votes: Floats, rivals: list[Ints], k: int, n_fixed: int, clock: Clock
+    problem: Problem,
+    model: Any,
+    votes: Floats,
+    rivals: list[Ints],
+    k: int,
+    n_fixed: int,
+    clock: Clock,
+    n_trials: int,
 ) -> list[int]:
     """Return ``k`` units. ``rivals`` are the leading methods' orders, which a dear search starts from."""
     pool = Pool(problem, votes, n_fixed, k)
@@ -68,7 +74,7 @@ def refine(
     place = {unit: position for position, unit in enumerate(units.tolist())}
     judge = stand_in(model, problem.take(units=units))
     starts = [[place[unit] for unit in seed] for seed in seeds]
-    chosen = optimise(judge, starts, np.log(votes.max() / votes[units]), n_fixed, _TRIALS, clock)
+    chosen = optimise(judge, starts, np.log(votes.max() / votes[units]), n_fixed, n_trials, clock)
     return units[chosen].tolist()
 
 
