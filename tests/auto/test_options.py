@@ -45,6 +45,12 @@ def test_any_number_of_workers_gives_the_same_answer(rng, model):
     assert (one.order_.tolist(), one.curve_) == (two.order_.tolist(), two.curve_)
 
 
+def test_a_forests_noise_does_not_prune_a_column_that_a_line_needs(rng):
+    X, y = rng.normal(size=(500, 30)), rng.integers(2, size=500)
+    X[:, :8] += 0.8 * y[:, None]
+    assert set(kept(X, y)) >= set(range(8))
+
+
 def test_every_column_may_be_needed(rng):
     X = rng.normal(size=(400, 6))
     assert len(kept(X, X.sum(axis=1) + 0.3 * rng.normal(size=400))) == 6

@@ -52,9 +52,10 @@ def test_the_score_test_foresees_the_refit(rng, n_classes):
 def test_naive_bayes_is_scikit_learns_softened(rng):
     judge = NaiveBayes(problem_of(*planted(rng, 3), scoring="accuracy"))
     model, unseen = fitted_and_unseen(judge, GaussianNB(var_smoothing=1e-2))
-    assert pytest.approx(
-        softmax(model.predict_log_proba(unseen) / 2, axis=1), abs=2e-3
-    ) == judge.predict(UNITS, 0).T
+    assert (
+        pytest.approx(softmax(model.predict_log_proba(unseen) / 2, axis=1), abs=2e-3)
+        == judge.predict(UNITS, 0).T
+    )
 
 
 def test_least_squares(rng):

@@ -122,8 +122,8 @@ def prune(
     if not max(1, n_fixed) < len(units) <= _MOST_PRUNED or problem.evidence < _FEWEST_ROWS_TO_PRUNE:
         return units
     part, kept = problem.take(units=np.array(units)), list(range(len(units)))
-    # Naive Bayes would keep a near copy, only to count its evidence twice.
-    judge = Blend(part, bayes=False).without_the_hopeless(kept) if model == "auto" else stand_in(model, part)
+    # A model that fits these columns worse would drop and keep them more by chance.
+    judge = stand_in(Blend(part).preferred(kept) if model == "auto" else model, part)
     limit = judge.loss(kept) + margin * problem.chance_loss
     smallest = kept
     # One step past a failure too, since a forest's loss need not rise with every column that goes.

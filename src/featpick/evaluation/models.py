@@ -58,10 +58,10 @@ class Blend(StandIn):
     columns that each mean something alone.
     """
 
-    def __init__(self, problem: Problem, splits: list[Split] | None = None, *, bayes: bool = True) -> None:
+    def __init__(self, problem: Problem, splits: list[Split] | None = None) -> None:
         super().__init__(problem, splits or problem.splitter.split(problem.data, 3))
         self.members = {"linear": stand_in("linear", problem, self.splits), "trees": Forest(problem, splits)}
-        bayes = bayes and problem.data.task == "classification" and problem.metric.smooth
+        bayes = problem.data.task == "classification" and problem.metric.smooth
         self._bayes = NaiveBayes(problem) if bayes else None
 
     def predict(self, units: Sequence[int], fold: int) -> Floats:
@@ -78,12 +78,6 @@ class Blend(StandIn):
             loss += _BAYES_SAY * (self._bayes.objective(units) - loss)
         # The members test their rows in different orders, so only the linear one's spread is kept.
         return linear - linear.mean() + loss
-
-    def without_the_hopeless(self, units: Sequence[int]) -> StandIn:
-        """A model that learns next to nothing, where the other learns much, prefers columns at random."""
-        skills = {member: self.problem.chance_loss - member.loss(units) for member in self.members.values()}
-        worse, better = sorted(skills, key=skills.__getitem__)
-        return better if self.problem.metric.smooth and skills[worse] < skills[better] / 10 else self
 
     def preferred(self, units: Sequence[int]) -> str:
         return min(self.members, key=lambda kind: self.members[kind].loss(units))
