@@ -117,3 +117,13 @@ def test_the_field_follows_the_knowledge():
     own = replace(SHIPPED, tasks={"classification": replace(KNOWN, shortfalls=shortfalls)})
     assert entrants(Dataset.of(*load_wine(return_X_y=True)), "linear", 0, own)[0].key == "gain_ratio"
     assert entrants(Dataset.of(load_wine().data), "linear", 0, own)[0].key == "reconstruction"
+
+
+@pytest.mark.parametrize("damage", [{"pace": 0}, {"tables": []}, {"models": list("abcd")}])
+def test_figures_that_no_study_gives_are_refused(damage, tmp_path):
+    Knowledge.shipped().save(path := tmp_path / "knowledge.json")
+    plain = json.loads(path.read_text())
+    (plain if "pace" in damage else plain["tasks"]["classification"]).update(damage)
+    path.write_text(json.dumps(plain))
+    with pytest.raises(InputError, match="not a knowledge file"):
+        Knowledge.of(path)

@@ -178,3 +178,27 @@ def test_streaming_writes_what_loading_would(table, folder, tmp_path, monkeypatc
         assert paths[0].read_bytes() == paths[1].read_bytes()
     with pytest.raises(InputError, match="input file"):
         write_table(open_table(folder), names, folder / "1.parquet")
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        lambda lazy: lazy.join(lazy.select("id", other="id"), on="id", how="left"),
+        lambda lazy: lazy.head(39_000).unique("id"),
+        lambda lazy: lazy.head(39_000).group_by("id").max(),
+    ],
+)
+def test_rows_stay_whole_when_a_query_has_no_fixed_order(query, tmp_path):
+    ids = np.arange(40_000)
+    frame = pl.DataFrame({"id": ids, "target": ids % 2, **{f"x{j}": ids + j for j in range(8)}})
+    frame.write_parquet(tmp_path / "t.parquet", row_group_size=5000)
+    sample = census_of(query(pl.scan_parquet(tmp_path / "t.parquet"))).sample
+    assert (sample["id"] % 2 == sample["target"]).all()
+    assert (sample["id"] + 7 == sample["x7"]).all()
+
+
+def test_folders_above_the_table_give_it_no_columns(tmp_path):
+    folder, frame = tmp_path / "run=3" / "y=7", pl.DataFrame({"x": [1, 2], "y": [0, 1]})
+    folder.mkdir(parents=True)
+    frame.write_parquet(folder / "a.parquet")
+    assert open_table(folder).frame.collect().equals(frame)

@@ -114,3 +114,22 @@ def test_what_is_refused(small, corpus, finished, tmp_path):
     ]:
         with pytest.raises(InputError, match=message):
             call()
+
+
+def test_the_index_is_read_as_it_was_typed(tmp_path):
+    for name in ("001", "002", "003"):
+        (tmp_path / f"{name}.csv").write_text("Class,class\n1,2\n")
+    (tmp_path / "index.csv").write_text("name,family,target\n001,1.1,Class\n002,1.10,class\n003,2,\n")
+    found = [(source.family, source.target) for source in find_sources(tmp_path)]
+    assert found == [("1.1", "Class"), ("1.10", "class"), ("2", None)]
+    (tmp_path / "index.csv").write_text("name,target\n001.csv,Class\n")
+    assert find_sources(tmp_path)[0].target == "Class"
+
+
+def test_a_damaged_result_is_named_and_measured_again(corpus, finished, tmp_path):
+    folder = shutil.copytree(finished, tmp_path / "study")
+    (folder / "traits" / "._t0.parquet").write_bytes(b"what macOS leaves on a USB stick")
+    (folder / "traits" / "t0.parquet").write_bytes(b"")
+    with pytest.raises(InputError, match=r"t0\.parquet is damaged"):
+        study.learn(folder)
+    assert study.run(corpus, folder).n_run == 1

@@ -154,6 +154,8 @@ def _parse(plain: dict[str, Any]) -> Knowledge:
         )
         if not (set(recipes) <= set(recipe_names(task)) and np.isfinite(traits.sum() + shortfalls.sum())):
             raise ValueError("unknown methods or undefined figures")
+        if len(tables) < FEWEST_TABLES or "linear" not in models:
+            raise ValueError("too few tables or unknown models")
         tasks[task] = Experience(
             tuple(table["name"] for table in tables),
             tuple(table["family"] for table in tables),
@@ -168,4 +170,6 @@ def _parse(plain: dict[str, Any]) -> Knowledge:
     trial = Job.of(Workload(1, 1, 0, 1, 0, 1, False), Traits(*np.ones(len(Traits._fields))))
     if not all(tariffs[name].seconds(trial) >= 0 for known in tasks.values() for name in known.recipes):
         raise ValueError("undefined prices")
+    if not 0 < plain["pace"] < np.inf:
+        raise ValueError("undefined pace")
     return Knowledge(tasks, tariffs, float(plain["pace"]))

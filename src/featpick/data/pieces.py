@@ -1,5 +1,6 @@
 """A table that is not in memory, as pieces that tasks can read one at a time, here or on a cluster."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -42,7 +43,9 @@ def pieces_of(X: Any, client: Any) -> "Pieces":
         return _Partitions(X, client)
     # The plan shows whether polars can go straight to some rows, or would work through those before them.
     plan = X.slice(1, 1).explain()
-    return (_Slices if "Parquet SCAN" in plan and "SLICE: " in plan else Pieces)(X, client)
+    direct = "Parquet SCAN" in plan and re.search(r"SLICE: .*\blen: 1\b", plan)
+    # Slices are read a few columns at a time, and a join gives its rows in another order each time.
+    return (_Slices if direct and " JOIN:" not in plan else Pieces)(X, client)
 
 
 class Pieces:

@@ -52,9 +52,9 @@ def open_table(path: str | os.PathLike[str], options: ReadOptions | None = None)
             raise InputError(
                 "A folder of Parquet files is read as it is: the options for reading do not apply."
             )
-        return _scan(_files_in(file), hive=True)
+        return _scan(_files_in(file), file)
     if plain and _is_parquet(file):
-        table = _scan([file], hive=False)
+        table = _scan([file])
         if table.n_rows * table.frame.collect_schema().len() > memory.loadable_cells():
             return table
     return load(path, options)
@@ -82,7 +82,9 @@ def _files_in(folder: Path) -> list[Path]:
     return files
 
 
-def _scan(files: list[Path], hive: bool) -> LazyTable:
+def _scan(files: list[Path], folder: Path | None = None) -> LazyTable:
+    # polars would also take keys from the folders above, and put them over stored columns of those names.
+    hive = folder is not None and any("=" in str(file.parent.relative_to(folder)) for file in files)
     with reporting_damage():
         frame = pl.scan_parquet([file.absolute() for file in files], glob=False, hive_partitioning=hive)
         stored, n_rows = frame.collect_schema().names(), frame.select(pl.len()).collect().item()
@@ -92,6 +94,6 @@ def _scan(files: list[Path], hive: bool) -> LazyTable:
     names = distinct_names((plain_name(name, j) for j, name in enumerate(stored, start=1)), log)
     if names != stored:
         frame = frame.select(pl.nth(j).alias(name) for j, name in enumerate(names))
-    how = counted(len(files), "Parquet file") if hive else "Parquet"
+    how = counted(len(files), "Parquet file") if folder else "Parquet"
     summary = f"{counted(n_rows, 'row')}, {counted(len(names), 'column')}; {how}."
     return LazyTable(frame, summary, tuple(log.notes), ReadOptions(format="parquet"), tuple(files), n_rows)

@@ -1,7 +1,7 @@
 """The tables of a study: a folder of files, and what an optional index says about them."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +9,7 @@ import polars as pl
 
 from featpick.data.dataset import Dataset
 from featpick.errors import InputError, unknown_name
-from featpick.io import load
+from featpick.io import ReadOptions, load
 
 INDEX = "index.csv"
 _SUFFIXES = {".arff", ".csv", ".dat", ".libsvm", ".parquet", ".svm", ".tsv", ".xlsx"}
@@ -59,7 +59,7 @@ def find_sources(folder: str | os.PathLike[str], target: str | None = None) -> l
     for path in sorted(home.iterdir()):
         if path.suffix.lower() not in _SUFFIXES or path == root / INDEX or path.name.startswith((".", "~$")):
             continue
-        name, listed = path.stem, index.get(path.stem, {})
+        name, listed = path.stem, index.get(path.stem) or index.get(path.name, {})
         if name in sources:
             raise InputError(f"{sources[name].path.name} and {path.name} would both be the table {name!r}.")
         sources[name] = Source(
@@ -78,7 +78,9 @@ def find_sources(folder: str | os.PathLike[str], target: str | None = None) -> l
 def _read_index(path: Path) -> dict[str, dict[str, str | None]]:
     if not path.is_file():
         return {}
-    index = load(path).frame.cast(pl.String)
+    # Its cells are names: "001" is not 1, and "Class" is not "class".
+    as_typed = ReadOptions(header=True, merge_labels=False)
+    index = load(path, replace(as_typed, text=tuple(load(path, as_typed).frame.columns))).frame
     if "name" not in index.columns:
         raise InputError(
             f"{path} must have a column called 'name', with each table's file name less its suffix."

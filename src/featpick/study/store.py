@@ -56,7 +56,10 @@ class Store:
     def has(self, experiment: str, source: Source, digest: str) -> bool:
         """Whether the results of this very file, as it is described now, are here."""
         path = self._path(experiment, source)
-        return path.exists() and pl.read_parquet_metadata(path).get("source") == digest
+        try:
+            return path.exists() and pl.read_parquet_metadata(path).get("source") == digest
+        except pl.exceptions.ComputeError:
+            return False
 
     def save(self, experiment: str, source: Source, digest: str, results: pl.DataFrame) -> None:
         path = self._path(experiment, source)
@@ -68,11 +71,9 @@ class Store:
 
     def everything(self, experiment: str) -> pl.DataFrame:
         """Return an experiment's cells, table by table; a failed one has a ``failure``."""
-        paths = sorted((self.folder / experiment).glob("*.parquet"))
+        paths = sorted((self.folder / experiment).glob("[!.]*.parquet"))
         empty = pl.DataFrame(schema=dict.fromkeys(("table", "family", "failure"), pl.String))
-        return pl.concat(
-            [empty, *(pl.read_parquet(path, glob=False) for path in paths)], how="diagonal_relaxed"
-        )
+        return pl.concat([empty, *map(_read, paths)], how="diagonal_relaxed")
 
     def results(self, experiment: str) -> pl.DataFrame:
         """Return the cells that did not fail."""
@@ -80,3 +81,10 @@ class Store:
 
     def _path(self, experiment: str, source: Source) -> Path:
         return self.folder / experiment / f"{source.name}.parquet"
+
+
+def _read(path: Path) -> pl.DataFrame:
+    try:
+        return pl.read_parquet(path, glob=False)
+    except pl.exceptions.ComputeError as error:
+        raise InputError(f"{path} is damaged. Delete it, and run the study again.") from error
