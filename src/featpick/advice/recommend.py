@@ -20,6 +20,7 @@ from featpick.errors import InputError
 from featpick.evaluation.models import kind_of
 from featpick.evaluation.sampling import as_seed, as_unweighted
 from featpick.execution import workers
+from featpick.memory import capped
 from featpick.selectors.base import count_to_keep
 
 METRICS = {"classification": "balanced_accuracy", "regression": "r2", "unsupervised": "reconstruction_r2"}
@@ -42,6 +43,7 @@ def recommend(
     keep: Any = (),
     exclude: Any = (),
     screen: bool = True,
+    memory: int | str | None = None,
     knowledge: Any = None,
     n_jobs: int | None = None,
     random_state: Any = 0,
@@ -84,8 +86,8 @@ def recommend(
     k = None if k == "auto" else k  # type: ignore[comparison-overlap]
     _check_weights(k, size_weight, time_weight)
     given, seed = Knowledge.of(knowledge), as_seed(random_state)
-    with workers(n_jobs):
-        wishes = {"task": task, "keep": keep, "exclude": exclude, "screen": screen}
+    with workers(n_jobs), capped(memory):
+        wishes = {"task": task, "keep": keep, "exclude": exclude, "screen": screen, "seed": seed}
         prepared = prepare(*split_target(X, y), groups=groups, time=time, weights=sample_weight, **wishes)
         prepared.require_candidates()
         data = as_unweighted(prepared.candidates)

@@ -85,7 +85,16 @@ def _files_in(folder: Path) -> list[Path]:
 def _scan(files: list[Path], folder: Path | None = None) -> LazyTable:
     # polars would also take keys from the folders above, and put them over stored columns of those names.
     hive = folder is not None and any("=" in str(file.parent.relative_to(folder)) for file in files)
+    above = {part.partition("=")[0] for part in folder.absolute().parts if "=" in part} if folder else set()
     with reporting_damage():
+        if (
+            hive
+            and above
+            and (hidden := above & pl.scan_parquet(files[0], glob=False).collect_schema().keys())
+        ):
+            raise InputError(
+                f"A folder above the table is named '{min(hidden)}=...', like a column. Rename it."
+            )
         frame = pl.scan_parquet([file.absolute() for file in files], glob=False, hive_partitioning=hive)
         stored, n_rows = frame.collect_schema().names(), frame.select(pl.len()).collect().item()
     if n_rows == 0:

@@ -10,6 +10,7 @@ from featpick.advice.knowledge import FEWEST_TABLES, Knowledge
 from featpick.advice.traits import Traits
 from featpick.arrays import Floats
 from featpick.errors import InputError
+from featpick.io import check_destination
 from featpick.study.scores import MODELS
 from featpick.study.store import Store
 from featpick.study.tariffs import fit_tariffs, timed_runs
@@ -24,6 +25,8 @@ def learn(study: str | os.PathLike[str], out: str | os.PathLike[str] | None = No
     A task needs three tables. For any other, `recommend` and `AutoSelector` keep to the shipped knowledge.
     """
     store = Store(study)
+    if out is not None:
+        check_destination(out, [*store.folder.glob("*/*.parquet"), store.folder / "study.json"])
     timings = timed_runs(store)
     tasks = {task: cells.experience() for task, cells in gather(store).items()}
     if not tasks or timings.is_empty():
