@@ -15,6 +15,7 @@ from featpick.report import terminal
 from featpick.report.document import Origin, lines
 from featpick.report.python_lines import call
 from featpick.report.views.common import some
+from featpick.study.store import records_in
 
 
 def run(corpus: Path, out: Path, given: dict[str, int], scheduler: str | None, **options: Any) -> None:
@@ -36,7 +37,7 @@ def run(corpus: Path, out: Path, given: dict[str, int], scheduler: str | None, *
 
 def learn(folder: Path, out: str) -> None:
     if folder.is_dir():
-        check_destinations(_files_of(folder), None, save=out)
+        check_destinations(records_in(folder), None, save=out)
     knowledge = study.learn(folder, out)
     tasks = ", ".join(f"{len(known.names):,} for {task}" for task, known in knowledge.tasks.items())
     use = command_line(["recommend", "FILE", "--knowledge", out])
@@ -44,11 +45,6 @@ def learn(folder: Path, out: str) -> None:
 
 
 def report(folder: Path, showing: Showing, typed: Sequence[str]) -> None:
-    check_destinations(_files_of(folder), None, showing.report)
+    check_destinations(records_in(folder), None, showing.report)
     python = f"from featpick import study\n\n{call('findings = study.report', [str(folder)], {})}"
     present(study.report(folder), showing, Origin(command=command_line(typed), python=python))
-
-
-def _files_of(folder: Path) -> list[Path]:
-    """The study's own records, which no output may replace."""
-    return [*folder.glob("*/*.parquet"), *folder.glob("study.json")]

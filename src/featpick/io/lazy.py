@@ -87,14 +87,9 @@ def _scan(files: list[Path], folder: Path | None = None) -> LazyTable:
     hive = folder is not None and any("=" in str(file.parent.relative_to(folder)) for file in files)
     above = {part.partition("=")[0] for part in folder.absolute().parts if "=" in part} if folder else set()
     with reporting_damage():
-        if (
-            hive
-            and above
-            and (hidden := above & pl.scan_parquet(files[0], glob=False).collect_schema().keys())
-        ):
-            raise InputError(
-                f"A folder above the table is named '{min(hidden)}=...', like a column. Rename it."
-            )
+        own = pl.scan_parquet(files[0], glob=False).collect_schema().names() if hive and above else []
+        if clash := above.intersection(own):
+            raise InputError(f"A folder above the table is named '{min(clash)}=', like a column. Rename it.")
         frame = pl.scan_parquet([file.absolute() for file in files], glob=False, hive_partitioning=hive)
         stored, n_rows = frame.collect_schema().names(), frame.select(pl.len()).collect().item()
     if n_rows == 0:

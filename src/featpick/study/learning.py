@@ -12,7 +12,7 @@ from featpick.arrays import Floats
 from featpick.errors import InputError
 from featpick.io import check_destination
 from featpick.study.scores import MODELS
-from featpick.study.store import Store
+from featpick.study.store import Store, records_in
 from featpick.study.tariffs import fit_tariffs, timed_runs
 
 # One catastrophe, such as an R² of -40 from an outlier, must not decide a mean.
@@ -26,7 +26,7 @@ def learn(study: str | os.PathLike[str], out: str | os.PathLike[str] | None = No
     """
     store = Store(study)
     if out is not None:
-        check_destination(out, [*store.folder.glob("*/*.parquet"), store.folder / "study.json"])
+        check_destination(out, records_in(store.folder))
     timings = timed_runs(store)
     tasks = {task: cells.experience() for task, cells in gather(store).items()}
     if not tasks or timings.is_empty():

@@ -88,3 +88,8 @@ def _read(path: Path) -> pl.DataFrame:
         return pl.read_parquet(path, glob=False)
     except pl.exceptions.ComputeError as error:
         raise InputError(f"{path} is damaged. Delete it, and run the study again.") from error
+
+
+def records_in(folder: Path) -> list[Path]:
+    """A study's own files, which no output may replace."""
+    return [*folder.glob("*/*.parquet"), *folder.glob(_MANIFEST)]
