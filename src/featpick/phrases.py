@@ -1,4 +1,4 @@
-"""Counts and lists as they stand in a sentence."""
+"""Counts, lists and names as they stand in a sentence."""
 
 from collections.abc import Sequence
 
@@ -20,3 +20,8 @@ def listed(items: Sequence[str], most: int = 5) -> str:
     """
     parts = [*items] if len(items) <= most + 1 else [*items[:most], f"{len(items) - most:,} more"]
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def capital(text: str) -> str:
+    """Start a sentence, sparing names such as mRMR."""
+    return text if text[1:2].isupper() else text[:1].upper() + text[1:]

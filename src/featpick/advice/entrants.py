@@ -15,9 +15,9 @@ from featpick.data.dataset import Dataset
 from featpick.selectors.base import Selector
 
 MOST_ENTRANTS = 7
+MOST_RANKED_COLUMNS = 2000
 
 _MOST_UNSUPERVISED = 3
-_MOST_RANKED_COLUMNS = 2000
 # Besides those that always enter, a field may cost what these would.
 _ALLOWANCE = ("cmim", "orthogonal_forward", "cfs", "jmi", "mrmr")
 _UNSUPERVISED_ALLOWANCE: tuple[str, ...] = ("pfa", "feature_similarity")
@@ -81,5 +81,5 @@ def entrants(data: Dataset, kind: str, seed: int, knowledge: Any = None) -> list
 
 def _workload(data: Dataset) -> Workload:
     """A race ranks to twice the usual size, and only a shortlist of a very wide table."""
-    shortlist = data.take(columns=slice(_MOST_RANKED_COLUMNS))
+    shortlist = data.take(columns=slice(MOST_RANKED_COLUMNS))
     return Workload.of(shortlist, studied_sizes(data.n_columns)["double"])

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from featpick.advice.entrants import entrants
+from featpick.advice.entrants import MOST_RANKED_COLUMNS, entrants
 from featpick.arrays import Ints
 from featpick.auto.clock import Clock
 from featpick.auto.plan import Choice, Plan
 from featpick.auto.race import Lane, race
-from featpick.auto.ranking import MOST_RANKED_COLUMNS, Field, leading, vote
+from featpick.auto.ranking import Field, leading, vote
 from featpick.auto.refine import refine
 from featpick.auto.single import by_method
 from featpick.auto.size import prune, size_curve, smallest_within

@@ -16,7 +16,7 @@ from featpick.evaluation.least_squares import rebuilding_errors
 from featpick.evaluation.sampling import sample_rows
 from featpick.evaluation.stability import frequencies
 from featpick.execution import spans
-from featpick.phrases import listed
+from featpick.phrases import capital, listed
 
 _REPEATS = 0.7
 _ROWS_COMPARED = 5000
@@ -60,10 +60,10 @@ def method_reason(choice: Choice, plan: Plan) -> str:
     sentences = [f"It led a race of {len(choice.lanes)} methods, judged by {model}."]
     if ties := [_title(lane) for lane in others if lane.ties]:
         verb = "ties" if len(ties) == 1 else "tie"
-        sentences.append(f"{_capital(listed(ties, len(ties)))} {verb} with it.")
+        sentences.append(f"{capital(listed(ties, len(ties)))} {verb} with it.")
     if losers := [lane for lane in others if not lane.ties and lane.behind > 0]:
         last = max(losers, key=lambda lane: lane.behind)
-        sentences.append(f"{_capital(_title(last))} trails most{_blind_spot(last, leader)}.")
+        sentences.append(f"{capital(_title(last))} trails most{_blind_spot(last, leader)}.")
     n_changed = len(set(choice.units) - set(choice.leader_units))
     changed = f"replaced {n_changed} of its picks" if n_changed else "confirmed its picks"
     return " ".join([*sentences, f"Pooling the leaders and refining {changed}."])
@@ -71,10 +71,6 @@ def method_reason(choice: Choice, plan: Plan) -> str:
 
 def _title(lane: Lane) -> str:
     return lane.entrant.selector.method.title
-
-
-def _capital(text: str) -> str:
-    return text if text[1:2].isupper() else text[:1].upper() + text[1:]
 
 
 def _blind_spot(loser: Lane, leader: Lane) -> str:

@@ -4,9 +4,9 @@ import math
 from typing import Any
 
 from featpick import memory
+from featpick.advice.entrants import MOST_RANKED_COLUMNS
 from featpick.auto.choose import affordable_rows
 from featpick.auto.plan import Plan
-from featpick.auto.ranking import MOST_RANKED_COLUMNS
 from featpick.auto.shortlist import BYTES_A_RACED_CELL, SAMPLED_ROWS, is_large
 from featpick.data.dataset import Dataset
 from featpick.data.sparse import is_packed

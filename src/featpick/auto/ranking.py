@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from featpick.advice.entrants import MOST_RANKED_COLUMNS
 from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
 from featpick.data.evidence import evidence_beside
@@ -14,7 +15,6 @@ from featpick.evaluation.standin import Problem
 from featpick.selectors.base import Ranking, Selector, best_first
 from featpick.selectors.significance import ChiSquared, FTest
 
-MOST_RANKED_COLUMNS = 2000
 _CHANCE_PARTNERS = 5
 
 

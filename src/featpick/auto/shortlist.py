@@ -7,11 +7,12 @@ from functools import partial
 
 import numpy as np
 
+from featpick.advice.entrants import MOST_RANKED_COLUMNS
 from featpick.arrays import Ints
 from featpick.auto.choose import choose
 from featpick.auto.clock import Clock
 from featpick.auto.plan import Choice, Plan
-from featpick.auto.ranking import MOST_RANKED_COLUMNS, leading, varied_first
+from featpick.auto.ranking import leading, varied_first
 from featpick.data import sparse
 from featpick.data.census import Census
 from featpick.data.dataset import Dataset

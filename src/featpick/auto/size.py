@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from featpick.advice.entrants import MOST_RANKED_COLUMNS
 from featpick.arrays import Floats, Ints
 from featpick.auto.clock import Clock
 from featpick.auto.race import Lane
-from featpick.auto.ranking import MOST_RANKED_COLUMNS, leading, vote
+from featpick.auto.ranking import leading, vote
 from featpick.auto.refine import Pool, is_stepwise, with_path
 from featpick.evaluation.models import Blend, stand_in
 from featpick.evaluation.splits import TooFewRows

@@ -41,11 +41,6 @@ def model_name(model: str | None) -> str:
     return _MODELS.get(model or "auto") or str(model)
 
 
-def capital(text: str) -> str:
-    """Start a sentence, sparing names such as mRMR."""
-    return text if text[1:2].isupper() else text[:1].upper() + text[1:]
-
-
 def shortened(text: str, most: int) -> str:
     """Cut out the middle: names that start alike often differ at the end.
 

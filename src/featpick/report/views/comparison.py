@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from featpick.auto.compare import Comparison, Entry
-from featpick.phrases import listed
+from featpick.phrases import capital, listed
 from featpick.report.document import (
     Block,
     Chart,
@@ -20,7 +20,7 @@ from featpick.report.document import (
     rows_tall,
 )
 from featpick.report.views import common
-from featpick.report.wording import capital, interval, metric_name, model_name, number, score, timed
+from featpick.report.wording import interval, metric_name, model_name, number, score, timed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -2,10 +2,10 @@
 
 from featpick.measures.figure import SECTIONS
 from featpick.measures.profile import Profile
-from featpick.phrases import counted, listed
+from featpick.phrases import capital, counted, listed
 from featpick.report.document import Block, Items, Line, Number, Origin, Page, Screen, Section, Table, lines
 from featpick.report.views import common
-from featpick.report.wording import capital, number, shortened
+from featpick.report.wording import number, shortened
 
 _MOST_PAIRS = 10
 

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from featpick.advice.recommendation import Advice, Recommendation
-from featpick.phrases import counted, listed
+from featpick.phrases import capital, counted, listed
 from featpick.report.document import (
     Chart,
     Items,
@@ -18,7 +18,7 @@ from featpick.report.document import (
     rows_tall,
 )
 from featpick.report.views import common
-from featpick.report.wording import capital, duration, interval, metric_name, model_name, number, timed
+from featpick.report.wording import duration, interval, metric_name, model_name, number, timed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -4,12 +4,12 @@ from inspect import signature
 from typing import Any
 
 from featpick.auto.result import Result
-from featpick.phrases import listed
+from featpick.phrases import capital, listed
 from featpick.report.document import Block, Items, Line, Number, Origin, Page, Screen, Section, Table, lines
 from featpick.report.python_lines import Source, call, script
 from featpick.report.views import common, profile, selection_methods
 from featpick.report.views import selection_text as text
-from featpick.report.wording import capital, interval, metric_name, number, score, shortened, timed
+from featpick.report.wording import interval, metric_name, number, score, shortened, timed
 
 _MOST_NAMED = 40
 

@@ -11,10 +11,11 @@ from featpick.arrays import Floats, Ints
 from featpick.auto.result import Result
 from featpick.data.association import association
 from featpick.evaluation.sampling import sample_rows
+from featpick.phrases import capital
 from featpick.report import charts
 from featpick.report.charts import ACCENT, INK, MUTED
 from featpick.report.document import Chart, rows_tall
-from featpick.report.wording import capital, metric_name
+from featpick.report.wording import metric_name
 
 _MOST_MAPPED, _MOST_BARS = 32, 20
 _ROWS_MAPPED = 5000

@@ -2,8 +2,8 @@
 
 from featpick.auto.result import Result
 from featpick.measures.figure import percent
-from featpick.phrases import counted, listed
-from featpick.report.wording import capital, interval, metric_name, model_name, score
+from featpick.phrases import capital, counted, listed
+from featpick.report.wording import interval, metric_name, model_name, score
 
 
 def set_aside(result: Result) -> dict[str, str]:

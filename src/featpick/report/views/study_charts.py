@@ -7,10 +7,11 @@ from itertools import cycle
 import numpy as np
 from matplotlib.axes import Axes
 
+from featpick.phrases import capital
 from featpick.report import charts
 from featpick.report.charts import ACCENT, MUTED
 from featpick.report.document import Chart, rows_tall
-from featpick.report.wording import capital, visible
+from featpick.report.wording import visible
 from featpick.study import findings
 
 # Series differ in fill and shape as well as in colour.
