@@ -6,11 +6,12 @@ import polars as pl
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.model_selection import KFold, LeaveOneOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from featpick import AutoSelector, InfoGain, compare, select
+from featpick.auto.verify import Verifier
 from tests.evaluation.problems import planted
 
 
@@ -122,3 +123,26 @@ def test_compare_runs_every_method_of_a_task(rng, n_classes):
     entries = compare(X, None if n_classes is None else y, model="linear", cv=2).entries
     assert len(entries) >= 8
     assert [entry.failure for entry in entries] == [None] * len(entries)
+
+
+@pytest.mark.parametrize("k", [4, "auto"])
+@pytest.mark.parametrize("last_fit", [1, 9, 25, 40])
+def test_a_slow_estimator_is_not_fitted_again_once_the_time_is_up(rng, k, last_fit):
+    (X, y), stop, fits = planted(rng, 2, 300, 12), Event(), []
+
+    class Counted(LogisticRegression):
+        def fit(self, X, y):
+            fits.append(X.shape)
+            if len(fits) == last_fit:
+                stop.set()
+            return super().fit(X, y)
+
+    assert_consistent(select(X, y, k=k, model=Counted(), stop=stop, n_jobs=1), X)
+    assert last_fit <= len(fits) <= last_fit + 1  # The size curve always gets its first point.
+
+
+def test_leaving_one_out_is_not_nested_in_itself(rng):
+    (X, y), selector = planted(rng, 2, 30, 3), AutoSelector(cv=LeaveOneOut())
+    verifier = Verifier(selector.pose(selector.prepare(X, y, None, None, None))[0], "linear")
+    training = verifier.training(0)
+    assert (len(verifier.splits), len(training.splitter.split(training.data, 5))) == (30, 10)

@@ -1,6 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from sklearn.model_selection import GroupKFold, KFold, PredefinedSplit, TimeSeriesSplit
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    LeaveOneOut,
+    PredefinedSplit,
+    RepeatedKFold,
+    TimeSeriesSplit,
+)
 
 from featpick.data.dataset import Dataset
 from featpick.errors import InputError
@@ -68,3 +77,19 @@ def test_a_sample_keeps_a_rare_class_and_its_true_share(rng):
 def test_weights_become_repeats(rng):
     data = dataset(rng, 100, weights=np.repeat([3, 1], 50))
     assert np.count_nonzero(as_unweighted(data).rows < 50) == 75
+
+
+@pytest.mark.parametrize(
+    ("cv", "least_trained"),
+    [(LeaveOneOut(), 108), (40, 108), (RepeatedKFold(random_state=0), 96), (TimeSeriesSplit(30), 30)],
+)
+def test_many_splits_are_thinned_without_training_on_what_they_kept_away(rng, cv, least_trained):
+    data = dataset(rng)
+    splitter = Splitter.of(cv, data)
+    given, thinned = splitter.split(data, 5), replace(splitter, most=10).split(data, 5)
+    assert len(thinned) == 10
+    assert {row for _, test in thinned for row in test} == {row for _, test in given for row in test}
+    assert min(len(train) for train, _ in thinned) == least_trained
+    if not isinstance(cv, int):
+        for train, test in thinned:
+            assert all(any(row in own and {*train} <= {*allowed} for allowed, own in given) for row in test)

@@ -62,7 +62,7 @@ def choose(problem: Problem, plan: Plan, clock: Clock) -> Choice:
     if k is None:
         clock.report("Choosing the size", 0.4)
         curve = size_curve(judge, plan.model, lanes, size, n_fixed, clock.share(0.5))
-        k = smallest_within(curve, plan.margin)
+        k = smallest_within(curve, plan.margin) if curve[-1].size >= size else size  # Or time ran out.
 
     clock.report("Pooling the leaders' picks", 0.7)
     everything = Field(problem, depth=k)

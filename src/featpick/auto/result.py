@@ -13,6 +13,11 @@ from featpick.measures.profile import Profile
 from featpick.rendering import Renderable
 
 FORMAT = 1
+_WRITTEN_AS_THEY_ARE = (
+    *("rows", "task", "task_reason", "target", "classes", "method", "method_reason", "ties", "signal"),
+    *("selected", "added", "removed", "margin", "stability", "split", "questions", "notes", "seconds"),
+    *("score", "race", "curve"),
+)
 
 
 @dataclass(frozen=True)
@@ -127,32 +132,9 @@ class Result(Renderable):
         return tuple(standing.method for standing in self.race[1:] if standing.ties)
 
     def to_dict(self) -> dict[str, Any]:
-        plain: tuple[str, ...] = (
-            "rows",
-            "task",
-            "task_reason",
-            "target",
-            "classes",
-            "method",
-            "method_reason",
-            "ties",
-            "signal",
-        )
-        plain += (
-            "selected",
-            "added",
-            "removed",
-            "margin",
-            "stability",
-            "split",
-            "questions",
-            "notes",
-            "seconds",
-        )
         return as_json(
             {"format": FORMAT}
-            | {name: getattr(self, name) for name in plain}
-            | {"score": self.score, "race": self.race, "curve": self.curve}
+            | {name: getattr(self, name) for name in _WRITTEN_AS_THEY_ARE}
             | {"columns": self.columns.to_dicts(), "profile": self.profile.to_dict()}
             | {"all_rows": None if self.all_rows is None else self.all_rows.to_dicts()}
         )

@@ -58,6 +58,7 @@ def size_curve(
     problem = judge.problem
     affordable = n_fixed + max(MOST_RANKED_COLUMNS, _MOST_CELLS // problem.data.n_rows)
     sizes = size_grid(max(1, n_fixed), min(problem.n_units, affordable))
+    fewest = len(sizes) // 2 if isinstance(model, str) else 0  # Only the stand-ins are sure to be quick.
 
     def climb(fold: int) -> list[tuple[Floats, Floats]]:
         if fold and clock.expired():
@@ -65,7 +66,7 @@ def size_curve(
         order = _order_in_fold(judge, fold, model, lanes, k, n_fixed, clock)
         points: list[tuple[Floats, Floats]] = []
         for size in sizes:
-            if len(points) > len(sizes) // 2 and clock.expired():
+            if len(points) > fewest and clock.expired():
                 break
             points.append(judge.assess(leading(order, n_fixed, size), fold))
         return points
@@ -125,12 +126,16 @@ def prune(
     part, kept = problem.take(units=np.array(units)), list(range(len(units)))
     # A model that fits these columns worse would drop and keep them more by chance.
     judge = stand_in(Blend(part).preferred(kept) if model == "auto" else model, part)
-    limit = judge.loss(kept) + margin * problem.chance_loss
-    smallest = kept
+
+    def loss(subset: list[int]) -> float:
+        losses = judge.losses_in_time(subset, clock.expired)
+        return np.inf if losses is None else float(losses.mean())
+
+    limit, smallest = loss(kept) + margin * problem.chance_loss, kept
     # One step past a failure too, since a forest's loss need not rise with every column that goes.
     while len(kept) > max(1, n_fixed, len(smallest) - 2) and not clock.expired():
         smaller = [kept[:place] + kept[place + 1 :] for place in reversed(range(n_fixed, len(kept)))]
-        losses = run(judge.loss, smaller)
+        losses = run(loss, smaller)
         kept = smaller[int(np.argmin(losses))]
         smallest = kept if min(losses) <= limit else smallest
     return [units[place] for place in smallest]

@@ -57,14 +57,22 @@ def optimise(
             for seed in dict.fromkeys(tuple(sorted(seed)) for seed in seeds)
         ]
     )
-    subsets = batch[:0]
+    subsets, best = batch[:0], batch[0]
     verdicts: list[Floats] = []
-    while len(batch) and not (verdicts and clock.expired()):
-        verdicts += run(lambda subset: judge.losses(np.flatnonzero(subset).tolist()), batch)
-        subsets, losses = np.vstack([subsets, batch]), np.array([verdict.mean() for verdict in verdicts])
+    while len(batch):
+        found = run(
+            lambda subset: judge.losses_in_time(np.flatnonzero(subset).tolist(), clock.expired), batch
+        )
+        judged = [verdict is not None for verdict in found]
+        if not any(judged):
+            break
+        verdicts += [verdict for verdict in found if verdict is not None]
+        subsets = np.vstack([subsets, batch[judged]])
+        losses = np.array([verdict.mean() for verdict in verdicts])
         error = max(standard_error(verdicts[losses.argmin()]), 1e-3 * losses.std(), 1e-9)
         belief = _Belief(subsets, losses, error, prices)
         believed = belief.about(subsets)[0] + _CHARGED_PRICE * (subsets @ prices)
+        best = subsets[believed.argmin()]
         clock.report("Refining the subset", len(subsets) / n_trials)
         if len(subsets) >= n_trials:
             break
@@ -72,7 +80,7 @@ def optimise(
         mean, spread = belief.about(proposals)
         hope = mean + _CHARGED_PRICE * (proposals @ prices) - spread * rng.uniform(0.5, 2, len(proposals))
         batch = proposals[np.argsort(hope)[:_BATCH]]
-    return np.flatnonzero(subsets[believed.argmin()]).tolist()
+    return np.flatnonzero(best).tolist()
 
 
 def _neighbours(parents: Mask, tried: Mask, prices: Floats, n_fixed: int, rng: np.random.Generator) -> Mask:

@@ -1,5 +1,6 @@
 """Repeating a choice inside outer folds, and scoring it on the rows that took no part in it."""
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -25,6 +26,8 @@ from featpick.execution import cluster, count_workers, run, workers
 MOST_ROWS = 10_000
 _MOST_CELLS = 20_000_000
 _SMALL_TABLE = 100
+# Or the cost would grow with the square of the user's number of splits.
+_MOST_INNER_SPLITS = 10
 BASELINE_COLUMNS = 500
 _REPEATING = "Repeating the choice without the test rows"
 
@@ -45,6 +48,7 @@ class Verifier:
         )
         self.problem = problem.on(sample_rows(problem.data, most, problem.splitter.seed))
         self.model = model
+        self._seconds_a_column = 0.0  # Of the last fit, if it was of the user's own estimator.
         data = self.problem.data
         # With few rows, a fifth fewer would make the estimate too low.
         self.splits = problem.splitter.split(data, 10 if data.n_rows < _SMALL_TABLE else 5)
@@ -53,7 +57,8 @@ class Verifier:
         # Anew, so that not even the scale of the targets comes from the test rows.
         problem = self.problem
         data = problem.data.take(rows=self.splits[fold].train)
-        return Problem.of(data, problem.metric, problem.splitter, np.diff(problem.starts))
+        splitter = replace(problem.splitter, most=_MOST_INNER_SPLITS)
+        return Problem.of(data, problem.metric, splitter, np.diff(problem.starts))
 
     def shortlist(self, fold: int) -> Shortlist | None:
         """Test the columns on all rows of the table that cannot give away this fold's test rows."""
@@ -158,7 +163,8 @@ class Verifier:
         predictions = []
         for fold, (subset, kind) in enumerate(zip(subsets, kinds, strict=True)):
             part = self.problem.take(units=np.sort(subset))
-            needed = (len(subsets) - fold) * model_seconds(kind, part.data)
+            one_fit = max(model_seconds(kind, part.data), self._seconds_a_column * part.data.n_columns)
+            needed, started = (len(subsets) - fold) * one_fit, time.perf_counter()
             if clock is not None and (clock.expired() or needed > clock.remaining):
                 return None
             split = self.splits[fold]
@@ -168,6 +174,8 @@ class Verifier:
             else:
                 model = self.build(kind, replace(part, data=part.data.take(rows=split.train)))
                 predictions.append(fit_and_predict(model, part.data, split, rescale=isinstance(kind, str)))
+            if not isinstance(kind, str):
+                self._seconds_a_column = (time.perf_counter() - started) / part.data.n_columns
         return np.vstack(predictions)
 
     @property

@@ -1,5 +1,6 @@
 """A dataset as a complete matrix of standardised numbers, for methods that do linear algebra."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,11 +32,20 @@ class Design:
         """The column that each term belongs to."""
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
-    def terms_of(self, columns: Ints | list[int]) -> Ints:
+    def terms_of(self, columns: Sequence[int] | Ints) -> Ints:
         """Return the positions of these columns' terms."""
-        chosen = np.asarray(columns, np.intp)
-        widths = self.starts[chosen + 1] - self.starts[chosen]
-        return np.repeat(self.starts[chosen] - np.cumsum(widths) + widths, widths) + np.arange(widths.sum())
+        return members_of(columns, self.starts)
+
+
+def members_of(owners: Sequence[int] | Ints, starts: Ints) -> Ints:
+    """Return the positions ``starts[j] .. starts[j + 1] - 1`` for each owner ``j``.
+
+    >>> members_of([2, 0], np.array([0, 2, 3, 6]))
+    array([3, 4, 5, 0, 1])
+    """
+    chosen = np.asarray(owners, np.intp)
+    widths = starts[chosen + 1] - starts[chosen]
+    return np.repeat(starts[chosen] - np.cumsum(widths) + widths, widths) + np.arange(widths.sum())
 
 
 @shared

@@ -1,6 +1,6 @@
 """Real scikit-learn models on a dataset: the user's own, and those behind the reported scores."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -150,3 +150,11 @@ class Estimator(StandIn):
         if data.task == "regression":
             return (predictions - data.y.mean()) / (data.y.std() or 1)
         return predictions
+
+    def losses_in_time(self, units: Sequence[int], expired: Callable[[], bool]) -> Floats | None:
+        losses = []
+        for fold in range(len(self.splits)):
+            if expired():  # A single fit may take a good part of the budget.
+                return None
+            losses.append(self.assess(units, fold)[0])
+        return np.concatenate(losses)

@@ -9,7 +9,7 @@ import numpy as np
 from featpick.arrays import Codes, Floats, Ints, Mask
 from featpick.data.bins import MANY_LEVELS, level_codes, quantile_bins
 from featpick.data.dataset import Dataset
-from featpick.data.design import Design, design
+from featpick.data.design import design, members_of
 from featpick.evaluation.splits import Split
 from featpick.evaluation.standin import Problem, StandIn
 from featpick.execution import run, spans
@@ -95,18 +95,18 @@ class Forest(StandIn):
         return math.ceil(4 / tested[tested > 0].min())
 
     @cached_property
-    def _sample(self) -> tuple[Sample, Design]:
-        """The columns, and which are each unit's. Levels are one-hot, as scikit-learn's trees get them."""
+    def _sample(self) -> tuple[Sample, Ints]:
+        """The columns, and where each unit's start. Levels are one-hot, as scikit-learn's trees get them."""
         problem = self.problem
         sample = tree_sample(problem.data, problem.weights)
         if (problem.data.n_levels <= 2).all():
-            return sample, Design(np.empty(0), problem.starts)
+            return sample, problem.starts
         whole = design(problem.data)
         owners = whole.owners
         is_level = np.diff(whole.starts)[owners] > 1
         codes, gaps = sample.codes[owners], np.where(is_level, 2, sample.gaps[owners])
         codes[is_level] = whole.terms[is_level] > 0
-        return sample._replace(codes=codes, gaps=gaps, nominal=sample.nominal[owners]), problem.design
+        return sample._replace(codes=codes, gaps=gaps, nominal=sample.nominal[owners]), problem.design.starts
 
     def _plan(self, folds: tuple[int, ...]) -> tuple[Codes, Mask, Ints, Ints]:
         """Draw the rows of a tree for each of ``folds``. All subsets share them, which pairs the losses."""
@@ -128,8 +128,8 @@ class Forest(StandIn):
 
     def _assess(self, units: Sequence[int], folds: tuple[int, ...]) -> tuple[Floats, Floats]:
         draws, held_out, rows, n_votes = self._plan(folds)
-        sample, layout = self._sample
-        columns = layout.terms_of(sorted(units))
+        sample, starts = self._sample
+        columns = members_of(sorted(units), starts)
         votes = grow_forest(sample, columns, draws, held_out, self.problem.splitter.seed)[0][rows].T
         mean = votes[:-1] / n_votes
         losses = self._losses(rows, mean)

@@ -47,13 +47,13 @@ class LeastSquares(Stepwise):
 
     def predict(self, units: Sequence[int], fold: int) -> Floats:
         problem = self.problem
-        terms = problem.design.terms[problem.design.terms_of(list(units))]
+        terms = problem.design.terms[problem.design.terms_of(units)]
         return ridge_predictions(terms, problem.targets, problem.weights, self.splits[fold])
 
     def additions(self, units: Sequence[int], candidates: Ints) -> Floats:
         design = self.problem.design
         terms, squares, moments = self._sums
-        chosen = [*design.terms_of(list(units)).tolist(), len(terms) - 1]
+        chosen = [*design.terms_of(units).tolist(), len(terms) - 1]
         products = np.stack([self._products_of(term) for term in chosen], axis=1)
         ridge = np.diag([RIDGE] * (len(chosen) - 1) + [0])
         inverses = np.linalg.inv(products[:, :, chosen] + ridge)
@@ -121,9 +121,7 @@ def rebuilding_errors(problem: Problem, units: Sequence[int], split: Split) -> t
     Both have shape (n_units, n_test), and are 0 for missing cells and for ``units`` themselves.
     """
     design, (train, test) = problem.design, split
-    rebuilt = ridge_predictions(
-        design.terms[design.terms_of(list(units))], design.terms, problem.weights, split
-    )
+    rebuilt = ridge_predictions(design.terms[design.terms_of(units)], design.terms, problem.weights, split)
     means = design.terms[:, train] @ problem.weights[train, None] / problem.weights[train].sum()
     errors, spreads = (
         np.add.reduceat(np.square(design.terms[:, test] - guess), design.starts[:-1])

@@ -153,7 +153,7 @@ class Logistic(Stepwise):
         return extra * self.problem.data.n_rows / self.problem.evidence
 
     def _terms(self, units: Sequence[int]) -> tuple[list[int], Floats]:
-        chosen = self.problem.design.terms_of(list(units))
+        chosen = self.problem.design.terms_of(units)
         return [*chosen, -1], np.vstack(
             [self.problem.design.terms[chosen], np.ones(self.problem.data.n_rows)]
         )

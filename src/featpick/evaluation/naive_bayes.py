@@ -22,7 +22,7 @@ class NaiveBayes(Stepwise):
     n_folds = 10
 
     def predict(self, units: Sequence[int], fold: int) -> Floats:
-        terms = self.problem.design.terms[self.problem.design.terms_of(list(units))]
+        terms = self.problem.design.terms[self.problem.design.terms_of(units)]
         scores = self._log_likelihoods(terms, np.zeros(len(terms), np.intp), fold)[0]
         return softmax(scores + self._log_priors(fold), axis=0)
 

@@ -17,7 +17,7 @@ class Neighbours(StandIn):
 
     def predict(self, units: Sequence[int], fold: int) -> Floats:
         problem, (train, test) = self.problem, self.splits[fold]
-        terms = problem.design.terms[problem.design.terms_of(list(units))]
+        terms = problem.design.terms[problem.design.terms_of(units)]
         known, n_neighbours = terms[:, train], min(N_NEIGHBOURS, len(train))
         # Without this, ties among discrete rows would go to whichever class the table lists first.
         jitter = np.random.default_rng(problem.splitter.seed).random(len(train)) * 1e-9

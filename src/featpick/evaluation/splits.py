@@ -1,7 +1,9 @@
 """Cutting rows into training and test parts, so that groups and time order hold."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -39,6 +41,8 @@ class Splitter:
     cv: Any = None
     fixed: tuple[Split, ...] = ()
     """The user's own splits, as rows of the whole table."""
+    most: int | None = None
+    """More splits than this are thinned out."""
 
     @classmethod
     def of(cls, cv: Any, data: Dataset, *, seed: int = 0, gap: int = 0) -> "Splitter":
@@ -69,11 +73,14 @@ class Splitter:
     def split(self, data: Dataset, n_folds: int, n_repeats: int = 1) -> list[Split]:
         """Return the splits of ``data``; they are repeated only where repeats would differ."""
         offered = [split for split in _given_splits(self, data) if len(split.train) and len(split.test)]
+        if self.most is not None and len(offered) > self.most:
+            offered = _thinned(offered, self.most)
         given = _usable(offered, data, self.gap)
         # Splits that ignore the groups or the time lose many of their training rows, and give way to ours.
         if _training_rows(given) > 0.75 * _training_rows(offered):
             return given
         n_folds, rng = self.n_folds or n_folds, np.random.default_rng(self.seed)
+        n_folds = min(n_folds, self.most or n_folds)
         if data.time is None:
             folds = [_deal(data, n_folds, rng) for _ in range(n_repeats)]
             splits = [_holding_out(fold == f) for fold in folds for f in range(fold.max() + 1)]
@@ -95,6 +102,25 @@ def _given_splits(splitter: Splitter, data: Dataset) -> list[Split]:
         except ValueError as error:
             raise TooFewRows(f"cv cannot split {data.n_rows:,} rows: {error}") from error
     return [Split(*(np.flatnonzero(np.isin(data.rows, side)) for side in pair)) for pair in splitter.fixed]
+
+
+def _thinned(splits: list[Split], most: int) -> list[Split]:
+    """Return ``most`` splits in which no row is trained on that the user's would have kept away.
+
+    Splits that test each row once, as in leaving one out, are merged. Repeats are simply dropped.
+    """
+    tested = np.concatenate([split.test for split in splits])
+    if len(np.unique(tested)) < len(tested):
+        return splits[:most]
+
+    def merged(some: Sequence[Split]) -> Split:
+        train = np.flatnonzero(np.bincount(np.concatenate([split.train for split in some])) == len(some))
+        return Split(train, np.concatenate([split.test for split in some]))
+
+    # Dealing mixes the classes of a sorted table, but only merging neighbours leaves a time series its past.
+    dealt = [merged(splits[first::most]) for first in range(most)]
+    ends = np.linspace(0, len(splits), most + 1).astype(int)
+    return max(dealt, [merged(splits[start:stop]) for start, stop in pairwise(ends)], key=_training_rows)
 
 
 def _training_rows(splits: list[Split]) -> int:

@@ -1,7 +1,7 @@
 """What the fast models that judge a subset have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
@@ -10,7 +10,7 @@ import numpy as np
 
 from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
-from featpick.data.design import Design, design
+from featpick.data.design import Design, design, members_of
 from featpick.evaluation.metrics import Metric
 from featpick.evaluation.splits import Split, Splitter
 
@@ -43,7 +43,7 @@ class Problem:
         return len(self.starts) - 1
 
     def columns_of(self, units: Sequence[int] | Ints) -> Ints:
-        return Design(np.empty(0), self.starts).terms_of(np.asarray(units))
+        return members_of(units, self.starts)
 
     def units_in(self, order: Ints) -> Ints:
         """Turn an order of columns into one of units, each at the place of its first column."""
@@ -160,6 +160,10 @@ class StandIn(ABC):
     def losses(self, units: Sequence[int]) -> Floats:
         """Return the losses of all splits. Their spread tells how sure their mean is."""
         return np.concatenate([self.assess(units, fold)[0] for fold in range(len(self.splits))])
+
+    def losses_in_time(self, units: Sequence[int], expired: Callable[[], bool]) -> Floats | None:
+        """Return `losses`, or None once the time is up."""
+        return None if expired() else self.losses(units)
 
     def loss(self, units: Sequence[int]) -> float:
         return float(self.losses(units).mean())
