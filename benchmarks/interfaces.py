@@ -1,6 +1,7 @@
 """Every public call on every kind of table. Run: python -m benchmarks.interfaces [CALL...]
 
-Cells are milliseconds. The first row is the floor: one pass over the cells.
+Cells are milliseconds. The first two rows are the floors: one pass over the cells, and the product of all
+columns with each other, in which a nominal column counts once for each level.
 """
 
 import argparse
@@ -13,6 +14,8 @@ from scipy import sparse
 
 import featpick
 from benchmarks.tables import generated
+from featpick.data.dataset import Dataset
+from featpick.data.design import design
 from featpick.selectors.registry import registry
 
 
@@ -65,6 +68,8 @@ def main():
     print("| Call |", " | ".join(tables), "|\n|" + "---|" * (len(tables) + 1))
     floors = (milliseconds(np.copy, np.ones(X.shape)) for X, _ in tables.values())
     print("| One pass |", " | ".join(floors), "|")
+    terms = (design(Dataset.of(*table)).terms for table in tables.values())
+    print("| One product |", " | ".join(milliseconds(np.matmul, each, each.T) for each in terms), "|")
     for name in parser.parse_args().calls:
         call = calls()[name]
         call(*tables["small"])  # Loads the kernels.

@@ -29,7 +29,8 @@ def seconds(*command, repeats=1, **options):
 
 def oldest_versions():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    return [need.replace(">=", "~=") + ".0" * (3 - len(need.split("."))) for need in project["dependencies"]]
+    needs = project["dependencies"] + project["optional-dependencies"]["dask"]
+    return [need.replace(">=", "~=") + ".0" * (3 - len(need.split("."))) for need in needs]
 
 
 def compiled(folder):
@@ -78,16 +79,18 @@ def main():
         pip = (scripts / "python", "-m", "pip", "install")
         seconds(*pip, "build")
         seconds(scripts / "python", "-m", "build", "--outdir", "dist", ROOT)
-        seconds(*pip, *folder.glob("dist/*.whl"), *(oldest_versions() if args.oldest else []))
+        wheel, pins = next(folder.glob("dist/*.whl")), oldest_versions() if args.oldest else []
+        seconds(*pip, *([f"{wheel}[dask]", "pytest"] if args.tests else [wheel]), *pins)
         if args.tests:
-            seconds(*pip, "pytest", "pandas", "pyarrow")
-            subprocess.run([scripts / "pytest", "-q", "--tb=short", "tests"], cwd=ROOT, check=False)
+            status = subprocess.run([scripts / "pytest", "-q", "--tb=short", "tests"], cwd=ROOT).returncode
         else:
+            status = 0
             time_startup(scripts, folder)
             seconds(*pip, "--force-reinstall", "--no-deps", f"git+{ROOT.as_uri()}")
             run_without_a_cache(scripts, folder)
             print("The wheel and the git URL both run the main job.")
         os.chdir(ROOT)
+    sys.exit(status)
 
 
 if __name__ == "__main__":
