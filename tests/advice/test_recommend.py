@@ -1,9 +1,11 @@
 import json
+import pickle
 
 import numpy as np
 import polars as pl
 import pytest
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer, load_diabetes
 from sklearn.svm import SVC
 
@@ -84,6 +86,59 @@ def test_a_leak_is_set_aside_before_measuring():
     advice = recommend(frame.with_columns(copy="outcome"), "outcome")
     assert list(advice.set_aside) == ["copy"]
     assert advice.ranking == recommend(frame, "outcome").ranking
+
+
+@pytest.fixture
+def untidy(rng):
+    """Three columns that matter, noise, an identifier and a copy of the target."""
+    X = rng.normal(size=(300, 8))
+    y = X[:, :3].sum(axis=1) + 0.5 * rng.normal(size=300) > 0
+    return pl.DataFrame(X, schema=list("abcdefgh")).with_columns(id=np.arange(300), copy=y), y
+
+
+def test_a_clean_table_gets_the_method_itself():
+    advice = recommend(*CANCER, model="trees", random_state=7)
+    for entry in advice.ranking:
+        selector = entry.selector(k=4)
+        assert type(selector) is registry()[entry.method]
+        assert (selector.k, selector.task, getattr(selector, "random_state", 7)) == (4, "classification", 7)
+    assert advice.selector() is not advice.selector()
+
+
+def test_no_entry_picks_what_was_set_aside(untidy):
+    X, y = untidy
+    advice = pickle.loads(pickle.dumps(recommend(X, y)))
+    assert list(advice.set_aside) == ["id", "copy"]
+    for entry in advice.ranking:
+        selector = clone(entry.selector(k=3)).fit(X[:150], y[:150])
+        assert selector.k == selector.support_.sum() == 3
+        assert selector.order_[-2:].tolist() == [8, 9] and np.isnan(selector.scores_[-2:]).all()
+    for table in (X, X.drop("id", "copy"), X.to_numpy()):
+        assert advice.selector(k=3).fit(table, y).get_support(indices=True).tolist() == [0, 1, 2]
+    assert advice.selector(k=10).fit_transform(X.with_columns(y=y), "y").columns == list("abcdefgh")
+
+
+def test_the_counter_of_a_sorted_table_stays_out_of_a_shuffled_sample(untidy, rng):
+    table = untidy[0].sort("copy").with_columns(id=np.arange(300))
+    X, y, rows = table.drop("copy"), table["copy"], rng.permutation(300)[:100]
+    selector = recommend(X, y).selector(k=3)
+    for sample in (X[rows], X[rows].to_numpy()):
+        assert selector.fit(sample, y[rows]).order_[-1] == 8
+
+
+def test_the_selector_obeys_keep_exclude_and_roles(untidy):
+    X, y = untidy
+    advice = recommend(X.with_columns(again="b"), y, model="linear", keep="h", exclude=0, time="b")
+    assert advice.selector(k=2).fit_transform(X.with_columns(again="b"), y).columns == ["c", "h"]
+    assert recommend(X, y, keep=list("cdefgh")).ranking[0].k == 6
+
+
+@pytest.mark.parametrize("coded", ["a", "y"])
+def test_the_selector_takes_codes_for_gaps(untidy, coded):
+    table = untidy[0].drop("id", "copy").with_columns(y=pl.col("a") + 0.1 * pl.col("b"))
+    table = table.with_columns(pl.when(pl.col("h") > 1.5).then(-999).otherwise(coded).alias(coded))
+    entry = next(entry for entry in recommend(table, "y").ranking if entry.method == "f_test")
+    assert entry.selector(k=1).fit_transform(table.drop("y"), table["y"]).columns == ["a"]
 
 
 def test_it_says_when_a_table_is_unlike_the_known(rng):

@@ -27,7 +27,7 @@ def paper_rule(data: Dataset, seed: int = 0) -> PaperRule:
     """
     structure = correlation_structure(data, seed)
     score = "" if structure.mvs is None else f" (MVS {structure.mvs:.1f})"
-    columns, quarters = f"The columns are {structure.group.replace('_', ' ')}{score}", (0.25, 0.5, 0.75)
+    columns, quarters = f"The columns are {structure.group.replace('_', 'ly ')}{score}", (0.25, 0.5, 0.75)
     if structure.group.endswith("independent"):
         method = "entropy" if data.task == "unsupervised" else "info_gain"
         return PaperRule(method, f"{columns}, so each can be judged alone.", quarters)

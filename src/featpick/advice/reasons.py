@@ -6,6 +6,7 @@ from featpick.advice.experience import USUAL, Experience
 from featpick.advice.recipes import Recipe, studied_sizes
 from featpick.advice.traits import LOGARITHMIC, Traits
 from featpick.arrays import Floats
+from featpick.phrases import capital
 
 # What is said of a trait, and how its value is written.
 _WORDING = {
@@ -14,7 +15,7 @@ _WORDING = {
     "classes": ("there are {} classes", ",.0f"),
     "balance": ("the classes are {} as even as they could be", ".0%"),
     "nominal_share": ("{} of the columns are nominal", ".0%"),
-    "two_valued_share": ("{} of the better columns have only two values", ".0%"),
+    "two_valued_share": ("{} of the better columns and levels are yes-or-no", ".0%"),
     "kurtosis": ("the tails of the {k} best columns have kurtosis {}", ",.1f"),
     "correlation": ("the mean correlation between columns is {}", ".2f"),
     "overlap": ("each of the {k} best columns correlates by about {} with a better one", ".2f"),
@@ -73,9 +74,7 @@ def unfamiliar(known: Experience, traits: Traits, task: str) -> tuple[str, ...]:
             beyond = not low[t] - 0.1 <= traits[t] <= high[t] + 0.1
         if beyond:
             fact, spec = _fact(traits, t, task)
-            sentences.append(
-                f"{fact[0].upper()}{fact[1:]}; known tables run from {low[t]:{spec}} to {high[t]:{spec}}."
-            )
+            sentences.append(f"{capital(fact)}; known tables run from {low[t]:{spec}} to {high[t]:{spec}}.")
     if not sentences and known.distances(traits).min() > known.loneliest:
         fact = _fact(traits, int(np.abs(known.place(traits)).argmax()), task)[0]
         sentences.append(f"No known table has this mix of traits. The least usual is that {fact}.")

@@ -1,6 +1,7 @@
 """`recommend`: rank the methods for a table without running any."""
 
 import math
+from collections.abc import Callable
 from numbers import Real
 from typing import Any
 
@@ -13,6 +14,7 @@ from featpick.advice.paper import paper_rule
 from featpick.advice.reasons import reasons, unfamiliar
 from featpick.advice.recipes import BASELINE, Recipe, studied_sizes
 from featpick.advice.recommendation import Advice, Recommendation, SimilarTable
+from featpick.advice.screened import outfitter
 from featpick.advice.traits import Traits, measure_traits
 from featpick.data.dataset import Dataset
 from featpick.data.prepare import prepare, split_target
@@ -21,7 +23,7 @@ from featpick.evaluation.models import kind_of
 from featpick.evaluation.sampling import as_seed, as_unweighted
 from featpick.execution import workers
 from featpick.memory import capped
-from featpick.selectors.base import count_to_keep
+from featpick.selectors.base import ColumnSelector, count_to_keep
 
 METRICS = {"classification": "balanced_accuracy", "regression": "r2", "unsupervised": "reconstruction_r2"}
 
@@ -94,7 +96,10 @@ def recommend(
         kind, used = kind_of(model, data.task), given.covering(data.task)
         known, traits, rule = used.tasks[data.task], measure_traits(data), paper_rule(data, seed)
         count = None if k is None else min(data.n_columns, count_to_keep(k, prepared.data.n_columns))
-        entries = _entries(used, data, traits, kind, _sizes(data.n_columns, count, size_weight))
+        sizes = _sizes(data.n_columns, count, size_weight)
+        sizes = {size: max(n_kept, prepared.n_fixed) for size, n_kept in sizes.items()}
+        outfit = outfitter(prepared, screen)
+        entries = _entries(used, data, traits, kind, sizes, lambda recipe: outfit(recipe.build(seed)))
         similar, strange = _similar(known, traits, kind), unfamiliar(known, traits, data.task)
 
     def cost(entry: Advice) -> float:
@@ -145,7 +150,12 @@ def _sizes(n_columns: int, k: int | None, size_weight: float | None) -> dict[str
 
 
 def _entries(
-    knowledge: Knowledge, data: Dataset, traits: Traits, kind: str, sizes: dict[str, int]
+    knowledge: Knowledge,
+    data: Dataset,
+    traits: Traits,
+    kind: str,
+    sizes: dict[str, int],
+    build: Callable[[Recipe], ColumnSelector],
 ) -> list[Advice]:
     known = knowledge.tasks[data.task]
     places = [SIZES.index(size) for size in sizes]
@@ -158,9 +168,8 @@ def _entries(
             if recipe.name != BASELINE:
                 time = max(1e-5, slowness * knowledge.tariffs[recipe.name].seconds(job))
                 figures = k, float(expected[s, r]), (float(low[s, r]), float(high[s, r])), time
-                entries.append(
-                    Advice(recipe.method.key, recipe.method.title, recipe.options, *figures, why[r])
-                )
+                method, options = recipe.method, recipe.options
+                entries.append(Advice(method.key, method.title, options, *figures, why[r], build(recipe)))
     return entries
 
 

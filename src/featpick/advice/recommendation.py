@@ -1,13 +1,14 @@
 """What `recommend` returns."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
+
+from sklearn.base import clone
 
 from featpick.advice.paper import PaperRule
 from featpick.rendering import Renderable
-from featpick.selectors.base import Selector
-from featpick.selectors.registry import lookup
+from featpick.selectors.base import ColumnSelector
 
 FORMAT = 1
 
@@ -28,10 +29,15 @@ class Advice:
     seconds: float
     """For one selection on one core of this machine, once the kernels are loaded."""
     reasons: tuple[str, ...]
+    _prototype: ColumnSelector = field(repr=False, compare=False)
 
-    def selector(self, k: float | None = None) -> Selector:
-        """Build the method with the studied settings, to keep ``k`` columns or else the advised number."""
-        return lookup(self.method)(self.k if k is None else k, **self.options)
+    def selector(self, k: float | None = None) -> ColumnSelector:
+        """Build the method with the studied settings, to keep ``k`` columns or else the advised number.
+
+        It is an instance of the method's class if the table could be taken as given. If columns were set
+        aside or must be kept, or cells held codes, it is wrapped in `Screened`, which leaves them out.
+        """
+        return clone(self._prototype).set_params(k=self.k if k is None else k)
 
 
 @dataclass(frozen=True)
@@ -87,14 +93,14 @@ class Recommendation(Renderable):
     def __repr__(self) -> str:
         return f"<Recommendation: {', '.join(entry.method for entry in self.ranking[:3])}, ...>"
 
-    def selector(self, k: float | None = None) -> Selector:
-        """Build the first entry.
-
-        Like every single selector it takes its table as given. Drop the columns in ``set_aside`` first, or
-        pass it to `select` or `AutoSelector` as ``method``, which screen again.
-        """
-        selector = self.ranking[0].selector(k)
-        return selector.set_params(task=self.task) if selector.method.uses_target else selector
+    def selector(self, k: float | None = None) -> ColumnSelector:
+        """Build the first entry; see `Advice.selector`."""
+        return self.ranking[0].selector(k)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"format": FORMAT} | json.loads(json.dumps(asdict(self)))
+        plain = asdict(replace(self, ranking=()))
+        plain["ranking"] = [
+            {name: value for name, value in vars(entry).items() if name != "_prototype"}
+            for entry in self.ranking
+        ]
+        return {"format": FORMAT} | json.loads(json.dumps(plain))
