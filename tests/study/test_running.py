@@ -3,6 +3,7 @@ import subprocess
 import sys
 from threading import Event
 
+import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -97,6 +98,49 @@ def test_tables_are_screened_and_capped(tmp_path, rng):
     assert labelled.target.classes == ("a", "b")
     assert "leak" not in labelled.names
     assert 300 < labelled.n_rows == unlabelled.n_rows < 400
+
+
+def test_without_a_target_each_column_counts_once_whatever_its_levels(tmp_path, rng, quick):
+    (tmp_path / "tables").mkdir()
+    pl.DataFrame(rng.normal(size=(2000, 3))).with_columns(
+        town=rng.choice(list("abcdefghijkl"), 2000), target=rng.normal(size=2000)
+    ).write_parquet(tmp_path / "tables" / "t.parquet")
+    study.run(tmp_path / "tables", tmp_path / "out", settings=quick)
+    cells = scores(tmp_path / "out").filter(task="unsupervised")
+    # The four columns are independent, so each rebuilds itself alone.
+    np.testing.assert_allclose(cells["score"], 25 * cells["k"], atol=3)
+
+
+def test_results_of_another_version_are_measured_again(small, tmp_path, quick, monkeypatch):
+    out = tmp_path / "out [1]"
+    study.run(small, out, settings=quick)
+    assert study.run(small, out).n_run == 0
+    monkeypatch.setattr("featpick.study.store.__version__", "99")
+    assert study.run(small, out).n_run == 3
+
+
+def test_a_renamed_table_counts_once_and_its_results_are_not_lost(small, tmp_path, quick):
+    out = tmp_path / "out"
+    study.run(small, out, settings=quick)
+    (small / "t0.csv").rename(small / "new.csv")
+    study.run(small, out)
+    assert set(scores(out)["table"]) == {"new"}
+    (small / "new.csv").rename(small / "t0.csv")
+    assert study.run(small, out).n_run == 0
+    assert set(scores(out)["table"]) == {"t0"}
+
+
+def test_a_table_that_failed_whole_is_tried_again(small, tmp_path, quick, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("featpick.study.corpus.load", lambda *_: 1 / 0)
+        assert len(study.run(small, tmp_path / "out", settings=quick).failures) == 3
+    assert study.run(small, tmp_path / "out").failures == ()
+
+
+def test_names_that_differ_only_in_case_are_refused(small):
+    shutil.copy(small / "t0.csv", small / "T0.tsv")
+    with pytest.raises(InputError, match="would both be the table"):
+        find_sources(small)
 
 
 def test_what_is_refused(small, corpus, finished, tmp_path):

@@ -60,9 +60,10 @@ def find_sources(folder: str | os.PathLike[str], target: str | None = None) -> l
         if path.suffix.lower() not in _SUFFIXES or path == root / INDEX or path.name.startswith((".", "~$")):
             continue
         name, listed = path.stem, index.get(path.stem) or index.get(path.name, {})
-        if name in sources:
-            raise InputError(f"{sources[name].path.name} and {path.name} would both be the table {name!r}.")
-        sources[name] = Source(
+        # Results are filed by name, and not every disk tells capitals apart.
+        if other := sources.get(name.casefold()):
+            raise InputError(f"{other.path.name} and {path.name} would both be the table {name!r}.")
+        sources[name.casefold()] = Source(
             name,
             path.resolve(),
             listed.get("family") or name,

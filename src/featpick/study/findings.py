@@ -1,11 +1,11 @@
 """What `report` returns: sections of sentences, tables, charts and trees, for any renderer to lay out."""
 
-import json
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal
 
+from featpick.auto.result import as_json
 from featpick.rendering import Renderable
 
 FORMAT = 1
@@ -111,4 +111,4 @@ class Findings(Renderable):
         return f"<Findings: {self.title}>"
 
     def to_dict(self) -> dict[str, Any]:
-        return {"format": FORMAT} | json.loads(json.dumps(asdict(self)))
+        return {"format": FORMAT} | as_json(self)

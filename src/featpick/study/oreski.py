@@ -39,16 +39,7 @@ def oreski_sections(cells: pl.DataFrame) -> list[Section]:
         winner_tree(title, features, _NAMES, winners(values), SELECTORS, tables["family"].to_list())
         for title, values in (("The most accurate selector", accuracy), ("The fastest selector", speed))
     )
-    verdicts = tuple(
-        f"{tree.title}: the tree names it for {tree.accuracy:.0%} of held-out tables, and always guessing the"
-        f" commonest winner for {tree.baseline:.0%}."
-        for tree in trees
-    )
-    return [
-        _combinations(features),
-        _ranks(scores),
-        Section("Second paper: the trees", verdicts, trees=trees),
-    ]
+    return [_combinations(features), _ranks(scores), Section("Second paper: the trees", trees=trees)]
 
 
 def _combinations(features: Floats) -> Section:

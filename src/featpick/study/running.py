@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from threading import Event
@@ -69,7 +69,7 @@ def run(
     progress: Progress | None = None,
     stop: Event | None = None,
 ) -> Run:
-    """Measure every table of a corpus. Run it again to resume, or to take in new and changed tables.
+    """Measure every table of a corpus. Run it again to resume, or to follow changes to the corpus.
 
     Parameters
     ----------
@@ -102,6 +102,7 @@ def run(
         _check_target(sources)
     store = Store.begin(out, settings)
     digests = {source: _digest(source) for source in sources}
+    store.enlist(experiments, sources)
     jobs = [_Job(name, source, digests[source]) for source in sources for name in experiments]
     todo = [job for job in jobs if not store.has(job.experiment, job.source, job.digest)]
     n_run, cpu_seconds, started = 0, 0.0, time.monotonic()
@@ -156,6 +157,7 @@ def _perform(job: _Job, settings: Settings) -> tuple[_Job, pl.DataFrame, float]:
             rows.append(row)
     except Exception as error:  # One table's fault must not cost the study the others.
         rows.append({"failure": describe(error)})
+        job = replace(job, digest="")  # The cause may pass, as a lack of memory does, so the next run tries.
     labels = {"table": job.source.name, "family": job.source.family, "failure": None}
     results = pl.DataFrame([labels | row for row in rows], infer_schema_length=None)
     return job, results, time.thread_time() - started

@@ -31,6 +31,7 @@ class Store:
             if manifest["format"] != FORMAT:
                 raise InputError(f"{self.folder} is a study of format {manifest['format']}, not {FORMAT}.")
             self.settings = Settings(**manifest["settings"])
+            self._tables: dict[str, list[str]] = manifest.get("tables", {})
         except (OSError, KeyError, TypeError, json.JSONDecodeError, UnicodeDecodeError) as error:
             raise InputError(f"{self.folder} holds no study: it has no readable {_MANIFEST}.") from error
 
@@ -45,19 +46,22 @@ class Store:
                 raise InputError(f"{path} cannot hold a study: {error.strerror}.") from error
             if any(not entry.name.startswith(".") for entry in path.iterdir()):
                 raise InputError(f"{path} holds other files. A study needs a folder of its own.")
-            with atomic_write(path / _MANIFEST) as file:
-                manifest = {"format": FORMAT, "settings": asdict(settings or Settings())}
-                file.write(json.dumps(manifest, indent=2).encode())
+            _write_manifest(path, settings or Settings(), {})
         store = cls(path)
         if settings not in (None, store.settings):
             raise InputError(f"The study in {path} was begun with {store.settings}. Use another folder.")
         return store
 
+    def enlist(self, experiments: list[str], sources: list[Source]) -> None:
+        """Count only these tables from now on. The results of others stay, in case they come back."""
+        self._tables |= {experiment: [source.name for source in sources] for experiment in experiments}
+        _write_manifest(self.folder, self.settings, self._tables)
+
     def has(self, experiment: str, source: Source, digest: str) -> bool:
-        """Whether the results of this very file, as it is described now, are here."""
+        """Whether this version has measured this very file, as it is described now."""
         path = self._path(experiment, source)
         try:
-            return path.exists() and pl.read_parquet_metadata(path).get("source") == digest
+            return path.exists() and pl.read_parquet_metadata(path).items() >= _stamp(digest).items()
         except pl.exceptions.ComputeError:
             return False
 
@@ -65,13 +69,13 @@ class Store:
         path = self._path(experiment, source)
         path.parent.mkdir(exist_ok=True)
         with atomic_write(path) as file:
-            results.write_parquet(
-                file, metadata={"format": str(FORMAT), "featpick": __version__, "source": digest}
-            )
+            results.write_parquet(file, metadata=_stamp(digest))
 
     def everything(self, experiment: str) -> pl.DataFrame:
         """Return an experiment's cells, table by table; a failed one has a ``failure``."""
         paths = sorted((self.folder / experiment).glob("[!.]*.parquet"))
+        if experiment in self._tables:
+            paths = [path for path in paths if path.stem in self._tables[experiment]]
         empty = pl.DataFrame(schema=dict.fromkeys(("table", "family", "failure"), pl.String))
         return pl.concat([empty, *map(_read, paths)], how="diagonal_relaxed")
 
@@ -81,6 +85,17 @@ class Store:
 
     def _path(self, experiment: str, source: Source) -> Path:
         return self.folder / experiment / f"{source.name}.parquet"
+
+
+def _write_manifest(folder: Path, settings: Settings, tables: dict[str, list[str]]) -> None:
+    manifest = {"format": FORMAT, "settings": asdict(settings), "tables": tables}
+    with atomic_write(folder / _MANIFEST) as file:
+        file.write(json.dumps(manifest, indent=2).encode())
+
+
+def _stamp(digest: str) -> dict[str, str]:
+    # Another version may have other methods, and those that a table lacks would count as its worst.
+    return {"format": str(FORMAT), "featpick": __version__, "source": digest}
 
 
 def _read(path: Path) -> pl.DataFrame:
