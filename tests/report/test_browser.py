@@ -45,6 +45,13 @@ def test_every_report_fits_a_phone(visit, result):
     assert page.locator("figure svg").count() >= 1
 
 
+def test_sentences_and_code_get_the_width_of_a_phone(visit, selection):
+    page = visit(selection.profile)
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.locator(".prose td:last-child").first.bounding_box()["width"] > 300
+    assert visit(selection).locator("pre").last.evaluate("box => box.scrollWidth <= box.clientWidth")
+
+
 def test_names_appear_as_typed(visit, selection, names):
     page = visit(selection)
     assert {*names, "<b>same</b>"} <= set(cells(page, 1))

@@ -40,12 +40,19 @@ def test_control_characters_are_shown_and_not_obeyed():
     assert terminal.to_text([Line("Kept", "a\x1b[2J\r\u202eb")]) == r"Kept       a\x1b[2J\r\u202eb"
 
 
+def test_plain_text_is_not_wrapped_whatever_the_environment(monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "dumb")
+    assert terminal.to_text([Line("Kept", "a " * 99 + "z")]) == "Kept       " + "a " * 99 + "z"
+
+
 def test_the_selection_report_opens_with_three_sentences_and_has_every_chart(selection):
     page = page_of(selection)
     assert len(page.answer) == 3 and page.answer[0].startswith(
         f"Keep {len(selection.selected)} of 13 columns"
     )
     assert f"{selection.score.selected:.3f}" in page.answer[1]
+    assert "with all 12 usable columns" in page.answer[1]
     keys = [chart.key for chart in page.charts]
     assert keys == ["histogram", "mvs", "correlation_map", "methods", "size", "frequency"]
 
@@ -74,7 +81,7 @@ def test_the_same_result_gives_the_same_page(selection):
 
 def test_each_citation_has_its_reference(selection):
     race = tuple(replace(selection.race[0], method=key) for key in registry())
-    _, references = selection_methods.section(replace(selection, race=race)).blocks
+    references = selection_methods.section(replace(selection, race=race)).blocks[1]
     cited = {paper for method in registry().values() for paper in method.method.paper.split("; ") if paper}
     assert [paper for paper in cited if not any(text.startswith(paper) for text in references.texts)] == []
 

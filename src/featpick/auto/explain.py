@@ -5,29 +5,23 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from featpick.arrays import Floats
+from featpick.arrays import Floats, Ints
 from featpick.auto.plan import Choice, Plan
 from featpick.auto.race import TIE, Lane
 from featpick.auto.result import Standing
 from featpick.auto.verify import Subset, Verifier
 from featpick.data.association import association
+from featpick.data.dataset import Dataset
 from featpick.data.prepare import Prepared
 from featpick.evaluation.least_squares import rebuilding_errors
 from featpick.evaluation.sampling import sample_rows
 from featpick.evaluation.stability import frequencies
 from featpick.execution import spans
-from featpick.phrases import capital, listed
+from featpick.phrases import MODEL_NAMES, capital, listed
 
 _REPEATS = 0.7
 _ROWS_COMPARED = 5000
 _PAIRS_A_BLOCK = 1 << 22
-_MODELS = {
-    "auto": "both a linear and a tree model",
-    "naive_bayes": "naive Bayes",
-    "linear": "a linear model",
-    "trees": "a tree model",
-    "knn": "nearest neighbours",
-}
 _SCHEMA = {
     **dict.fromkeys(("name", "type", "status", "reason", "stand_in"), pl.String),
     **dict.fromkeys(("frequency", "rebuilt"), pl.Float64),
@@ -56,7 +50,9 @@ def method_reason(choice: Choice, plan: Plan) -> str:
     if not choice.lanes:
         return choice.reason
     leader, *others = (lane for lane in choice.lanes if lane.losses)
-    model = _MODELS[plan.model] if isinstance(plan.model, str) else type(plan.model).__name__
+    model = type(plan.model).__name__
+    if isinstance(plan.model, str):
+        model = "both a linear and a tree model" if plan.model == "auto" else MODEL_NAMES[plan.model]
     sentences = [f"It led a race of {len(choice.lanes)} methods, judged by {model}."]
     if ties := [_title(lane) for lane in others if lane.ties]:
         verb = "ties" if len(ties) == 1 else "tie"
@@ -136,6 +132,16 @@ def column_table(
         stand_ins[j] = None if finding.twin is None else data.names[finding.twin]
     values = (data.names, data.types, status, reasons, stand_ins, shares, rebuilt)
     return pl.DataFrame(dict(zip(_SCHEMA, values, strict=True)), _SCHEMA, nan_to_null=True)
+
+
+def clustered(data: Dataset, columns: Ints) -> tuple[Ints, Floats]:
+    """Return an order that puts like columns side by side, and their associations in that order."""
+    from scipy.cluster.hierarchy import leaves_list, linkage
+
+    strengths = np.nan_to_num(association(sample_rows(data, _ROWS_COMPARED, 0), columns, columns))
+    distances = np.clip(1 - strengths[np.triu_indices(len(columns), 1)], 0, 1)
+    order = leaves_list(linkage(distances, "average", optimal_ordering=True))
+    return order, strengths[np.ix_(order, order)]
 
 
 def _rebuilt(verifier: Verifier, units: Subset) -> Floats:

@@ -45,6 +45,8 @@ class Table:
     title: str = ""
     beside: bool = False
     """It is narrow enough to stand beside the chart before it."""
+    prose: bool = False
+    """Its last column holds sentences, which on a phone go below the rest of their row."""
 
     @property
     def numeric(self) -> list[bool]:

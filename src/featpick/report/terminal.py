@@ -24,7 +24,10 @@ def to_text(screen: Screen) -> str:
                :smile:
     """
     text = io.StringIO()
-    _print(screen, Console(file=text, width=_UNWRAPPED, color_system=None, force_jupyter=False))
+    _print(
+        screen,
+        Console(file=text, width=_UNWRAPPED, color_system=None, force_terminal=False, force_jupyter=False),
+    )
     return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
 
 

@@ -3,6 +3,7 @@
 import math
 import re
 
+from featpick.phrases import MODEL_NAMES
 from featpick.report.document import Number
 
 _METRICS = {
@@ -11,14 +12,6 @@ _METRICS = {
     "reconstruction_r2": "reconstruction R²",
     "f1": "F1",
     "f1_macro": "macro F1",
-}
-_MODELS = {
-    "auto": "a linear or a tree model, whichever the training rows prefer",
-    "naive_bayes": "naive Bayes",
-    "linear": "a linear model",
-    "trees": "a tree model",
-    "knn": "nearest neighbours",
-    "estimator": "the given estimator",
 }
 # Control characters drive a terminal, and direction overrides reorder the text that follows them.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -38,7 +31,9 @@ def metric_name(metric: str) -> str:
 
 
 def model_name(model: str | None) -> str:
-    return _MODELS.get(model or "auto") or str(model)
+    if model is None or model == "auto":
+        return "a linear or a tree model, whichever the training rows prefer"
+    return MODEL_NAMES.get(model, model)
 
 
 def shortened(text: str, most: int) -> str:

@@ -1,6 +1,5 @@
 """The view of `compare`'s result."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from featpick.auto.compare import Comparison, Entry
@@ -40,7 +39,7 @@ def screen(found: Comparison, origin: Origin) -> Screen:
 def page(found: Comparison, origin: Origin) -> Page:
     scored = [entry for entry in found.entries if entry.score is not None]
     blocks: list[Block] = [f"{_how(found)} {_CAUTION}"]
-    blocks += [_chart(found, scored), replace(_table(found), searchable=True)] if scored else []
+    blocks += [_chart(found, scored), _table(found, on_page=True)] if scored else []
     sections = [
         Section("The methods", blocks),
         Section("Not scored", [Items(_failures(found))] if _failures(found) else []),
@@ -89,22 +88,23 @@ def _chart(found: Comparison, scored: list[Entry]) -> Chart:
     return Chart("methods", "Scores on unseen rows", caption, draw, rows_tall(len(scored)) + 0.2, 5.6)
 
 
-def _table(found: Comparison) -> Table:
+def _table(found: Comparison, on_page: bool = False) -> Table:
     scored = [entry for entry in found.entries if entry.failure is None]
     rows = [
         (
-            entry.method,
+            capital(entry.title) if on_page else entry.method,
             number(entry.score),
             Number(entry.interval[0] if entry.interval else None, interval(entry.interval)),
             number(entry.size and round(entry.size, 1), ",g"),
             timed(entry.seconds),
             number(entry.stability, ".2f"),
-            "best" if entry is scored[0] else "ties" if entry.ties else "",
+            "best" if entry is scored[0] else "ties" if entry.ties else "trails",
         )
         for entry in scored
     ]
     metric = capital(metric_name(found.metric))
-    return Table(("Method", metric, "90% interval", "Size", "Time", "Stability", "Place"), rows)
+    header = ("Method", metric, "90% interval", "Size", "Time", "Stability", "Place")
+    return Table(header, rows, searchable=on_page)
 
 
 def _baselines(found: Comparison) -> str:

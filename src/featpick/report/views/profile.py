@@ -46,7 +46,8 @@ def page(profile: Profile, origin: Origin) -> Page:
         common.reading_section(origin, profile.notes),
         common.repeat_section(origin),
     ]
-    shape = f"The profile is of {counted(profile.n_rows, 'row')} and {counted(profile.n_features, 'column')}."
+    shape = f"The profile is of {counted(profile.n_rows, 'row')} and {counted(profile.n_features, 'column')}"
+    shape += f", with {len(origin.set_aside):,} more set aside." if origin.set_aside else "."
     told = [profile.figure(key) for key in ("group", "intrinsic_dimension", "explained")]
     headline = [profile.figure(key) for key in ("n_rows", "n_features", "n_classes", "mvs", "k_index")]
     return Page(
@@ -91,7 +92,7 @@ def _columns(profile: Profile) -> Table:
         (
             column["name"],
             column["type"],
-            *(number(column[key], ".1%" if key == "missing_share" else ",.2f") for key in figures.values()),
+            *(number(column[key], ".1%" if key == "missing_share" else "z,.2f") for key in figures.values()),
             column["partner"] or "",
             number(column["partner_strength"], ".2f"),
         )
@@ -113,4 +114,4 @@ def _figures(profile: Profile, section: str, heading: str = "") -> Table:
         for figure in profile.figures
         if figure.section == section
     ]
-    return Table((heading or section, "Value", "Meaning"), rows)
+    return Table((heading or section, "Value", "Meaning"), rows, prose=True)

@@ -19,6 +19,7 @@ from featpick.report.document import (
 )
 from featpick.report.views import common
 from featpick.report.wording import duration, interval, metric_name, model_name, number, timed
+from featpick.selectors.registry import lookup
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -48,17 +49,18 @@ def page(advice: Recommendation, origin: Origin) -> Page:
             number(table.rows, ","),
             number(table.columns, ","),
             number(table.distance, ".2f"),
-            table.best_method,
+            capital(lookup(table.best_method).method.title),
         )
         for table in advice.similar
     ]
     header = ("Table", "Rows", "Columns", "Distance", "Best method there")
+    sampled = "Sizes are as studied: a large table was sampled."
     sections = [
         Section(f"Why {first.title}", [Items(first.reasons)]),
-        Section("The ranking", [_shortfall(advice), _chart(advice), _ranking(advice.ranking)]),
-        Section("The reasons for each", [Table(("Method", "Reasons"), reasons)]),
+        Section("The ranking", [_shortfall(advice), _chart(advice), _ranking(advice.ranking, titles=True)]),
         Section("The paper's rule", [_paper(advice)]),
-        Section("The most similar known tables", [Table(header, similar)] if similar else []),
+        Section("The most similar known tables", [Table(header, similar, sampled)]),
+        Section("The reasons for each", [Table(("Method", "Reasons"), reasons, prose=True)]),
         common.set_aside_section(advice.set_aside),
         common.reading_section(origin, advice.notes),
         common.repeat_section(origin),
@@ -72,8 +74,8 @@ def _answer(advice: Recommendation) -> list[str]:
     model = "" if advice.model == "auto" else f" for {model_name(advice.model)}"
     return [
         f"Use {first.title} to keep {first.k:,} of {counted(advice.n_columns, 'column')}{model}.",
-        f"Expect it to take {duration(first.seconds)}, and to trail the best method by {first.shortfall:.1f} "
-        f"points of {metric_name(advice.metric)}.",
+        f"Expect it to take {duration(first.seconds)}, and to trail whichever method turns out best by "
+        f"{first.shortfall:.1f} points of {metric_name(advice.metric)}.",
         f"This is a forecast from {counted(advice.n_known, 'known table')}; select tests it on yours.",
     ]
 
@@ -83,7 +85,8 @@ def _settings(entry: Advice) -> str:
 
 
 def _reasons(entry: Advice) -> str:
-    return " ".join(entry.reasons) + (f" Studied with {_settings(entry)}." if entry.options else "")
+    settings = f", studied with {_settings(entry)}" if entry.options else ""
+    return f"{' '.join(entry.reasons)} Its key is {entry.method}{settings}."
 
 
 def _checks(advice: Recommendation) -> list[str]:
@@ -106,10 +109,10 @@ def _shortfall(advice: Recommendation) -> str:
     )
 
 
-def _ranking(ranking: tuple[Advice, ...]) -> Table:
+def _ranking(ranking: tuple[Advice, ...], titles: bool = False) -> Table:
     rows = [
         (
-            entry.method,
+            capital(entry.title) if titles else entry.method,
             number(entry.shortfall, ".1f"),
             Number(entry.interval[0], interval(entry.interval, ".1f")),
             number(entry.k, ","),

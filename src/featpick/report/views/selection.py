@@ -81,7 +81,9 @@ def _standings(result: Result) -> list[Block]:
     ]
     caption = "A method that clearly loses is dropped early, and runs fewer folds."
     return (
-        [Table(("Method", "Behind", "Interval", "Folds", "Time"), rows, caption, beside=True)] if rows else []
+        [Table(("Method", "Behind", "90% interval", "Folds", "Time"), rows, caption, beside=True)]
+        if rows
+        else []
     )
 
 

@@ -4,13 +4,9 @@ import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_rgba
-from scipy.cluster.hierarchy import leaves_list, linkage
-from scipy.spatial.distance import squareform
 
-from featpick.arrays import Floats, Ints
+from featpick.auto.explain import clustered
 from featpick.auto.result import Result
-from featpick.data.association import association
-from featpick.evaluation.sampling import sample_rows
 from featpick.phrases import capital
 from featpick.report import charts
 from featpick.report.charts import ACCENT, INK, MUTED
@@ -18,7 +14,6 @@ from featpick.report.document import Chart, rows_tall
 from featpick.report.wording import metric_name
 
 _MOST_MAPPED, _MOST_BARS = 32, 20
-_ROWS_MAPPED = 5000
 # One hue that fades to transparent reads the same on a light page, a dark one and in grey.
 _FADE = LinearSegmentedColormap.from_list("fade", [to_rgba("#2b7de0", 0.03), to_rgba("#2b7de0", 1)])
 
@@ -42,7 +37,7 @@ def correlation_map(result: Result) -> list[Chart]:
         return []
 
     def draw(axes: Axes) -> None:
-        order, strengths = _clustered(result, shown["position"].to_numpy().astype(np.intp))
+        order, strengths = clustered(result.data, shown["position"].to_numpy().astype(np.intp))
         rows = shown[order].select("name", "status").rows()
         names = [charts.label(name, 24) + (" ●" if status == "kept" else "") for name, status in rows]
         image = axes.imshow(strengths, cmap=_FADE, vmin=0, vmax=1, interpolation="none", aspect="auto")
@@ -65,13 +60,6 @@ def correlation_map(result: Result) -> list[Chart]:
         caption += f" It shows {shown.height} of {candidates.height:,} columns, {first} first."
     height = max(3.2, 1 + 0.125 * shown.height)
     return [Chart("correlation_map", "Which columns go together", caption, draw, height)]
-
-
-def _clustered(result: Result, columns: Ints) -> tuple[Ints, Floats]:
-    strengths = np.nan_to_num(association(sample_rows(result.data, _ROWS_MAPPED, 0), columns, columns))
-    distances = squareform(np.clip(1 - strengths, 0, 1), checks=False)
-    order = leaves_list(linkage(distances, "average", optimal_ordering=True))
-    return order, strengths[np.ix_(order, order)]
 
 
 def race(result: Result) -> list[Chart]:

@@ -6,7 +6,7 @@ from importlib.resources import files
 from featpick import __version__
 from featpick.auto.result import Result
 from featpick.phrases import counted, listed
-from featpick.report.document import Items, Section
+from featpick.report.document import Block, Code, Items, Section
 from featpick.report.views.common import some
 from featpick.report.views.selection_text import all_columns, run_notes, set_aside, size
 from featpick.report.wording import interval, metric_name, model_name, score
@@ -17,7 +17,9 @@ def section(result: Result) -> Section:
     paragraph = " ".join([*_table(result), *_choice(result), *_estimate(result), *some(run_notes(result))])
     known = tomllib.loads(files("featpick.report").joinpath("references.toml").read_text("utf-8"))
     cited = [f"{citation}. {reference}" for citation, reference in known.items() if citation in paragraph]
-    return Section("Methods, for a paper", [paragraph, *([Items(cited, small=True)] if cited else [])])
+    blocks: list[Block] = [Items(cited, small=True)] if cited else []
+    blocks += [Code("The model that was scored", result.score.estimator)] if result.score.estimator else []
+    return Section("Methods, for a paper", [paragraph, *blocks])
 
 
 def _table(result: Result) -> list[str]:

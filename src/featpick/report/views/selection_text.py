@@ -75,7 +75,9 @@ def answer(result: Result) -> list[str]:
             f"On unseen rows the best try reaches {measured}, where chance gives {score(found.chance)}.",
             "No column is put forward: there may be too few rows to show a signal, or none to show.",
         ]
-    others = {"with all columns": all_columns(result), "by chance": found.chance}
+    n_aside = len(set_aside(result))
+    whole = f"all {result.columns.height - n_aside:,} usable columns" if n_aside else "all columns"
+    others = {f"with {whole}": all_columns(result), "by chance": found.chance}
     beside = listed([f"{score(value)} {name}" for name, value in others.items() if value is not None])
     subject = "they reach" if result.task == "unsupervised" else f"{model_name(found.model)} reaches"
     how = f"led a race of {len(result.race)} methods" if result.race else "made the choice"
