@@ -1,4 +1,4 @@
-"""What a report adds to a run, and how soon the command's help appears.
+"""What a report adds to a run.
 
 Run ``python -m benchmarks.report``. Each report is written by a new process, as the command's is, so that
 its time includes importing matplotlib.
@@ -8,7 +8,6 @@ import pickle
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -39,26 +38,11 @@ def report_cost(path: Path) -> str:
     return subprocess.check_output([sys.executable, "-c", _WRITE, path], text=True).rstrip()
 
 
-def process_seconds(*arguments: str) -> float:
-    times = []
-    for _ in range(3):
-        started = time.perf_counter()
-        subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL)
-        times.append(time.perf_counter() - started)
-    return min(times)
-
-
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for name, shape in SHAPES.items():
             stored_result(shape, path := Path(folder, name))
             print(f"report, {name:5} {shape[0]:>7,} x {shape[1]:<6,} {report_cost(path)}")
-    floor = process_seconds("-c", "import sklearn.feature_selection")
-    for words in (["--help"], ["select", "--help"]):
-        seconds = process_seconds("-m", "featpick", *words)
-        print(
-            f"featpick {' '.join(words):14} {seconds:.2f} s, {seconds / floor:.2f} of importing scikit-learn"
-        )
 
 
 if __name__ == "__main__":

@@ -27,7 +27,8 @@ loans = pl.DataFrame(
         "Defaulted": np.where(defaulted, "yes", "no"),
     }
 )
-Path("loans.csv").write_text("Loans, first quarter\n" + loans.write_csv(separator=";", decimal_comma=True))
+export = "Loans, first quarter\n" + loans.write_csv(separator=";", decimal_comma=True)
+Path("loans.csv").write_text(export, encoding="utf-8")
 loans.drop("Sent to collection", "Defaulted").head(50).write_csv("applications.csv")
 
 # In a shell: featpick select loans.csv --target Defaulted ...
