@@ -108,3 +108,20 @@ def test_a_guessed_decimal_mark_carries_over_within_its_dialect(
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
     assert featpick(f"apply c.json {source} --out small.csv").code == 0
     assert pl.read_csv("small.csv")["a"][0] == value
+
+
+def test_a_name_that_our_own_output_escaped_is_found(featpick, table):
+    table.rename({"a": "=a", "b": "@b"}).write_csv("t.csv")
+    featpick(f"select t.csv -t y --out new.csv {SAVE}")
+    assert "'=a" in Path("new.csv").read_text()
+    assert featpick(APPLY).code == 0
+    assert Path("small.csv").read_bytes() == Path("new.csv").read_bytes()
+
+
+def test_libsvm_features_keep_their_places_when_the_first_and_last_are_all_zeros(featpick, table):
+    rows = table.select(pl.col("y") == "yes", "noise_0", "a", "b").iter_rows()
+    Path("t.svm").write_text("".join(f"{y:d} 0:{noise} 1:{a} 2:{b}\n" for y, noise, a, b in rows))
+    featpick(f"select t.svm -t column_1 {SAVE}")
+    Path("new.svm").write_text("1 1:0.5\n")
+    featpick("apply c.json new.svm --out small.csv")
+    assert Path("small.csv").read_text() == "column_1,column_3,column_4\n1,0.5,0\n"

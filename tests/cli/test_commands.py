@@ -134,7 +134,7 @@ def test_every_reading_option_is_a_flag(featpick):
 def test_the_report_says_how_to_repeat_the_run(featpick, table, command):
     found = featpick(f"{command} --json --report", "my report.html").json
     page = Path("my report.html").read_text("utf-8")
-    typed, python = map(html.unescape, re.findall("<code>(.*?)</code>", page, re.DOTALL))
+    *_, typed, python = map(html.unescape, re.findall("<code>(.*?)</code>", page, re.DOTALL))
     assert shlex.split(typed) == ["featpick", *command.split(), "--json", "--report", "my report.html"]
     exec(python, scope := {})
     again = scope["result"].to_dict()

@@ -26,7 +26,7 @@ def test_a_folder_is_read_in_pieces_and_written_whole(featpick, events):
     assert pl.read_parquet("small.parquet").equals(events.select("x3", "x7", "y"))
     assert "60,000 rows, 3 columns" in featpick("apply c.json events --out small.csv --memory 32MiB").err
     assert pl.read_csv("small.csv").equals(events.select("x3", "x7", "y"))
-    python = re.findall("<code>(.*?)</code>", Path("r.html").read_text("utf-8"), re.DOTALL)[1]
+    python = re.findall("<code>(.*?)</code>", Path("r.html").read_text("utf-8"), re.DOTALL)[-1]
     exec(html.unescape(python), scope := {})
     assert scope["result"].score.selected == found["score"]["selected"]
 
@@ -40,7 +40,8 @@ def test_every_command_takes_a_folder(featpick, events, command, key):
 
 
 def test_the_input_folder_is_not_written_into(featpick, events):
-    assert "inside the input folder" in featpick(f"{SELECT} --out events/small.parquet").refusal
+    for output in ("--out events/small.parquet", "--save events/c.pq", "--report events/../events/r.html"):
+        assert "inside the input folder" in featpick(f"{SELECT} {output}").refusal
     Path("linked.html").hardlink_to("events/0.parquet")
     assert "input file" in featpick(f"{SELECT} --report linked.html").refusal
 

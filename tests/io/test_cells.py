@@ -1,6 +1,6 @@
 """Numbers, dates, labels and missing values."""
 
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import polars as pl
 import pytest
@@ -131,7 +131,7 @@ def test_whole_numbers_are_integers_however_spelled(read):
 @pytest.mark.parametrize(
     "cell",
     [
-        *["2021-03-14", "2021/3/14", "14/03/2021", "3/14/2021", "3/14/21", "14.03.2021", "14-03-21"],
+        *["2021-03-14", "2021/3/14", "14/03/2021", "3/14/2021", "3/14/21", "14.03.2021", "14/03/21"],
         *[
             "14 Mar 2021",
             "14-MAR-21",
@@ -259,3 +259,73 @@ def test_a_column_cannot_be_text_and_numeric(column):
 def test_skipping_every_row_names_the_option(column):
     with pytest.raises(InputError, match="--skip-rows"):
         column(["1", "2"], skip_rows=9)
+
+
+IRREGULAR = [date(2021, 1, 5) + timedelta(n * n % 700) for n in range(40)]
+
+
+@pytest.mark.parametrize("spelling", ["%y-%m-%d", "%y/%m/%d", "%y.%m.%d", "%y-%m-%d %H:%M"])
+def test_a_short_year_in_front_is_not_taken_for_the_day(column, spelling):
+    cells = [day.strftime(spelling) for day in IRREGULAR]
+    with pytest.raises(InputError, match=r"day or the year first.*--date-order ymd"):
+        column(cells)
+    assert column(cells, date_order="ymd")[0] == IRREGULAR
+
+
+@pytest.mark.parametrize("spelling", ["%d-%m-%y", "%d/%m/%y", "%d.%m.%y", "%m-%d-%y"])
+def test_a_short_year_at_the_end_shows_by_varying_little(column, spelling):
+    assert column([day.strftime(spelling) for day in IRREGULAR])[0] == IRREGULAR
+
+
+def test_short_years_that_settle_the_order_or_not(column, read):
+    assert column(["98-03-14", "99-11-02", "01-05-20"])[0][2] == date(2001, 5, 20)
+    for cells in (["14-03-21"] * 2, ["21-03-14", "21-03-15", "21-03-16"]):
+        with pytest.raises(InputError, match="year first"):
+            column(cells)
+    both = read("a,b\n21-03-14,14/03/2021\n", date_order="ymd")
+    assert both.frame.row(0) == (date(2021, 3, 14),) * 2
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["70.5 kg", "81kg", "n/a", "1,200.5 KG", "64"], [70.5, 81, None, 1200.5, 64]),
+        (["12,5 cm", "7 cm", "-3,25 cm"], [12.5, 7, -3.25]),
+        (["1 visit", "2 visits", "0"], [1, 2, 0]),
+        (["21.5°C", "-4 °C"], [21.5, -4]),
+        (["5.1 mg/dL", "6 mg/dl"], [5.1, 6]),
+        (["5 EUR", "6 €"], [5, 6]),
+    ],
+)
+def test_numbers_with_one_unit(column, cells, values):
+    assert column(cells)[0] == values
+
+
+def test_the_summary_names_the_unit(read):
+    assert read("w,h\n70.5 kg,180 cm\n81 kg,175 cm\n").summary.endswith("'w' in kg and 'h' in cm.")
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [*(f"{n}.5 kg" for n in range(60)), "150 lb"],
+        ["5 mW", "7 MW", "8 MW"],
+        ["1.2 m", "3.4 m", "950000"],
+        ["$5", "€6", "$7"],
+    ],
+)
+def test_different_units_are_not_merged(column, cells):
+    values, notes = column(cells)
+    assert values == cells and "units differ" in notes
+
+
+@pytest.mark.parametrize(
+    "cells", [["12B", "14B"], ["4th", "5th"], ["1 pm", "12 pm"], ["007 X", "012 X"], ["1 Poor", "2 Good"]]
+)
+def test_labels_that_start_with_a_number_have_no_unit(column, cells):
+    assert column(cells) == (cells, "")
+
+
+def test_numeric_keeps_the_usual_unit(column):
+    values, notes = column(["70 kg", "80 kg", "150 lb"], numeric=["x"])
+    assert values == [70, 80, None] and "'150 lb'" in notes

@@ -276,3 +276,36 @@ def test_bad_options(tmp_path, options):
 def test_options_import_nothing_heavy():
     code = "import sys, featpick.io.options; sys.exit(bool({'polars', 'numpy'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_large_libsvm_file_of_zeros_is_refused_with_its_size(read):
+    with pytest.raises(
+        InputError, match=r"4,000 entries would fill 2,000 x 100,001 cells, or 1.5 GiB.*sparse"
+    ):
+        read("1 7:1 100000:2\n" * 2000)
+
+
+def test_libsvm_indices_start_at_0_or_1(read):
+    assert read("1 0:5 1:6\n").frame.rows() == [(1, 5, 6)]
+    assert read("1 1:6\n", first_index=0).frame.rows() == [(1, 0, 6)]
+    with pytest.raises(InputError, match="index 0"):
+        read("1 0:5\n", first_index=1)
+
+
+def test_a_far_cell_counts_only_if_it_has_a_value(read):
+    def sheet(far):
+        with xlsxwriter.Workbook(content := io.BytesIO()) as book:
+            cells = book.add_worksheet()
+            cells.write_column(0, 0, ["x", 1, 2])
+            cells.write("XFD1000000", far, book.add_format({"bold": True}))
+        return content.getvalue()
+
+    assert read(sheet(None)).frame.rows() == [(1,), (2,)]
+    with pytest.raises(InputError, match="1,000,000 x 16,384"):
+        read(sheet(1))
+
+
+def test_a_name_may_start_with_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="Cannot read"):
+        load("~$book.xlsx")

@@ -234,3 +234,28 @@ def test_options_override_guesses(read):
 def test_no_data(read, content):
     with pytest.raises(InputError, match=r"empty|no rows"):
         read(content)
+
+
+FIRMS = "firm;sales;staff;margin\nShell;380,5;90;0,1\nBP;240,25;67;0,2\nEni;130;32;0,3\nOMV;62;22;0,4\n"
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "Total;812,75;211;0,17",
+        "Total;813;;",
+        "Mean;203,2;53;0,25",
+        "\nTotal;1;2;3",
+        "Sum;;211;\nAverage;;52,75;",
+    ],
+)
+def test_a_total_that_is_borne_out_is_skipped(read, footer):
+    table = read(FIRMS + footer)
+    assert table.frame.height == 4 and "below the table" in table.notes[-1]
+
+
+@pytest.mark.parametrize("name", ["Total", "Average"])
+def test_a_row_that_is_only_called_total_is_data(read, name):
+    table = read(f"{FIRMS}{name};263,3;101;0,15\n")
+    assert table.frame.row(-1) == (name, 263.3, 101, 0.15)
+    assert "counts as data" in table.notes[0]

@@ -138,3 +138,10 @@ def test_times_are_written_as_they_were_spelled(read, tmp_path, suffix):
     write_table(table, ["n", "lap"], tmp_path / f"out{suffix}")
     assert table.frame["lap"][0] == 3720
     assert load(tmp_path / f"out{suffix}").written()["lap"].to_list() == times
+
+
+def test_units_are_written_as_they_stood(tmp_path):
+    (source := tmp_path / "in.csv").write_text("w,h\n70.5 kg,12cm\n81 kg,9cm\n")
+    for name in ("out.csv", "out.parquet", "out.xlsx"):
+        write_table(load(source), ["w", "h"], tmp_path / name)
+        assert load(tmp_path / name).written().rows() == [("70.5 kg", "12cm"), ("81 kg", "9cm")]

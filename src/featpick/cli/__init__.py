@@ -1,7 +1,6 @@
 """The ``featpick`` command. NumPy, polars and scikit-learn load only once a command has work to do."""
 
 import io
-import os
 import re
 import sys
 from collections.abc import Sequence
@@ -9,6 +8,7 @@ from collections.abc import Sequence
 from cyclopts import CycloptsError, MissingArgumentError, UnusedCliTokensError
 
 from featpick.cli.commands import app
+from featpick.cli.streams import heard_or_not
 from featpick.errors import InputError
 from featpick.report.wording import visible
 
@@ -18,7 +18,7 @@ _AS_FLAGS = {
     r"pass task=": "give --task",
     r"^k (?=must|is)": "-k ",
     r"^(time|gap|margin|cv|scoring|model|memory|seed) (?=must|is)": r"--\1 ",
-    r"^random_state (must .*), or None": r"--seed \1",
+    r"^random_state must be (None or )?": "--seed must be ",
     r"\(memory=, --memory\)": "(--memory)",
     r"\b(size|time)_weight\b(?!')": r"--\1-weight",
     r"^n_(folds|repeats) ": r"--\1 ",
@@ -26,6 +26,7 @@ _AS_FLAGS = {
     r"^n_jobs ": "--jobs ",
     r"^\w+ requires y to be passed.*": "This --method needs a --target.",
     r"^A gap needs a time": "--gap needs a --time",
+    r", consider passing `missing_columns.*": ". The files of a folder must have the same columns.",
     r" \(1 sample\)": "",
     r", a splitter, or pairs of training and test rows| or a scikit-learn estimator": "",
 }
@@ -40,7 +41,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         command, bound, unparsed = app.parse_args(tokens, print_error=False, exit_on_error=False)
         command(*bound.args, **bound.kwargs, **dict.fromkeys(unparsed, tokens))
-        sys.stdout.flush()
     except CycloptsError as error:
         return _refuse(_usage_fault(error))
     except InputError as error:
@@ -49,9 +49,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _refuse("There is not enough memory for this table. Set --memory to what is free.")
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except BrokenPipeError:
-        # The reader has seen enough. Python flushes again on exit, which must not fail too.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0
 
 
@@ -75,5 +72,6 @@ def _in_flags(message: str) -> str:
 
 
 def _refuse(message: str) -> int:
-    print(f"featpick: {visible(message)}", file=sys.stderr)
+    with heard_or_not(sys.stderr):
+        print(f"featpick: {visible(message)}", file=sys.stderr)
     return _BAD_INPUT

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+
+import polars as pl
 
 from featpick.cli.columns import names_of
 from featpick.cli.options import changed
@@ -12,6 +15,7 @@ from featpick.cli.output import check_destinations, note, write_columns
 from featpick.cli.saved import SavedChoice
 from featpick.errors import InputError, unknown_name
 from featpick.io import LazyTable, ReadOptions, Table, open_table
+from featpick.io.destination import expanded
 from featpick.io.source import read_bytes
 from featpick.memory import capped
 from featpick.phrases import counted, listed
@@ -43,7 +47,7 @@ def _on_disk(file: Path) -> Iterator[Path]:
     if str(file) != "-":
         yield file
         return
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         (copy := Path(folder, "standard input")).write_bytes(read_bytes(None))
         yield copy
 
@@ -55,11 +59,13 @@ def _read(file: Path, choice: SavedChoice, reading: ReadOptions) -> Table | Lazy
         kind: [name for name in given.get(kind, ()) if name in choice.selected]
         for kind in ("text", "numeric")
     }
+    # A libsvm file whose first feature is all zeros does not show where its indices start.
+    spelling |= _some(guessed, ("first_index",))
     layout = _some(given, _CARRIED)
     above = _some(given, ("skip_rows", "header_rows"))
     attempts = [layout | spelling, spelling, layout | above | _some(guessed, _SPELLING) | spelling]
     # Parquet has its own types, and only without options is it read in pieces.
-    if file.expanduser().is_dir() or (file.suffix.lower() == ".parquet" and not layout.get("transpose")):
+    if expanded(file).is_dir() or (file.suffix.lower() == ".parquet" and not layout.get("transpose")):
         attempts = [{}]
     elif guessed.get("decimal") == "," or guessed.get("date_order"):
         # A short new file may lack the cells that showed 1.200 to be twelve hundred. In the same dialect,
@@ -72,7 +78,7 @@ def _read(file: Path, choice: SavedChoice, reading: ReadOptions) -> Table | Lazy
     failures = []
     for options in distinct:
         try:
-            table = open_table(file, options)
+            table = _with_zeros(open_table(file, options), choice)
         except InputError as error:
             failures.append(error)
             continue
@@ -80,6 +86,19 @@ def _read(file: Path, choice: SavedChoice, reading: ReadOptions) -> Table | Lazy
             return table
         failures.insert(0, fault)
     raise failures[0]
+
+
+def _with_zeros(table: Table | LazyTable, choice: SavedChoice) -> Table | LazyTable:
+    """A libsvm file ends with its last feature that is not all zeros."""
+    if (
+        isinstance(table, LazyTable)
+        or not table.options.format == choice.read["options"].get("format") == "libsvm"
+    ):
+        return table
+    frame = table.frame.with_columns(
+        **dict.fromkeys(set(choice.selected) - set(names_of(table)), pl.lit(0, pl.Int64))
+    )
+    return replace(table, frame=frame, written=lambda: frame)
 
 
 def _some(options: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:

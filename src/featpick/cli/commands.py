@@ -1,5 +1,6 @@
 """The commands and their help. Each hands its options on to a module that is imported only then."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -23,6 +24,7 @@ from featpick.cli.options import (
     Wishes,
     Writing,
 )
+from featpick.cli.streams import heard_or_not
 from featpick.io.options import ReadOptions
 
 _ROLES, _CHOOSING, _WISHES, _RUNNING = Roles(), Choosing(), Wishes(), Running()
@@ -247,4 +249,5 @@ def completion(shell: Literal["bash", "zsh", "fish", "powershell"], /) -> None:
     shell
         The shell that will run it.
     """
-    print(app.generate_completion(shell=shell))
+    with heard_or_not(sys.stdout):
+        print(app.generate_completion(shell=shell))

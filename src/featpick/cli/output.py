@@ -6,19 +6,19 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from featpick.cli.columns import names_of
 from featpick.cli.options import Showing
+from featpick.cli.streams import heard_or_not
 from featpick.errors import InputError
 from featpick.io import LazyTable, Table, check_destination, write_table
-from featpick.io.destination import TABLE_SUFFIXES
+from featpick.io.destination import TABLE_SUFFIXES, real_path
 from featpick.phrases import counted
 from featpick.rendering import Renderable
 from featpick.report import terminal
-from featpick.report.document import Line, Origin
+from featpick.report.document import Line, Origin, Screen
 from featpick.report.views import notes_of, page_of, screen_of
 
 
@@ -26,17 +26,11 @@ def check_destinations(
     inputs: Sequence[str | Path | None], out: str | None, report: str | None = None, save: str | None = None
 ) -> None:
     """Refuse, before any work, what could not be written afterwards."""
-    if out is not None and Path(out).suffix.lower() == ".parquet":
-        folders = Path(out).expanduser().resolve().parents
-        if any(Path(source).expanduser().resolve() in folders for source in filter(None, inputs)):
-            raise InputError(
-                f"Cannot write {out!r} inside the input folder: it would become part of that table."
-            )
     taken = set()
     for position, path in enumerate((out, report, save)):
         if path is not None:
             check_destination(path, [source and str(source) for source in inputs], table=position == 0)
-            if (real := os.path.normcase(Path(path).expanduser().resolve())) in taken:
+            if (real := os.path.normcase(real_path(path))) in taken:
                 raise InputError(f"Cannot write two outputs to {path!r}. Give each a name of its own.")
             taken.add(real)
     # A slip such as --save for --out must not put JSON in the place of someone's table.
@@ -51,23 +45,27 @@ def command_line(arguments: Sequence[str]) -> str:
     return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(["featpick", *arguments])
 
 
+def show(screen: Screen, stream: TextIO) -> None:
+    with heard_or_not(stream):
+        terminal.show(screen, stream)
+
+
 def note(notes: Iterable[str], label: str = "Note") -> None:
-    terminal.show([Line(label, text) for text in notes], sys.stderr)
+    show([Line(label, text) for text in notes], sys.stderr)
 
 
 def print_json(content: object) -> None:
-    print(json.dumps(content, allow_nan=False), flush=True)
+    with heard_or_not(sys.stdout):
+        print(json.dumps(content, allow_nan=False))
 
 
 def present(result: Renderable, showing: Showing, origin: Origin, **more: Any) -> None:
     """Print the answer, and write the report. ``more`` joins the JSON."""
-    terminal.show(notes_of(result), sys.stderr)
-    # A reader that has seen enough, such as head, must not cost the user the files.
-    with suppress(BrokenPipeError):
-        if showing.json:
-            print_json(result.to_dict() | more)
-        else:
-            terminal.show(screen_of(result, origin), sys.stdout)
+    show(notes_of(result), sys.stderr)
+    if showing.json:
+        print_json(result.to_dict() | more)
+    else:
+        show(screen_of(result, origin), sys.stdout)
     if showing.report:
         from featpick.report.html import to_html
 

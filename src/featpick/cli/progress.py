@@ -12,6 +12,7 @@ from numba.core import event
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from featpick.cli.streams import heard_or_not
 from featpick.report.wording import duration, visible
 
 _LONG = 3.0  # seconds; shorter work needs no forecast
@@ -65,7 +66,8 @@ class Watch(event.Listener):
     def _say_once(self, line: str, topic: str = "") -> None:
         if (topic or line) not in self._said:
             self._said.add(topic or line)
-            print(line, file=sys.stderr, flush=True)
+            with heard_or_not(sys.stderr):
+                print(line, file=sys.stderr)
 
     def _interrupt(self, *_: Any) -> None:
         # The system's own handler ends the process even in the middle of a kernel.

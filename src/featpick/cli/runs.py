@@ -9,7 +9,7 @@ from featpick.auto.result import Result, as_json
 from featpick.cli.columns import many_columns, names_of
 from featpick.cli.job import Job
 from featpick.cli.options import Choosing, Wishes, Writing, as_size, changed
-from featpick.cli.output import note, present, print_json, write_columns
+from featpick.cli.output import note, present, print_json, show, write_columns
 from featpick.cli.progress import Watch
 from featpick.cli.saved import SavedChoice
 from featpick.data.prepare import prepare
@@ -17,7 +17,6 @@ from featpick.data.screening import IDENTIFYING
 from featpick.evaluation.sampling import as_seed
 from featpick.execution import workers
 from featpick.measures.profile import profile_of
-from featpick.report import terminal
 from featpick.report.document import Origin, Table
 from featpick.report.python_lines import Source, call
 from featpick.selectors.registry import registry
@@ -114,7 +113,7 @@ def methods(as_json: bool) -> None:
         target = "any" if "regression" in record.tasks else "classes"
         seen = ", ".join(what for what, does in sees.items() if does)
         rows.append((record.key, target if record.uses_target else "none", seen, record.summary))
-    terminal.show([Table(("Method", "Target", "Sees", "What it does"), rows)], sys.stdout)
+    show([Table(("Method", "Target", "Sees", "What it does"), rows)], sys.stdout)
 
 
 def _options(job: Job, choosing: Choosing) -> dict[str, Any]:

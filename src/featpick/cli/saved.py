@@ -8,6 +8,7 @@ from typing import Any, Self
 from featpick import __version__
 from featpick.errors import InputError
 from featpick.io import ReadOptions, atomic_write
+from featpick.io.destination import expanded
 
 FORMAT = 1
 _KIND = "featpick choice"
@@ -50,7 +51,7 @@ class SavedChoice:
         name = repr(str(path))
         foreign = InputError(f"{name} is not a choice that 'featpick select --save' wrote.")
         try:
-            content = json.loads(path.expanduser().read_bytes())
+            content = json.loads(expanded(path).read_bytes())
         except OSError as error:
             raise InputError(f"Cannot read {name}: {error.strerror}.") from None
         except (ValueError, RecursionError):

@@ -8,10 +8,9 @@ from typing import Any
 from featpick import study
 from featpick.cli.cluster import connected
 from featpick.cli.options import Showing
-from featpick.cli.output import check_destinations, command_line, note, present
+from featpick.cli.output import check_destinations, command_line, note, present, show
 from featpick.cli.progress import Watch
 from featpick.phrases import counted
-from featpick.report import terminal
 from featpick.report.document import Origin, lines
 from featpick.report.python_lines import call
 from featpick.report.views.common import some
@@ -32,7 +31,7 @@ def run(corpus: Path, out: Path, given: dict[str, int], scheduler: str | None, *
         ("Ran", f"{counted(done.n_run, 'experiment')}{earlier}."),
         ("Left", left) if done.n_left else ("Next", command_line(["study", "report", str(out)])),
     )
-    terminal.show(summary, sys.stdout)
+    show(summary, sys.stdout)
 
 
 def learn(folder: Path, out: str) -> None:
@@ -41,7 +40,7 @@ def learn(folder: Path, out: str) -> None:
     knowledge = study.learn(folder, out)
     tasks = ", ".join(f"{len(known.names):,} for {task}" for task, known in knowledge.tasks.items())
     use = command_line(["recommend", "FILE", "--knowledge", out])
-    terminal.show(lines(("Tables", f"{tasks}."), ("Wrote", out), ("Next", use)), sys.stdout)
+    show(lines(("Tables", f"{tasks}."), ("Wrote", out), ("Next", use)), sys.stdout)
 
 
 def report(folder: Path, showing: Showing, typed: Sequence[str]) -> None:

@@ -12,8 +12,10 @@ from featpick.io.durations import read_durations
 from featpick.io.labels import tidy_labels
 from featpick.io.numbers import EXACT_WHOLE, is_missing, read_numbers
 from featpick.io.options import ReadOptions
-from featpick.io.spelling import CLOCK, DATE, NUMBER
-from featpick.io.table import Cells, Log, by_position, stacked
+from featpick.io.spelling import CLOCK, DATE, MEASURE, NUMBER
+from featpick.io.table import Cells, Log, by_position, shown, stacked
+from featpick.io.units import without_units
+from featpick.phrases import listed
 
 _PROBED_ROWS = 100
 _FLOATS = pl.Float64, pl.Float32
@@ -30,10 +32,15 @@ def assign_types(cells: Cells, options: ReadOptions, log: Log) -> pl.DataFrame:
 
     text = {name: column for name, column in columns.items() if isinstance(column.dtype, pl.String)}
     settled = cells.nominal.union(options.text).difference(options.numeric)
-    maybe_numbers, maybe_dates, maybe_times = _probe([text[n] for n in text if n not in settled], options)
+    unsettled = [text[name] for name in text if name not in settled]
+    maybe_numbers, maybe_dates, maybe_times, maybe_measures = _probe(unsettled, options)
     typed = read_dates(maybe_dates, options, log)
     typed |= read_durations([c for c in maybe_times if c.name not in typed], log)
-    typed |= read_numbers([c for c in maybe_numbers if c.name not in typed], options, log)
+    measures = without_units([c for c in maybe_measures if c.name not in typed], options, log)
+    bare = [c for c in maybe_numbers if c.name not in typed] + [cells for cells, _ in measures.values()]
+    typed |= read_numbers(bare, options, log)
+    if units := [f"{shown(name)} in {unit}" for name, (_, unit) in measures.items() if name in typed]:
+        log.how.append(listed(units))
 
     if words := [column for name, column in text.items() if name not in typed]:
         na_seen = log.na_among_numbers or (
@@ -57,25 +64,32 @@ def _without(columns: dict[str, pl.Series], missing: tuple[str, ...]) -> dict[st
 
 
 def _probe(columns: list[pl.Series], options: ReadOptions) -> tuple[list[pl.Series], ...]:
-    """Return the columns that may be numbers, dates and times, by a few cells of each."""
+    """Return the columns that may be numbers, dates, times and measures, by a few cells of each."""
     if not columns:
-        return [], [], []
+        return [], [], [], []
     step = max(1, len(columns[0]) // (_PROBED_ROWS if len(columns) < 1000 else _PROBED_ROWS // 5))
     cells = stacked(by_position(columns)[::step].get_columns()).str.strip_chars()
     if options.thousands:
         cells = cells.str.replace_all(options.thousands, "", literal=True)
-    filled, numbers, dates, times = (
+    filled, numbers, dates, times, measures = (
         mask.fill_null(False).to_numpy().reshape(len(columns), -1).sum(axis=1)
-        for mask in (~is_missing(cells), *map(cells.str.contains, (NUMBER, DATE, CLOCK)))
+        for mask in (~is_missing(cells), *map(cells.str.contains, (NUMBER, DATE, CLOCK, MEASURE)))
     )
+    # A unit on a few cells may be there because it is not that of the others. 5 EUR is a number as it is.
+    measured = (2 * measures > filled) & (numbers + measures <= filled)
     return (
-        [c for j, c in enumerate(columns) if 3 * numbers[j] >= filled[j] or c.name in options.numeric],
+        [
+            c
+            for j, c in enumerate(columns)
+            if not measured[j] and (3 * numbers[j] >= filled[j] or c.name in options.numeric)
+        ],
         [
             c
             for j, c in enumerate(columns)
             if 2 * dates[j] >= filled[j] and _may_be_dates(c, dates[j], options)
         ],
         [c for j, c in enumerate(columns) if times[j] == filled[j] > 0],
+        [c for j, c in enumerate(columns) if measured[j]],
     )
 
 

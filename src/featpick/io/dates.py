@@ -13,6 +13,8 @@ from featpick.io.table import Log, shown
 _MOST_SPELLINGS = 12  # tried in one column
 _LONGEST_STEP = 14  # days, in a regular series
 _FIRST_YEAR_IN_DOUBT = 2035
+_FIRST: dict[DateOrder | None, str] = {"dmy": "day", "mdy": "month", "ymd": "year"}
+_SHORT = r"^([0-9]{2})[-/.]([0-9]{2})[-/.]([0-9]{2})(?:$|[^0-9])"
 _NUMERIC = re.compile(r"([0-9]{1,4})([-/.])([0-9]{1,2})\2([0-9]{1,4})(?![0-9])")
 _DAY_FIRST = re.compile(rf"[0-9]{{1,2}}([-/. ]*){MONTH}([-/., ]*)([0-9]{{4}}|[0-9]{{2}})")
 _MONTH_FIRST = re.compile(rf"{MONTH}([-/. ]+)(?:[0-9]{{1,2}}([-/., ]+))?([0-9]{{4}}|(?<![a-z].)[0-9]{{2}})")
@@ -26,46 +28,65 @@ def read_dates(columns: list[pl.Series], options: ReadOptions, log: Log) -> dict
     """Return those of `columns` that are dates. A day above 12 anywhere settles the order for the file."""
     readings = {column.name: _readings(column, options.date_order) for column in columns}
     proven = {order for found in readings.values() if len(found) == 1 for order in found}
-    dates, strays = {}, []
+    dates, strays, chosen = {}, [], set()
     for column in columns:
         if not (found := readings[column.name]):
             continue
         order = _choose(column, found, proven - {None}, log)
         if order:
-            log.guessed["date_order"] = order if proven <= {order, None} else None
-            words = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}[order]
-            log.add_how(f"dates {words}")
+            chosen.add(order)
+            log.guessed["date_order"] = order if len(chosen) == 1 else None
+            log.add_how(f"dates {_FIRST[order]} first")
         dates[column.name] = found[order]
-        unread = column.filter(found[order].is_null())
-        if len(unread := unread.filter(~is_missing(unread))):
-            strays.append(unread)
+        if found[order].count() < column.count():
+            unread = column.filter(found[order].is_null() & ~is_missing(column))
+            strays += [unread] if len(unread) else []
     note_strays(strays, log)
     return dates
 
 
 def _readings(column: pl.Series, stated: DateOrder | None) -> dict[DateOrder | None, pl.Series]:
     """Return the best readings by their order of day and month; the key is None if that plays no part."""
+    if column.str.contains("^[12][0-9]{3}-[0-9]{2}-[0-9]{2}$").all():
+        iso = column.str.to_date("%Y-%m-%d", strict=False)
+        if iso.count() == column.count():
+            return {None: iso}
     distinct = column.drop_nulls().unique(maintain_order=True)
     cells = distinct.str.strip_chars()
     if cells.head(1000).str.contains("[A-Za-z]{2}").any():
         cells = _short_month_names(cells)
     orders: list[DateOrder | None] = [None]
-    if cells.str.contains(r"^[0-9]{1,2}[-/.][0-9]{1,2}[-/.]").any():
-        orders = [stated] if stated else ["dmy", "mdy"]
+    if cells.str.contains(r"^[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{4}").any():
+        orders = [stated] if stated in ("dmy", "mdy") else ["dmy", "mdy"]
+    elif cells.str.contains(r"^[0-9]{1,2}[-/.][0-9]{1,2}[-/.]").any():
+        orders = [stated] if stated else ["dmy", "mdy", "ymd"]
     found = {order: _spread(_parse(cells, order or "dmy"), distinct, column) for order in orders}
+    filled = len(column) - int(is_missing(column).sum())
+    enough = max(1, min(0.9 * filled, max(filled - 1, 3)))
+    year_first = found.pop("ymd") if len(found) == 3 else None
     most = max(dates.count() for dates in found.values())
-    if most < column.count():
-        filled = len(column) - int(is_missing(column).sum())
-        if most < min(0.9 * filled, max(filled - 1, 3)):
-            return {}
-    best = {order: dates for order, dates in found.items() if dates.count() == most > 0}
-    # 21-03-30, 21-03-31, 21-04-01 have the year first. Within one month, they could be yearly dates.
-    if not stated and cells.str.contains(r"^[0-9]{2}[-/.][0-9]{2}[-/.][0-9]{2}\b").any():
-        dates = _spread(_parse(cells, "ymd"), distinct, column)
-        plausible = dates.count() == most and dates.dt.month().drop_nulls().n_unique() > 1
-        if plausible and _is_regular(dates) and not any(map(_is_regular, best.values())):
-            return {"ymd": dates}
+    best = {order: dates for order, dates in found.items() if dates.count() == most >= enough}
+    # It must not win by one cell: the slip 31-02-21 is a fine date in 2031.
+    if (
+        year_first is not None
+        and year_first.count() >= max(most, enough)
+        and _year_may_lead(cells, bool(best))
+    ):
+        best["ymd"] = year_first
     return best
+
+
+def _year_may_lead(cells: pl.Series, may_trail: bool) -> bool:
+    """Tell whether dates such as 21-03-14 leave room for the year in front.
+
+    Days vary more than years do. Custom puts the year last with slashes or points, but not with dashes.
+    """
+    firsts, months, lasts = (cells.str.extract(_SHORT, part).drop_nulls().unique() for part in (1, 2, 3))
+    if firsts.is_empty() or not may_trail:
+        return not firsts.is_empty()
+    if cells.str.contains("^[0-9]+-").any():
+        return len(firsts) < 2 * len(lasts) or lasts.to_list() == ["01"]
+    return len(lasts) > len(firsts) and (len(lasts) > 3 or len(months) > 1)
 
 
 def _is_regular(dates: pl.Series) -> bool:
@@ -100,19 +121,27 @@ def _choose(
         return next(iter(found))
     if len(proven) == 1 and proven <= found.keys():
         return next(iter(proven))
-    differing = column.filter(found["dmy"].ne_missing(found["mdy"]))
     # Nobody writes the month first with points.
-    if differing.str.contains(r"^\s*[0-9]+\.").all():
-        return "dmy"
-    if len(regular := [order for order, dates in found.items() if _is_regular(dates)]) == 1:
+    if "dmy" in found and not column.str.contains(r"^\s*[0-9]{1,2}[-/]").any():
+        found = {order: dates for order, dates in found.items() if order != "mdy"}
+    usual, *others = found
+    differing = [
+        cell for order in others for cell in column.filter(found[usual].ne_missing(found[order]))[:1]
+    ]
+    if not differing:
+        return usual
+    example = f"{shown(differing[0])} in column {shown(column.name)}"
+    regular = [order for order, dates in found.items() if _is_regular(dates)]
+    # Days in a row within one month could as well be one date in each year.
+    if len(regular) == 1 and (regular != ["ymd"] or found["ymd"].dt.month().drop_nulls().n_unique() > 1):
         log.notes.append(
-            f"Read {shown(differing[0])} in {shown(column.name)} with the "
-            f"{'day' if regular == ['dmy'] else 'month'} first, which spaces the dates evenly (--date-order)."
+            f"Read {example} with the {_FIRST[regular[0]]} first, "
+            "which spaces the dates evenly (--date-order)."
         )
         return regular[0]
     raise InputError(
-        f"{shown(differing[0])} in column {shown(column.name)} could have the day or the month first. "
-        "Pass --date-order dmy or --date-order mdy."
+        f"{example} could have the {' or the '.join(_FIRST[order] for order in found)} first. "
+        f"Pass {' or '.join(f'--date-order {order}' for order in found)}."
     )
 
 

@@ -10,7 +10,8 @@ from featpick.errors import InputError
 from featpick.io import limits
 from featpick.io.bulk import Plan, plan_numbers, read_bulk
 from featpick.io.dialect import Dialect, find_dialect
-from featpick.io.grid import is_remark, trim, turn
+from featpick.io.footer import is_remark
+from featpick.io.grid import trim, turn
 from featpick.io.head import read_head
 from featpick.io.layout import Layout, find_grid, find_layout
 from featpick.io.options import ReadOptions

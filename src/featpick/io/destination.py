@@ -4,7 +4,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -23,24 +23,34 @@ def check_destination(
     path : str or path
         The file to be written.
     inputs : iterable of str, path or None
-        Files that must survive. ``"-"`` stands for whatever file standard input comes from.
+        Files that must survive, and folders that must stay as they are. ``"-"`` stands for whatever file
+        standard input comes from.
     table : bool, default False
         Also refuse a suffix that `write_table` does not know.
     """
-    target, name = _real(path), repr(os.fspath(path))
+    target, name = real_path(path), repr(os.fspath(path))
     if table and Path(path).suffix.lower() not in TABLE_SUFFIXES:
         raise InputError(f"Cannot write {name}: its name must end in one of {', '.join(TABLE_SUFFIXES)}.")
     if not os.path.isdir(target.parent):  # noqa: PTH112 (Path.is_dir raises for some names)
         raise InputError(f"Cannot write {name}: its folder does not exist.")
     existing = _status(target)
+    # A link may lead into a folder, or stand in it.
+    around = {*target.parents, *(real_path(expanded(path).parent) / "_").parents}
+    folders = [*filter(None, map(_status, around))]
     for source in filter(None, inputs):
-        status = _status(0 if source == "-" else _real(source))
-        if existing and status and os.path.samestat(existing, status):
+        if not (status := _status(0 if source == "-" else expanded(source))):
+            continue
+        if existing and os.path.samestat(existing, status):
             raise InputError(f"Cannot write {name}: it is an input file. Choose another name.")
+        if any(os.path.samestat(folder, status) for folder in folders):
+            raise InputError(
+                f"Cannot write {name} inside the input folder, where it could be taken for part of the "
+                f"table. Choose a place outside {os.fspath(source)!r}."
+            )
     if existing and not target.is_file():
         raise InputError(f"Cannot write {name}: it is a folder or a device, not a file.")
-    if not os.access(target.parent, os.W_OK) or (existing and not os.access(target, os.W_OK)):
-        raise InputError(f"Cannot write {name}: permission denied.")
+    if not os.access(target.parent, os.W_OK) or (existing and not _opens(target)):
+        raise InputError(f"Cannot write {name}: permission denied, or another program has it open.")
 
 
 @contextmanager
@@ -56,7 +66,7 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     '{}'
     """
     check_destination(path, ())
-    target = _real(path)
+    target = real_path(path)
     draft = target.with_name(f".featpick-{uuid.uuid4().hex}.part")
     try:
         with draft.open("xb") as file:
@@ -72,8 +82,20 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
-def _real(path: str | os.PathLike[str]) -> Path:
-    return Path(os.path.realpath(Path(path).expanduser()))
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """Expand ``~``. `Path.expanduser` raises for a file with a name such as ~old.csv."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def real_path(path: str | os.PathLike[str]) -> Path:
+    return Path(os.path.realpath(expanded(path)))
+
+
+def _opens(file: Path) -> bool:
+    """On Windows, `os.access` does not see that a spreadsheet holds the file."""
+    with suppress(OSError), file.open("r+b"):
+        return True
+    return False
 
 
 def _status(file: Path | int) -> os.stat_result | None:

@@ -118,7 +118,13 @@ class _Split:
 
 def _find_separator(sample: list[str], dialect: Dialect) -> Dialect:
     """Choose the separator that gives rows of one length, from the top, and leaves numbers whole."""
-    splits = [_split(sample, replace(dialect, separator=mark)) for mark in SEPARATORS.values()]
+    # Runs of tabs count as spaces.
+    marks = [
+        mark
+        for mark in SEPARATORS.values()
+        if any(mark in line or (mark == " " and "\t" in line) for line in sample)
+    ]
+    splits = [_split(sample, replace(dialect, separator=mark)) for mark in marks]
     tables = [split for split in splits if split and _is_table(split)]
     if not tables:
         # A single column. Decimal commas must not split it.

@@ -10,18 +10,16 @@ import polars as pl
 
 from featpick.errors import InputError
 from featpick.io import limits
+from featpick.io.footer import footer_size
 from featpick.io.head import HEAD_ROWS, Row, read_head
 from featpick.io.layout import find_grid, find_layout
 from featpick.io.options import ReadOptions
-from featpick.io.spelling import Kind, kind_of
+from featpick.io.spelling import FORMULA
 from featpick.io.table import Cells, Log, shown, stacked
 from featpick.phrases import counted
 
 ROW_NAMES = "row_id"
 _FILLER = " \t\ufeff\xa0,;"
-_FOOTER_ROWS = 20
-_REMARK = re.compile(r"^[*(©]|^[^\W\d][^:]*:(\s|$)|^[-=_]{3}|\b(rows?|records)\b")
-_TOTAL = re.compile(r"(?i)((grand|sub) ?)?totals?:?|(sum|summe|gesamt|mean|average):?")
 
 
 def from_grid(grid: pl.DataFrame, options: ReadOptions, log: Log) -> Cells:
@@ -73,7 +71,9 @@ def trim(
         raise InputError("The file has no columns of data.")
     if len(kept) < grid.width:
         log.notes.append(f"Dropped {counted(grid.width - len(kept), 'empty column')}.")
-    distinct = distinct_names(kept.values(), log)
+    # The apostrophe that keeps a spreadsheet from running a name is no part of it.
+    bare = (name[1:] if name[0] == "'" and re.match(FORMULA, name[1:]) else name for name in kept.values())
+    distinct = distinct_names(bare, log)
 
     def cut(frame: pl.DataFrame) -> pl.DataFrame:
         if prefixes:
@@ -152,7 +152,7 @@ def _data_rows(grid: pl.DataFrame, names: Sequence[str] | None, options: ReadOpt
             log.notes.append(f"Dropped {counted(len(positions), what)}.")
 
     n_footer = (
-        _footer_size(grid, rows) if options.skip_footer is None else min(options.skip_footer, len(rows))
+        footer_size(grid, rows, log) if options.skip_footer is None else min(options.skip_footer, len(rows))
     )
     if n_footer:
         log.note_skipped(n_footer, "below the table", grid.row(rows[-n_footer]), "--skip-footer")
@@ -179,33 +179,3 @@ def _reads(found: pl.Series, wanted: pl.Series) -> pl.Series:
         found, wanted = (cells.str.strip_chars(_FILLER) for cells in (found, wanted))
         return same_number.fill_null(False) | (found.fill_null("") == wanted)
     return same_number.fill_null(False) | (found.is_null() & (wanted.str.strip_chars(_FILLER) == ""))
-
-
-def is_remark(cells: Sequence[str]) -> bool:
-    """Tell whether a row below the data is prose or a total, rather than a row that was cut short."""
-    first = cells[0].strip()
-    is_prose = len(first.split()) > 3 or _REMARK.search(first)
-    return bool(_TOTAL.fullmatch(first) or (is_prose and kind_of(first) is not Kind.NUMBER))
-
-
-def _footer_size(grid: pl.DataFrame, rows: pl.Series) -> int:
-    first = grid.to_series(0)
-    holds_prose = len(rows) > 0 and is_remark([str(first[rows[(len(rows) - 1) // 2]])])
-    size = 0
-    while size < min(_FOOTER_ROWS, len(rows) // 2):
-        position = rows[-size - 1]
-        filled = [cell for cell in grid.row(position) if cell is not None and str(cell).strip()]
-        if not isinstance(filled[0], str):
-            break
-        lone = len(filled) == 1 < grid.width and first[position] == filled[0]
-        set_off = rows[-size - 2] < position - 1 and kind_of(filled[0]) is Kind.WORD
-        is_total = _TOTAL.fullmatch(filled[0].strip()) and _is_only(grid, position, filled[0])
-        if not (is_total or (lone and (set_off or (is_remark(filled) and not holds_prose)))):
-            break
-        size += 1
-    return size
-
-
-def _is_only(grid: pl.DataFrame, position: int, word: str) -> bool:
-    """Tell whether `word` stands in this row alone: "Total" may also be a label like any other."""
-    return (grid.to_series(grid.row(position).index(word)) == word).sum() == 1

@@ -46,6 +46,8 @@ def tidy_labels(
     distinct = frame.select(pl.all().drop_nulls().unique().implode()).row(0) if columns else ()
     replacements = []
     for j, (column, labels) in enumerate(zip(columns, distinct, strict=True)):
+        if _are_plain(labels, options):
+            continue
         counts = dict.fromkeys(labels, 1)
         # Counts matter only where labels may be merged.
         if len(set(map(_key, labels))) < len(labels):
@@ -71,6 +73,13 @@ def _tidy_open_ended(column: pl.Series, options: ReadOptions, na_is_missing: boo
     suspects = cells.filter(cells.is_in(spellings)).unique()
     gaps = [cell for cell in suspects if _is_missing(cell, options) or (cell == "NA" and na_is_missing)]
     return cells.replace(gaps, None) if gaps else cells
+
+
+def _are_plain(labels: list[str], options: ReadOptions) -> bool:
+    """Clear a column of simple, distinct words without a look at each."""
+    joined, keys = "".join(labels), set(map(str.lower, labels))
+    special = MISSING.union(["na", "true", "false"], map(str.lower, options.missing or ()))
+    return joined.isascii() and joined.isalnum() and len(keys) == len(labels) and keys.isdisjoint(special)
 
 
 def _needs_nothing(labels: pl.Series, options: ReadOptions) -> bool:

@@ -1,6 +1,7 @@
 """Parquet files and folders that stay on disk."""
 
 import os
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,10 +9,12 @@ import polars as pl
 
 from featpick import memory
 from featpick.errors import InputError
+from featpick.io.destination import expanded
 from featpick.io.grid import distinct_names
 from featpick.io.options import ReadOptions
 from featpick.io.parquet import plain_name, reporting_damage
 from featpick.io.reading import load
+from featpick.io.spelling import CODE
 from featpick.io.table import Log, Table
 from featpick.phrases import counted
 
@@ -23,7 +26,7 @@ _MAGIC = b"PAR1"
 class LazyTable:
     """Parquet that has been opened but not read. The attributes are those of `Table`, and its ``n_rows``.
 
-    Columns have the types that the files give them.
+    Columns have the types that the files give them. The last of a folder's ``sources`` is the folder.
     """
 
     frame: pl.LazyFrame
@@ -45,7 +48,7 @@ def open_table(path: str | os.PathLike[str], options: ReadOptions | None = None)
     >>> open_table(folder).summary
     '6 rows, 1 column; 2 Parquet files.'
     """
-    options, file = options or ReadOptions(), Path(path).expanduser()
+    options, file = options or ReadOptions(), expanded(path)
     plain = replace(options, format=None) == ReadOptions() and options.format in (None, "parquet")
     if os.path.isdir(file):  # noqa: PTH112 (Path.is_dir raises for some names)
         if not plain:
@@ -82,15 +85,35 @@ def _files_in(folder: Path) -> list[Path]:
     return files
 
 
+def _with_keys(files: list[Path], folder: Path) -> pl.LazyFrame:
+    """Scan files whose folders are named key=value."""
+    paths = [file.absolute() for file in files]
+    stored = pl.scan_parquet(paths[0], glob=False).collect_schema()
+    # polars also takes keys from the folders above, and puts them over stored columns of those names.
+    above = {part.partition("=")[0] for part in folder.absolute().parts if "=" in part}
+    if clash := above.intersection(stored):
+        raise InputError(f"A folder above the table is named '{min(clash)}=', like a column. Rename it.")
+    pairs = [
+        part.split("=", 1) for file in files for part in file.parent.relative_to(folder).parts if "=" in part
+    ]
+    frame = pl.scan_parquet(paths, glob=False, hive_partitioning=True)
+    if codes := {key for key, value in pairs if re.match(CODE, value) and key not in stored}:
+        keys = above.union(key for key, _ in pairs)
+        types = {
+            key: pl.String() if key in codes else dtype
+            for key, dtype in frame.collect_schema().items()
+            if key in keys
+        }
+        frame = pl.scan_parquet(paths, glob=False, hive_partitioning=True, hive_schema=types)
+    return frame.drop(above.difference(key for key, _ in pairs), strict=False)
+
+
 def _scan(files: list[Path], folder: Path | None = None) -> LazyTable:
-    # polars would also take keys from the folders above, and put them over stored columns of those names.
-    hive = folder is not None and any("=" in str(file.parent.relative_to(folder)) for file in files)
-    above = {part.partition("=")[0] for part in folder.absolute().parts if "=" in part} if folder else set()
     with reporting_damage():
-        own = pl.scan_parquet(files[0], glob=False).collect_schema().names() if hive and above else []
-        if clash := above.intersection(own):
-            raise InputError(f"A folder above the table is named '{min(clash)}=', like a column. Rename it.")
-        frame = pl.scan_parquet([file.absolute() for file in files], glob=False, hive_partitioning=hive)
+        if folder and any("=" in str(file.parent.relative_to(folder)) for file in files):
+            frame = _with_keys(files, folder)
+        else:
+            frame = pl.scan_parquet([file.absolute() for file in files], glob=False, hive_partitioning=False)
         stored, n_rows = frame.collect_schema().names(), frame.select(pl.len()).collect().item()
     if n_rows == 0:
         raise InputError("The file has no rows of data.")
@@ -100,4 +123,5 @@ def _scan(files: list[Path], folder: Path | None = None) -> LazyTable:
         frame = frame.select(pl.nth(j).alias(name) for j, name in enumerate(names))
     how = counted(len(files), "Parquet file") if folder else "Parquet"
     summary = f"{counted(n_rows, 'row')}, {counted(len(names), 'column')}; {how}."
-    return LazyTable(frame, summary, tuple(log.notes), ReadOptions(format="parquet"), tuple(files), n_rows)
+    sources = (*files, folder) if folder else tuple(files)
+    return LazyTable(frame, summary, tuple(log.notes), ReadOptions(format="parquet"), sources, n_rows)

@@ -1,6 +1,8 @@
 """The libsvm format: a label, then index:value for each feature that is not zero."""
 
 import io
+from contextlib import suppress
+from typing import Any
 
 import polars as pl
 
@@ -16,28 +18,29 @@ def read_libsvm(text: bytes, options: ReadOptions, log: Log) -> Cells:
 
     lines = text.splitlines()
 
-    def fault(part: list[bytes]) -> str | None:
-        try:
-            load_svmlight_file(io.BytesIO(b"\n".join(part)))
-        except (ValueError, OverflowError) as error:
-            return str(error)
+    def parsed(part: list[bytes]) -> Any:
+        with suppress(ValueError, OverflowError):
+            return load_svmlight_file(io.BytesIO(b"\n".join(part)), zero_based=True)
         return None
 
-    try:
-        features, labels = load_svmlight_file(io.BytesIO(b"\n".join(lines)))
-    except (ValueError, OverflowError):
+    if (loaded := parsed(lines)) is None:
         # The loader does not say where, so halve the file until one line is left.
         low, high = 0, len(lines)
         while high - low > 1:
             middle = (low + high) // 2
-            low, high = (low, middle) if fault(lines[low:middle]) else (middle, high)
+            low, high = (middle, high) if parsed(lines[low:middle]) else (low, middle)
         raise InputError(
             f"Line {low + 1:,} should be one label and then index:value pairs in rising order, "
             f"not {shown(lines[low].decode())}."
-        ) from None
+        )
+    features, labels = loaded
     if not len(labels):
         raise InputError("The file is empty.")
-    limits.check_shape(features.shape[0], features.shape[1] + 1)
+    lowest = int(0 not in features.indices)
+    first = log.guessed["first_index"] = lowest if options.first_index is None else options.first_index
+    if first > lowest:
+        raise InputError("The file has a feature of index 0, so its --first-index cannot be 1.")
+    limits.check_zeros(features.shape[0], features.shape[1] - first + 1, features.nnz)
     log.how.insert(0, "libsvm, the label in column_1")
-    columns = [labels, *features.T.toarray(order="C")]
+    columns = [labels, *features.T.toarray(order="C")[first:]]
     return Cells(pl.DataFrame({f"column_{j}": column for j, column in enumerate(columns, start=1)}))

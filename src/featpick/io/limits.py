@@ -6,6 +6,7 @@ from featpick.errors import InputError
 MAX_BYTES = 4 * 2**30
 MAX_COLUMNS = 500_000
 MAX_CELLS = 1_000_000_000
+MAX_ZEROS = 50_000_000
 # A compressed file may always unpack to FREE_UNPACKING bytes, and beyond that to MAX_RATIO times its size.
 FREE_UNPACKING = 256 * 2**20
 MAX_RATIO = 300
@@ -28,6 +29,18 @@ def check_unpacked(size: int, packed_size: int) -> None:
             f"The file unpacks to more than the limit of {MAX_RATIO} times its size. "
             "If it is sound, unpack it or save it as CSV."
         )
+
+
+def check_zeros(n_rows: int, n_columns: int, n_entries: int) -> None:
+    """Refuse to spell out a libsvm file that is nearly all zeros, and large with them."""
+    n_cells = n_rows * n_columns
+    if n_cells > 10 * n_entries and (n_cells - n_entries > MAX_ZEROS or n_columns > MAX_COLUMNS):
+        raise InputError(
+            f"The file's {n_entries:,} entries would fill {n_rows:,} x {n_columns:,} cells, or "
+            f"{memory.spelled(8 * n_cells)}; the limits are {MAX_ZEROS:,} zeros and {MAX_COLUMNS:,} columns. "
+            "In Python it stays sparse: featpick.select(*sklearn.datasets.load_svmlight_file(path))."
+        )
+    check_shape(n_rows, n_columns)
 
 
 def check_shape(n_rows: int, n_columns: int) -> None:

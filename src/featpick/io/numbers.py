@@ -13,7 +13,9 @@ from featpick.phrases import listed
 
 EXACT_WHOLE = 2**53  # a float holds every whole number below this
 _OTHER_MARK = {".": ",", ",": "."}
+_SAME_SIGN = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥"}
 FEW_CODES = 25
+MIXED_UNITS = "Kept as text, as the units differ: {}. Write a column in one unit to have it read as numbers."
 
 
 def read_numbers(columns: list[pl.Series], options: ReadOptions, log: Log) -> dict[str, pl.Series]:
@@ -45,10 +47,16 @@ def read_numbers(columns: list[pl.Series], options: ReadOptions, log: Log) -> di
     note_strays([columns[j].filter(stray[j]) for j in np.flatnonzero(numeric & stray.any(axis=1))], log)
     _note_markers(cells.filter((np.isnan(either) & ~stray & numeric[:, None]).ravel()), log)
     signed = cells.str.contains(f"%|{CURRENCY}").fill_null(False).to_numpy().reshape(shape) & ~stray
-    with_signs = np.flatnonzero(numeric & signed.any(axis=1))
-    for j in with_signs:
+    mixed = []
+    for j in np.flatnonzero(numeric & signed.any(axis=1)):
         if columns[j].name not in options.numeric:
             _refuse_mixed_scales(columns[j], either[j])
+            signs = columns[j].filter(signed[j]).str.extract(f"%|{CURRENCY}", 0).unique(maintain_order=True)
+            if signs.replace(_SAME_SIGN).n_unique() > 1:
+                numeric[j] = False
+                mixed.append(f"{shown(columns[j].name)} ({listed(signs.to_list(), 3)})")
+    log.note_each(MIXED_UNITS, mixed)
+    with_signs = np.flatnonzero(numeric & signed.any(axis=1))
     log.note_each("Read without percent or currency signs: {}.", [shown(columns[j].name) for j in with_signs])
     found = (_column(columns[j], either[j]) for j in np.flatnonzero(numeric))
     return {column.name: column for column in found if column is not None}

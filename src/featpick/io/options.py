@@ -53,6 +53,8 @@ class ReadOptions:
         A column to read as numbers, with its words as missing; repeat it for more.
     merge_labels
         Whether labels that differ only in case, spacing or a final period are one label.
+    first_index
+        The index of the first feature in a libsvm file: 0 or 1.
     transpose
         Whether the file has a feature in each row and a sample in each column.
     labels
@@ -83,6 +85,7 @@ class ReadOptions:
     text: tuple[str, ...] = ()
     numeric: tuple[str, ...] = ()
     merge_labels: bool | None = None
+    first_index: Literal[0, 1] | None = None
     transpose: bool | None = None
     labels: str | None = None
     labels_id: str | None = None
@@ -116,6 +119,8 @@ class ReadOptions:
         for name, known in choices.items():
             if getattr(self, name) not in (None, *known):
                 raise unknown_name(_flag(name), getattr(self, name), known)
+        if self.first_index not in (None, 0, 1):
+            raise InputError(f"--first-index must be 0 or 1, not {self.first_index!r}.")
         for name, least in (("skip_rows", 0), ("skip_footer", 0), ("header_rows", 1)):
             if (count := getattr(self, name)) is not None and (not isinstance(count, int) or count < least):
                 raise InputError(f"{_flag(name)} must be a whole number of at least {least}, not {count!r}.")

@@ -3,7 +3,6 @@
 import logging
 import os
 from dataclasses import fields, replace
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -13,6 +12,7 @@ from featpick.io import source
 from featpick.io.arff import read_arff
 from featpick.io.columns import assign_types
 from featpick.io.delimited import read_delimited
+from featpick.io.destination import expanded
 from featpick.io.grid import turn
 from featpick.io.joining import join_labels
 from featpick.io.libsvm import read_libsvm
@@ -74,7 +74,7 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
 def load(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Table:
     """Read a file as `read_table` does, and return the frame with an account of how it was read."""
     options = options or ReadOptions()
-    file = None if os.fspath(path) == "-" else Path(path).expanduser()
+    file = None if os.fspath(path) == "-" else expanded(path)
     log = Log()
     cells = _read_cells(source.read_bytes(file), options, log)
     frame = assign_types(cells, _with_guesses(options, log), log)

@@ -11,6 +11,7 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -104,7 +105,7 @@ def binary_format(raw: bytes) -> Format | None:
 
 def text_format(text: bytes) -> Format:
     """Tell the text formats apart by their first lines that are not comments."""
-    lines = [line for line in text[: 2**18].splitlines() if line.strip()[:1] not in b"%#"][:20]
+    lines = [*islice((line for line in text[: 2**18].splitlines() if line.strip()[:1] not in b"%#"), 20)]
     if any(map(_ARFF_START.match, lines[:3])):
         return "arff"
     # A libsvm row whose features are all zero is a bare label.

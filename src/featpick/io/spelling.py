@@ -28,6 +28,20 @@ DATE = (
     rf"|[0-9]{{1,4}}(?:st|nd|rd|th)?[-/. ]*{MONTH}[-/., ]*[0-9]{{2}}|{MONTH}[-/. ]+[0-9].*[0-9]{{2}})"
 )
 CLOCK = r"[0-9]:[0-5][0-9]"
+# A number type would drop the leading zeros or the last digits of these.
+CODE = r"^[-+]?(0[0-9]+|[0-9]{16,})$"
+# A spreadsheet runs text that starts like this, unless it is a number or a lone sign.
+FORMULA = r"^\s*[-+=@][-+\s]*[^-+\s]|^[\t\r]"
+KNOWN_UNIT = (
+    r"(?:[mgsh]|°[CF]?|(?i:[kmµμn]g|[kcmµμn]m|[mdcµμ]l|ms|cc|lbs?|oz|ft|in|mi|sqft|[kmg]?hz|[kmgt]b|[km]wh?"
+    r"|mah|[kh]?pa|psi|mmhg|bpm|rpm|mph|mpg|hp|kcal|ppm|px|(?:sec|min|h(?:ou)?r|day|week|month|y(?:ea)?r)s?))"
+    r"[23²³]?(?:/[A-Za-z]+[23²³]?)?"
+)
+# After a space any word is a unit. Without one, 12B or 3rd is a label.
+MEASURE = (
+    rf"^([-+{MINUS}]?[.,]?[0-9]+(?:[.,][0-9]+|[{GROUPING}][0-9]{{3}})*)"
+    rf"({KNOWN_UNIT}|\s+[A-Za-zµμ°Ω][A-Za-zµμΩ/]*[23²³]?)$"
+)
 
 is_number = re.compile(NUMBER).match
 _is_date = re.compile(DATE).match
@@ -46,6 +60,8 @@ def kind_of(cell: str) -> Kind:
     >>> [kind_of(cell).name for cell in ("n/a", "$1,200.50", "3 May 2021", "red")]
     ['BLANK', 'NUMBER', 'DATE', 'WORD']
     """
+    if cell.isascii() and cell.removeprefix("-").replace(".", "", 1).isdigit() and len(cell) <= 60:
+        return Kind.NUMBER  # Most cells are, and the patterns are slow.
     if cell.lower() in MISSING_NUMBER:
         return Kind.BLANK
     if len(cell) > 60:

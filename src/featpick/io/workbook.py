@@ -15,6 +15,8 @@ from featpick.io.options import ReadOptions
 from featpick.io.table import Cells, Log, shown, stacked
 from featpick.phrases import listed
 
+_CELL = rb'([A-Z]{1,3})([0-9]{1,9})"'
+
 
 def read_workbook(raw: bytes, options: ReadOptions, log: Log) -> Cells:
     try:
@@ -40,10 +42,21 @@ def _check_extent(raw: bytes) -> None:
         for name in archive.namelist():
             if name.startswith("xl/worksheets/") and name.endswith(".xml"):
                 with archive.open(name) as part:
-                    corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})([0-9]{1,9})"', part.read(4096))
-                if corner:
-                    width = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
-                    limits.check_shape(int(corner[2]), width)
+                    stated = re.findall(rb'<dimension ref="\w+:' + _CELL, part.read(4096))
+                try:
+                    _check_cells(stated)
+                except InputError:
+                    # The stated size includes cells that have only a format, and those cost nothing.
+                    _check_cells(
+                        re.findall(rb'<c r="' + _CELL + rb"[^>]*(?<!/)>", archive.read(name)) or stated
+                    )
+
+
+def _check_cells(cells: list[tuple[bytes, bytes]]) -> None:
+    if cells:
+        last = max({letters for letters, _ in cells}, key=lambda letters: (len(letters), letters))
+        width = sum((letter - 64) * 26**place for place, letter in enumerate(last[::-1]))
+        limits.check_shape(max(int(row) for _, row in cells), width)
 
 
 def _choose_sheet(book: fastexcel.ExcelReader, wanted: str | None) -> str:

@@ -14,14 +14,12 @@ from featpick.errors import InputError, unknown_name
 from featpick.io.destination import atomic_write, check_destination
 from featpick.io.lazy import LazyTable
 from featpick.io.numbers import is_missing, parse
-from featpick.io.spelling import CLOCK, CURRENCY
+from featpick.io.spelling import CLOCK, CODE, CURRENCY, FORMULA, MEASURE
 from featpick.io.table import Table, by_position, shown
 from featpick.phrases import counted
 
-# A spreadsheet runs text that starts like this, unless it is a number or a lone sign.
-_FORMULA = r"^\s*[-+=@][-+\s]*[^-+\s]|^[\t\r]"
-# A number type would drop the leading zeros or the last digits of these, or the units of a time.
-_CODE = rf"^[-+]?(0[0-9]+|[0-9]{{16,}})$|{CLOCK}"
+# A number type would also drop the units of a time or a measure.
+_CODE = f"{CODE}|{CLOCK}|{MEASURE}"
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 _BYTES_A_SHEET_CELL = 300
 _CELLS_A_BATCH = 1 << 20
@@ -114,9 +112,11 @@ def _respelled(read: pl.Series, written: pl.Series) -> pl.Series:
     if written.dtype != pl.String or not read.dtype.is_numeric():
         return written
     cells = written.str.strip_chars().replace("", None)
-    has_unit = cells.str.contains(f"%|{CURRENCY}|{CLOCK}")
-    as_is = read.is_null() | (cells.cast(pl.Float64, strict=False) == read) | has_unit
-    return cells.zip_with(as_is.fill_null(False), read.cast(pl.String))
+    as_is = read.is_null() | cells.cast(pl.Float64, strict=False).eq_missing(read)
+    if as_is.all():
+        return cells
+    has_unit = cells.str.contains(f"%|{CURRENCY}|{CLOCK}|{MEASURE}").fill_null(False)
+    return cells.zip_with(as_is | has_unit, read.cast(pl.String))
 
 
 def _typed(read: pl.Series, written: pl.Series) -> pl.Series:
@@ -142,7 +142,7 @@ def _as_text_cells(columns: list[pl.Series], escape: bool) -> tuple[list[pl.Seri
         elif (
             escape
             and cells.dtype == pl.String
-            and (risky := cells.str.contains(_FORMULA).fill_null(False)).any()
+            and (risky := cells.str.contains(FORMULA).fill_null(False)).any()
         ):
             risky &= (parse(cells, ".").is_null() & parse(cells, ",").is_null()) | cells.str.contains(
                 "[0-9] [0-9]"
