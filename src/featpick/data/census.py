@@ -16,9 +16,7 @@ from featpick.data.tally import Scheme, Tally, as_labels
 from featpick.data.target import MOST_NUMBERED_CLASSES
 from featpick.errors import InputError, unknown_name
 
-SAMPLED_ROWS = 20_000
-
-_FEWEST_ROWS = 500
+_FEWEST_ROWS, _MOST_ROWS = 500, 20_000
 _GLIMPSED_ROWS = 4096
 _MOST_CLASSES = 1000
 _FEWEST_OF_A_CLASS = 10
@@ -123,7 +121,7 @@ def _take_census(pieces: Pieces, target: int | None, task: str | None, seed: int
         raise InputError("There is no column to choose from: the table holds only the target.")
     job, fewer = f"Reading {n_columns:,} columns in pieces", "Pass fewer columns"
     memory.require(min(pieces.n_rows, _FEWEST_ROWS) * n_columns * memory.BYTES_A_LOADED_CELL, job, fewer)
-    most = int(np.clip(memory.loadable_cells() // n_columns, _FEWEST_ROWS, SAMPLED_ROWS))
+    most = int(np.clip(memory.loadable_cells() // n_columns, _FEWEST_ROWS, _MOST_ROWS))
     classes, sizes = (None, None) if target is None else _find_classes(pieces, target, task)
     scheme = Scheme.of(pieces.glimpse(min(most, _GLIMPSED_ROWS), seed), target, classes, pieces.most_cells)
     memory.require(n_columns * scheme.n_labels * _BYTES_A_TALLIED_LABEL, job, fewer)

@@ -9,8 +9,9 @@ import numpy as np
 
 from featpick.arrays import Array, Floats, Ints
 from featpick.data.cache import Cache
+from featpick.data.column import ColumnType, as_written
 from featpick.data.sources import excerpt
-from featpick.data.table import ColumnType, Table, as_table
+from featpick.data.table import Table, as_table
 from featpick.data.target import Target, Task, as_target, as_vector
 from featpick.errors import InputError
 from featpick.execution import spans
@@ -72,7 +73,7 @@ class Dataset:
             raise InputError("The table has only one row (1 sample)." if n_rows else "The table has no rows.")
         target, known = as_target(y, n_rows, task)
         rows = np.flatnonzero(known)
-        notes = []
+        notes = list(table.notes)
         if len(rows) < n_rows:
             notes.append(f"Rows left out because their target is missing: {n_rows - len(rows):,}.")
         if table.n_infinite:
@@ -125,7 +126,7 @@ class Dataset:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        return tuple(self.table.names[j] for j in self.columns.tolist())
+        return tuple(map(self.table.names.__getitem__, self.columns.tolist()))
 
     @cached_property
     def types(self) -> tuple[ColumnType, ...]:
@@ -195,6 +196,8 @@ def _as_groups(groups: Any, n_rows: int) -> Ints:
 
 def _as_time(time: Any, n_rows: int) -> Floats:
     column = as_vector(time, "time", n_rows)
+    if written := as_written(column, fewest=1):
+        column = written[0]
     if column.type == "nominal":
         raise InputError(f"time must hold dates or numbers, not text such as {column.levels[0]!r}.")
     if n_missing := np.count_nonzero(~np.isfinite(column.values)):

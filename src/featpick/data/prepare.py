@@ -11,7 +11,7 @@ import numpy as np
 from featpick.arrays import Ints
 from featpick.data import screening
 from featpick.data.dataset import Dataset
-from featpick.data.table import is_lazy
+from featpick.data.table import column_names, is_lazy
 from featpick.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
@@ -60,7 +60,8 @@ def split_target(X: Any, y: Any) -> tuple[Any, Any]:
     if not isinstance(y, str) or is_lazy(X):
         return X, y
     target = _column(X, y)
-    return nw.from_native(X, eager_only=True).drop(y).to_native(), target
+    others = [j for j, name in enumerate(column_names(X)) if name != y]
+    return nw.from_native(X, eager_only=True)[:, others].to_native(), target
 
 
 def in_memory(X: Any, y: Any, task: str | None, seed: int, client: Any) -> tuple[Any, Any, "Census | None"]:
@@ -127,7 +128,7 @@ def prepare(
 
     units = _tie(together, data, set_aside)
     fixed = [unit for unit in units if not set(kept).isdisjoint(unit)] if kept else []
-    free = [unit for unit in units if unit not in fixed]
+    free = [unit for unit in units if unit not in fixed] if fixed else units
     set_aside = {j: set_aside[j] for j in sorted(set_aside.keys() - {j for unit in units for j in unit})}
     return Prepared(
         replace(data, notes=notes), (*fixed, *free), len(fixed), set_aside, questions, notes, X, census
@@ -145,20 +146,19 @@ def _with_heirs(set_aside: dict[int, screening.Finding], excluded: set[int]) -> 
 def _column(X: Any, name: str) -> Any:
     if not nw.dependencies.is_into_dataframe(X):
         raise InputError(f"{name!r} can name a column only if X is a data frame.")
-    frame = nw.from_native(X, eager_only=True)
-    if name not in frame.columns:
-        raise unknown_name("column", name, map(str, frame.columns))
-    return frame.get_column(name).to_native()
+    if name not in (names := column_names(X)):
+        raise unknown_name("column", name, names)
+    return nw.from_native(X, eager_only=True)[:, names.index(name)].to_native()
 
 
 def _positions(columns: Any, data: Dataset) -> list[int]:
     """Look up column names or positions; a single one may stand alone."""
     positions = []
     for column in [columns] if isinstance(columns, str | Integral) else [] if columns is None else columns:
-        if isinstance(column, str):
-            if column not in data.names:
-                raise unknown_name("column", column, data.names)
-            positions.append(data.names.index(column))
+        if isinstance(column, str | tuple):  # A tuple names a column of a MultiIndex.
+            if str(column) not in data.names:
+                raise unknown_name("column", str(column), data.names)
+            positions.append(data.names.index(str(column)))
         elif (
             isinstance(column, Integral)
             and not isinstance(column, bool)

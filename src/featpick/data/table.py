@@ -2,38 +2,30 @@
 
 import sys
 from collections import Counter
-from dataclasses import dataclass, field
-from datetime import time, timedelta
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from numbers import Number
-from typing import Any, Literal, NamedTuple
+from os import PathLike
+from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
 from featpick import memory
 from featpick.arrays import Array, Floats, Ints
+from featpick.data.column import LARGEST_EXACT, NO_COMPLEX, Column, ColumnType, as_columns, as_written
+from featpick.data.column import as_array as as_array
 from featpick.data.sources import DenseSource, Source, SparseSource, read_only
 from featpick.errors import InputError
 from featpick.execution import run, spans
 from featpick.kernels.layout import count_nonfinite
-
-ColumnType = Literal["numeric", "nominal", "boolean", "date", "other"]
+from featpick.phrases import listed
 
 _SCAN_CELLS = 1 << 19
 _BYTES_AN_ENTRY = 40
 
-
-class Column(NamedTuple):
-    """One column as numbers, NaN where missing.
-
-    Levels are numbered as they first appear, so nothing depends on their spelling or declared order.
-    Dates are in seconds. A type that has no use as a feature (lists, bytes) is "other" and all missing.
-    """
-
-    values: Floats
-    type: ColumnType = "numeric"
-    levels: tuple[Any, ...] = ()
+# Where a frame's plain numbers are, their values, and what fetches the series at other positions.
+_Parts = tuple[Ints, Array, Callable[[list[int]], list[Any]]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +38,7 @@ class Table:
     given_names: tuple[str, ...] | None = None
     types: dict[int, ColumnType] = field(default_factory=dict)
     levels: dict[int, tuple[Any, ...]] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -60,27 +53,34 @@ class Table:
 
 def as_table(X: Any) -> Table:
     """Convert NumPy, SciPy sparse, pandas, polars or Arrow input. Float arrays are not copied."""
-    if is_sparse(X):
-        memory.require(_BYTES_AN_ENTRY * X.nnz, f"A matrix of {X.nnz:,} entries", "Pass fewer rows")
-        matrix = X.tocsc().astype(np.float64)
-        matrix.sum_duplicates()
-        matrix.eliminate_zeros()
-        matrix.data, complete, n_infinite = _without_infinities(matrix.data)
-        return Table(SparseSource(matrix), complete, n_infinite)
     if nw.dependencies.is_into_dataframe(X):
-        _require_copies(*X.shape, n_bytes=16)
         return _from_frame(X)
     if is_lazy(X):
         raise InputError("X is a LazyFrame or a Dask frame: collect it first, or use AutoSelector.")
-    values = as_array(X)
+    if isinstance(X, str | PathLike):
+        raise InputError("X must be a table, not a file's name. Read the file with featpick.read_table.")
+    if type(X) is dict or getattr(getattr(X, "dtype", None), "names", None):
+        raise InputError("X is a dict or a structured array. Make it a frame, as with polars.DataFrame(X).")
+    values = X if is_sparse(X) else as_array(X)
     if values.ndim != 2:
         raise InputError(
             f"X must be a table of rows and columns, but its shape is {values.shape}. "
             "Reshape your data with X.reshape(-1, 1) if it is a single column."
         )
-    if values.dtype.kind in "fiub":
+    if is_sparse(X):
+        return _from_sparse(X)
+    if values.dtype.kind in "fiub" and not (values.dtype.kind in "iu" and _has_huge(values)):
         return _from_numbers(values)
-    return _from_columns([as_column(column) for column in values.T], len(values), None)
+    return _from_columns(values.shape, dict(enumerate(as_columns(list(values.T)))))
+
+
+def column_names(frame: Any) -> tuple[str, ...]:
+    """Return the names of a frame's columns as text."""
+    given = frame.column_names if nw.dependencies.is_pyarrow_table(frame) else frame.columns
+    names = tuple(map(str, given if isinstance(given, list) else given.tolist()))
+    if len(set(names)) < len(names):
+        raise InputError(f"More than one column is called {Counter(names).most_common(1)[0][0]!r}.")
+    return names
 
 
 def _require_copies(n_rows: int, n_columns: int, *, n_bytes: int) -> None:
@@ -100,111 +100,83 @@ def is_sparse(X: Any) -> bool:
     return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(X)
 
 
-def as_array(cells: Any) -> Array:
-    """Return an array in which numbers beside text stay numbers and masked cells are missing."""
-    if isinstance(cells, np.ma.MaskedArray):
-        return np.ma.filled(cells.astype(float if cells.dtype.kind in "fiub" else object), np.nan)
-    try:
-        values = np.asarray(cells)
-    except ValueError as error:
-        raise InputError("The rows do not all have the same number of cells.") from error
-    return np.array(cells, object) if values.dtype.kind == "U" and isinstance(cells, list | tuple) else values
+def _from_sparse(X: Any) -> Table:
+    if X.dtype.kind == "c":
+        raise InputError(NO_COMPLEX)
+    memory.require(_BYTES_AN_ENTRY * X.nnz, f"A matrix of {X.nnz:,} entries", "Pass fewer rows")
+    matrix = X.tocsc().astype(np.float64)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    matrix.data, complete, n_infinite = _without_infinities(matrix.data)
+    return Table(SparseSource(matrix), complete, n_infinite)
 
 
-def as_column(cells: Any) -> Column:
-    """Convert one series, array or list."""
-    if nw.dependencies.is_into_series(cells):
-        return _from_series(nw.from_native(cells, series_only=True))
-    values = as_array(cells)
-    kind = values.dtype.kind
-    if kind == "c":
-        raise InputError("Complex data not supported: give the real and imaginary parts as two columns.")
-    if kind in "fiu":
-        return Column(values.astype(np.float64))
-    if kind == "b":
-        return Column(values.astype(np.float64), "boolean", (False, True))
-    if kind in "mM":
-        elapsed = values - np.datetime64(0, "s") if kind == "M" else values
-        return Column(elapsed / np.timedelta64(1, "s"), "date")
-    return _from_objects(values.tolist())
+def _from_frame(frame: Any) -> Table:
+    """Convert the plain numbers, of which wide frames mostly consist, in one call, and the rest by series."""
+    names = column_names(frame)
+    if nw.dependencies.is_polars_dataframe(frame):
+        split = _split_polars
+    elif nw.dependencies.is_pyarrow_table(frame):
+        split = _split_arrow
+    else:
+        frame = frame if nw.dependencies.is_pandas_dataframe(frame) else nw.from_native(frame).to_pandas()
+        split = _split_pandas
+        if names and all(map(_omits_zeros, frame.dtypes)):
+            return replace(_from_sparse(frame.sparse.to_coo()), given_names=names)
+    _require_copies(*frame.shape, n_bytes=16)
+    plain, numbers, series_at = split(frame)
+    others = np.delete(np.arange(len(names)), plain).tolist()
+    if _has_huge(numbers):
+        others += plain[np.fmin.reduce(numbers, axis=0) >= LARGEST_EXACT].tolist()
+    if not others:
+        return _from_numbers(numbers, names)
+    series = series_at(others)
+    declared = {j for j, each in zip(others, series, strict=True) if _declares_levels(each)}
+    columns = dict(zip(others, as_columns(series), strict=True))
+    return _from_columns(frame.shape, columns, names, (plain, numbers), declared)
 
 
-def _from_objects(cells: list[Any]) -> Column:
-    missing_types = {"NoneType", "NAType", "NaTType"}
-    kinds = {kind for kind in set(map(type, cells)) if kind.__name__ not in missing_types}
-    if not all(kind.__hash__ is not None for kind in kinds):
-        return Column(np.full(len(cells), np.nan), "other")
-    known = [cell for cell in dict.fromkeys(cells) if type(cell) in kinds and cell == cell]
-    if known and all(isinstance(cell, bool | np.bool_) for cell in known):
-        return _coded(cells, {False: 0, True: 1}, "boolean", (False, True))
-    if all(isinstance(cell, Number) for cell in known):
-        return _coded(cells, {cell: float(cell) for cell in known}, "numeric", ())
-    if all(hasattr(cell, "toordinal") for cell in known):
-        return as_column(np.array([cell if type(cell) in kinds else None for cell in cells], "M8[us]"))
-    if all(isinstance(cell, time | timedelta) for cell in known):
-        return _coded(cells, {cell: _seconds(cell) for cell in known}, "date", ())
-    return _coded(cells, {cell: code for code, cell in enumerate(known)}, "nominal", tuple(known))
+def _omits_zeros(kind: Any) -> bool:
+    """Whether a pandas type is sparse in the way that SciPy's matrices are."""
+    return kind.kind in "fiub" and str(getattr(kind, "fill_value", None)) in ("0", "0.0", "False")
 
 
-def _seconds(cell: time | timedelta) -> float:
-    if isinstance(cell, timedelta):
-        return cell.total_seconds()
-    return cell.hour * 3600 + cell.minute * 60 + cell.second + cell.microsecond / 1e6
+def _has_huge(numbers: Array) -> bool:
+    """Whether a column may consist of integers that a float cannot tell apart. One row mostly shows it."""
+    if numbers.dtype.itemsize < 8 or (numbers[:1] < LARGEST_EXACT).all():
+        return False
+    return bool(np.fmax.reduce(numbers, axis=None) >= LARGEST_EXACT)
 
 
-def _coded(cells: list[Any], numbers: dict[Any, Any], kind: ColumnType, levels: tuple[Any, ...]) -> Column:
-    return Column(np.array([numbers.get(cell, np.nan) for cell in cells], np.float64), kind, levels)
+def _declares_levels(series: Any) -> bool:
+    kind = series.type if nw.dependencies.is_pyarrow_chunked_array(series) else series.dtype
+    return type(kind).__name__.startswith(("Categorical", "Enum", "Dictionary"))
 
 
-def _from_series(series: nw.Series[Any]) -> Column:
-    dtype = series.dtype
-    if dtype.is_numeric():
-        return Column(_as_floats(series))
-    if dtype == nw.Boolean:
-        return Column(_as_floats(series), "boolean", (False, True))
-    if dtype in (nw.Date, nw.Datetime):
-        return Column(_as_floats(series.dt.timestamp("us")) / 1e6, "date")
-    if dtype == nw.Duration:
-        return Column(_as_floats(series.dt.total_microseconds()) / 1e6, "date")
-    if dtype in (nw.String, nw.Categorical, nw.Enum):
-        return _from_labels(series)
-    if dtype in (nw.Time, nw.Object, nw.Unknown):
-        return _from_objects(series.to_list())
-    return Column(np.full(len(series), np.nan), "other")
+def _split_pandas(frame: Any) -> _Parts:
+    plain = np.flatnonzero([kind.kind in "fiu" for kind in frame.dtypes.tolist()])
+    numbers = frame if len(plain) == frame.shape[1] else frame.iloc[:, plain]
+    in_numpy = all(isinstance(kind, np.dtype) for kind in numbers.dtypes.unique())
+    values = numbers.to_numpy() if in_numpy else numbers.to_numpy(np.float64, na_value=np.nan)
+    return plain, values, lambda others: [series for _, series in frame.iloc[:, others].items()]
 
 
-def _as_floats(series: nw.Series[Any]) -> Floats:
-    return np.asarray(series.cast(nw.Float64).to_numpy(), np.float64)
-
-
-def _from_labels(series: nw.Series[Any]) -> Column:
-    if series.implementation.is_pandas_like():
-        codes, levels = series.to_native().factorize()
-        return Column(np.where(codes < 0, np.nan, codes), "nominal", tuple(levels.tolist()))
+def _split_polars(frame: Any) -> _Parts:
     import polars as pl
 
-    labels = series.to_polars()
-    levels = labels.drop_nulls().unique(maintain_order=True)
-    if levels.is_empty():
-        return Column(np.full(len(labels), np.nan))
-    codes = labels.cast(str).cast(pl.Enum(levels.cast(str))).to_physical().cast(float)
-    return Column(codes.to_numpy(), "nominal", tuple(levels.to_list()))
+    kinds = [type(kind) for kind in frame.dtypes]
+    numeric = {kind for kind in set(kinds) if kind.is_float() or kind.is_integer()}
+    in_numpy = {kind for kind in numeric if not kind.__name__.endswith("128")}
+    plain = np.flatnonzero([kind in in_numpy for kind in kinds])
+    numbers = frame if len(plain) == frame.width else pl.DataFrame(list(map(frame.to_series, plain.tolist())))
+    return plain, numbers.to_numpy(), lambda others: list(map(frame.to_series, others))
 
 
-def _from_frame(native: Any) -> Table:
-    is_pandas = nw.dependencies.is_pandas_dataframe(native)
-    names = tuple(map(str, getattr(native, "column_names", None) or native.columns))
-    if len(set(names)) < len(names):
-        raise InputError(f"More than one column is called {Counter(names).most_common(1)[0][0]!r}.")
-    # Wide frames are nearly always plain numbers, and those convert in one call.
-    if is_pandas and all(isinstance(t, np.dtype) and t.kind in "fiu" for t in set(native.dtypes)):
-        return _from_numbers(native.to_numpy(), names)
-    if nw.dependencies.is_polars_dataframe(native) and all(
-        t.is_float() or t.is_integer() for t in set(native.dtypes)
-    ):
-        return _from_numbers(native.to_numpy(), names)
-    frame = nw.from_native(native, eager_only=True)
-    return _from_columns([_from_series(series) for series in frame.iter_columns()], len(frame), names)
+def _split_arrow(frame: Any) -> _Parts:
+    kinds, series = sys.modules["pyarrow"].types, frame.columns
+    plain = np.flatnonzero([kinds.is_floating(kind) or kinds.is_integer(kind) for kind in frame.schema.types])
+    numbers = np.array([series[j].to_numpy() for j in plain.tolist()]).reshape(len(plain), len(frame))
+    return plain, numbers.T, lambda others: [series[j] for j in others]
 
 
 def _from_numbers(values: Array, names: tuple[str, ...] | None = None) -> Table:
@@ -215,14 +187,30 @@ def _from_numbers(values: Array, names: tuple[str, ...] | None = None) -> Table:
     return Table(DenseSource(values), complete, n_infinite, names)
 
 
-def _from_columns(columns: list[Column], n_rows: int, names: tuple[str, ...] | None) -> Table:
-    stacked = np.array([column.values for column in columns]).reshape(len(columns), n_rows)
-    values, complete, n_infinite = _without_infinities(stacked.T)
-    types: dict[int, ColumnType] = {
-        j: column.type for j, column in enumerate(columns) if column.type != "numeric"
-    }
-    levels = {j: column.levels for j, column in enumerate(columns) if column.levels}
-    return Table(DenseSource(values), complete, n_infinite, names, types, levels)
+def _from_columns(
+    shape: tuple[int, ...],
+    columns: dict[int, Column],
+    names: tuple[str, ...] | None = None,
+    plain: tuple[Ints, Array] | None = None,
+    declared: Collection[int] = (),
+) -> Table:
+    """Join ``columns`` and the ``plain`` numbers. Those that are ``declared`` as categories stay labels."""
+    values, retyped = np.empty(shape, order="F"), []
+    words: dict[str, None] = {}
+    if plain is not None and len(plain[0]):
+        values[:, plain[0]] = plain[1]
+    for j, column in columns.items():
+        if j not in declared and (written := as_written(column)):
+            columns[j] = written[0]
+            retyped.append(names[j] if names else f"x{j}")
+            words |= dict.fromkeys(map(repr, written[1]))
+        values[:, j] = columns[j].values
+    types: dict[int, ColumnType] = {j: each.type for j, each in columns.items() if each.type != "numeric"}
+    levels = {j: each.levels for j, each in columns.items() if each.levels}
+    missing = f", and {listed(list(words))} as missing" if words else ""
+    notes = (f"Text is read as numbers or dates in {listed(retyped)}{missing}.",) if retyped else ()
+    cells, complete, n_infinite = _without_infinities(values)
+    return Table(DenseSource(cells), complete, n_infinite, names, types, levels, notes)
 
 
 def _without_infinities(values: Floats) -> tuple[Floats, bool, int]:

@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from featpick.arrays import Floats, Ints, Mask
+from featpick.data.column import as_column
 from featpick.data.evidence import N_BINS, dependence
 from featpick.data.information import Tables
 from featpick.data.pieces import Piece
 from featpick.data.sources import read_only
-from featpick.data.table import as_column
 from featpick.data.variance import Moments, mean_tests
 from featpick.execution import spans
 from featpick.kernels.binning import quantile_cuts
@@ -86,7 +86,7 @@ class Scheme:
         if self.classes is not None:
             numbers = pl.int_range(len(self.classes), dtype=pl.Int16, eager=True)
             return as_labels(target).replace_strict(self.classes, numbers, default=-1).to_numpy(), _NO_TARGET
-        y = as_column(target).values
+        y = _as_floats(target)
         return np.where(np.isfinite(y), np.searchsorted(self.target_cuts, y), -1).astype(np.int16), y
 
     def count(
@@ -128,7 +128,7 @@ class Scheme:
         if (levels := self.levels.get(position)) is not None:
             codes = column.cast(pl.String).replace_strict(levels, np.arange(len(levels)), default=len(levels))
             return codes.cast(pl.Float64).set(column.is_null(), None)
-        return column if isinstance(column.dtype, _PLAIN) else pl.Series(as_column(column).values)
+        return column if isinstance(column.dtype, _PLAIN) else pl.Series(_as_floats(column))
 
 
 def as_labels(target: pl.Series) -> pl.Series:
@@ -139,13 +139,18 @@ def as_labels(target: pl.Series) -> pl.Series:
     return numbers.set(~numbers.is_finite(), None)
 
 
+def _as_floats(column: pl.Series) -> Floats:
+    # As integers, huge values would count from the lowest, which differs from piece to piece.
+    return as_column(column.cast(pl.Float64) if column.dtype.is_integer() else column).values
+
+
 def _commonest(column: pl.Series) -> pl.Series:
     counts = column.cast(pl.String).drop_nulls().alias("level").value_counts()
     return counts.sort("count", "level", descending=True).to_series().head(_MOST_LEVELS)
 
 
 def _cuts(column: pl.Series) -> Floats:
-    values, size = as_column(column).values, np.empty(1, np.int64)
+    values, size = _as_floats(column), np.empty(1, np.int64)
     ordered = np.sort(values[np.isfinite(values)])
     cuts = quantile_cuts(ordered[None], N_BINS, size, 0)[0, : size[0] - 1]
     # What seems constant in a few rows may differ, either way, in the others.

@@ -1,13 +1,14 @@
 """What is to be predicted, and which kind of task that makes."""
 
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any, Literal, get_args
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
 from featpick.arrays import Array, Ints, Mask
-from featpick.data.table import Column, as_array, as_column
+from featpick.data.column import Column, as_array, as_column
 from featpick.errors import InputError, unknown_name
 
 Task = Literal["classification", "regression", "unsupervised"]
@@ -75,9 +76,14 @@ def as_target(y: Any, n_rows: int, task: str | None) -> tuple[Target, Mask]:
     if len(distinct) == len(values) > 2:
         raise InputError("Every row has a class of its own, so the target looks like an identifier.")
     labels = labels or _plain(distinct)
-    order = sorted(range(len(labels)), key=lambda c: (isinstance(labels[c], str), labels[c]))
+    order = sorted(range(len(labels)), key=lambda c: _place(labels[c]))
     codes = np.argsort(order).astype(np.int32)[np.searchsorted(distinct, values)]
     return Target("classification", codes, tuple(labels[c] for c in order), reason), known
+
+
+def _place(label: Any) -> tuple[bool, Any]:
+    """Numbers sort first, and all else by its text, since labels need have no order of their own."""
+    return (False, label) if isinstance(label, Real) else (True, str(label))
 
 
 def _plain(numbers: Array) -> list[Any]:
