@@ -310,3 +310,31 @@ def test_a_code_in_the_target(rng):
     assert "The target is -200" in screen(data).questions[0].text
     data, _ = without_coded_targets(data)
     assert (data.rows[0], data.n_rows, screen(data).questions) == (9, N - 9, ())
+
+
+@pytest.mark.parametrize("code", [-(2**63), 2**32 - 1, -666_666_666, -np.finfo(float).max])
+def test_codes_that_programs_write(rng, y, code):
+    amounts = np.where(rng.random(N) < 0.05, float(code), rng.integers(100, size=N))
+    assert screened({"x": amounts}, y).missing_codes == {0: (code,)}
+
+
+def test_signed_hashes_and_huge_numbers_are_identifiers_but_a_score_of_an_id_is_not(rng, y):
+    columns = {
+        "digest": rng.integers(-(2**63), 2**63, N),
+        "event": 2**62 + rng.permutation(N),
+        "id_score": rng.choice(10**4, N, replace=False) + 10**4 * y,
+    }
+    assert kinds(screened(columns, y)) == {"digest": "identifier", "event": "identifier"}
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_the_target_in_a_few_rows_is_questioned(rng, y, task):
+    target = y if task == "classification" else rng.normal(size=N)
+    found = screened({"x": np.where(rng.random(N) < 0.3, target, np.nan)}, target)
+    assert (found.set_aside, asked(found)) == ({}, [0])
+
+
+def test_blanks_that_are_one_of_many_classes_are_questioned(rng):
+    y = rng.integers(4, size=N)
+    ended = np.where(y == 0, np.nan, rng.normal(size=N))
+    assert asked(screened({"ended": ended, "shuffled": rng.permutation(ended)}, y)) == [0]

@@ -17,6 +17,8 @@ _FEWEST_ROWS = 8
 _FEWEST_ROWS_FOR_SHAPE = 50
 _MOST_UNNAMED = 3
 _WORDS_IN_TEXT = 4
+# Signed hashes of 32 or 64 bits reach below this; no other identifier is negative.
+_SIGNED_HASH = -(2**30)
 
 
 def find_identifiers(data: Dataset, survey: Survey, among: Mask) -> dict[int, Verdict]:
@@ -103,7 +105,7 @@ def _sorts_target(data: Dataset, values: Floats) -> bool:
 def _look_issued(ordered: Floats | Ints) -> bool:
     """Whether sorted integers look drawn at random from a range, or issued from a narrow band."""
     n = len(ordered)
-    if n < _FEWEST_ROWS_FOR_SHAPE or ordered[0] < 0 or ordered[-1] > 2.0**64:
+    if n < _FEWEST_ROWS_FOR_SHAPE or _SIGNED_HASH < ordered[0] < 0 or max(-ordered[0], ordered[-1]) > 2.0**64:
         return False
     extent = ordered[-1] - ordered[0]
     lower, upper = ordered[n // 4], ordered[3 * n // 4]

@@ -35,7 +35,7 @@ def hint(name: str) -> Hint:
         return "subject" if person[2] else "person"
     if _ID.fullmatch(joined):
         return "subject"
-    if _ID.fullmatch(words[-1]) or _ID.fullmatch(words[0]):
+    if _ID.fullmatch(words[-1]) or (_ID.fullmatch(words[0]) and not _QUANTITY.fullmatch(words[-1])):
         return "subject" if any(map(_SUBJECT.fullmatch, words[-2:])) else "id"
     if any(map(_QUANTITY.fullmatch, words)):
         return "quantity"

@@ -7,13 +7,12 @@ import numpy as np
 from featpick.arrays import Array, Floats, Ints, Mask
 from featpick.data.dataset import Dataset
 from featpick.data.screening.findings import Question
-from featpick.data.screening.leaks import KNOWN_BEFORE, could_match_by_luck
+from featpick.data.screening.leaks import KNOWN_BEFORE, MOST_QUESTIONS, could_match_by_luck
 from featpick.data.screening.relevance import beyond_chance
 from featpick.data.screening.survey import Survey, each_column, spread, standardised, target_rows
 from featpick.phrases import listed
 
 _SHORTLIST = 5
-_MOST_QUESTIONS = 3
 _LEAST_PROMISE = 0.15
 _MOST_ROWS = 20_000
 _MOST_WITH_ZEROS = 20
@@ -36,7 +35,7 @@ def question_strong_columns(data: Dataset, survey: Survey, among: Mask) -> list[
     scored.sort(key=lambda entry: -entry[0])
     scores = [entry[0] for entry in scored] + [0.0]
     n_asked = 0
-    for i, score in enumerate(scores[:-1][:_MOST_QUESTIONS]):
+    for i, score in enumerate(scores[:-1][:MOST_QUESTIONS]):
         if score >= _NEARLY_PERFECT or (score >= _STRONG and 1 - scores[i + 1] > 2 * (1 - score)):
             n_asked = i + 1
     return [
@@ -69,7 +68,7 @@ def question_telling_zeros(data: Dataset, survey: Survey, among: Mask) -> list[Q
             )
             questions.append(Question(j, f"{data.names[j]} has {rows} in one class. {KNOWN_BEFORE}"))
     # Where many columns do so, that is how the classes differ.
-    return questions if len(questions) <= _MOST_QUESTIONS else []
+    return questions if len(questions) <= MOST_QUESTIONS else []
 
 
 def question_exact_sum(data: Dataset, survey: Survey, among: Mask) -> list[Question]:
@@ -116,7 +115,7 @@ def _most_promising(survey: Survey, among: Mask, most: int) -> Ints:
 def _score(data: Dataset, values: Floats, nominal: bool) -> tuple[float, str]:
     """Return how well one column predicts, and that in words; 0 if the best of many could be luck."""
     if data.n_classes > 2:
-        accuracy = _balanced_accuracy(_levels(values, nominal, data.n_classes), data.y)
+        accuracy = _recall_by_majority(_levels(values, nominal, data.n_classes), data.y)
         return (accuracy * data.n_classes - 1) / (
             data.n_classes - 1
         ), f"a balanced accuracy of {accuracy:.2f}"
@@ -172,8 +171,8 @@ def _means_of_others(levels: Ints, y: Floats) -> Floats:
     return means[cells ^ 1]
 
 
-def _balanced_accuracy(levels: Ints, y: Ints) -> float:
-    """Score the rule "the commonest class among the other rows of this level"."""
+def _recall_by_majority(levels: Ints, y: Ints) -> float:
+    """Return the mean recall of the rule "the commonest class among the other rows of this level"."""
     sizes = np.bincount(y)
     cells, counts = np.unique(levels * len(sizes) + y, return_counts=True)
     level, label = np.divmod(cells, len(sizes))
