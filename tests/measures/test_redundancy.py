@@ -144,3 +144,21 @@ def test_calibration_refuses_too_little(rng):
             calibrate(too_few)
     with pytest.raises(InputError, match="from 2 to 3 groups"):
         calibrate(tables, n_groups=4)
+
+
+def test_the_error_of_a_single_probe_is_honest(monkeypatch):
+    rng = np.random.default_rng(0)
+    data = Dataset.of(rng.normal(size=(400, 200)) + 0.3 * rng.normal(size=(400, 1)))
+    (exact,) = spectrum.k_index_figures(data, 0)
+    monkeypatch.setattr(spectrum, "MOST_EXACT_SIDE", 100)
+    monkeypatch.setattr(spectrum, "_PROBED_DIMENSIONS", 100)
+    figures = [spectrum.k_index_figures(data, seed)[0] for seed in range(30)]
+    assert figures[0].sample.startswith("1 random probe of")
+    assert 0.5 < np.mean([((each.value - exact.value) / each.error) ** 2 for each in figures]) < 1.6
+
+
+def test_k_index_of_many_levels_equals_that_in_double_precision(monkeypatch):
+    frame = pd.DataFrame(np.random.default_rng(0).integers(9, size=(600, 40))).astype(str)
+    single = profile(frame).k_index
+    monkeypatch.setattr(spectrum, "_MANY_LEVELS", 10_000)
+    assert single == pytest.approx(profile(frame).k_index, abs=1e-6)

@@ -47,10 +47,8 @@ def column_shape(data: Dataset) -> Shape:
 
     def measure(columns: slice | Ints) -> None:
         block, n_omitted, _ = block_of(data, columns)
-        with_levels, facts = np.flatnonzero(data.n_levels[columns]), np.empty((len(block), 6))
-        entropies = [_level_entropy(block[j]) for j in with_levels]
-        describe(block, np.fmin.reduce(block, axis=1), np.fmax.reduce(block, axis=1), n_omitted, facts)
-        facts[with_levels, 5] = entropies
+        low, high = np.fmin.reduce(block, axis=1), np.fmax.reduce(block, axis=1)
+        describe(block, low, high, data.n_levels[columns], n_omitted, facts := np.empty((len(block), 6)))
         out[columns] = facts
 
     run(measure, column_sets(data))
@@ -68,9 +66,3 @@ def standardised(data: Dataset, columns: Ints, rows: slice | Ints = slice(None),
     deviation = shape.deviation[columns]
     shift_and_scale(block, shape.mean[columns], 1 / np.where(deviation > 0, deviation, np.inf), gap)
     return block
-
-
-def _level_entropy(values: Floats) -> float:
-    counts = np.bincount(values[~np.isnan(values)].astype(np.intp))
-    shares = counts[counts > 0] / counts.sum()
-    return float(shares @ np.log(1 / shares))

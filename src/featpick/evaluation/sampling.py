@@ -50,12 +50,10 @@ def as_unweighted(data: Dataset) -> Dataset:
 
 def as_seed(random_state: Any) -> int:
     """Turn what scikit-learn takes as ``random_state`` into one seed."""
-    if isinstance(random_state, Integral) and 0 <= int(random_state) < 1 << 32:
-        return int(random_state)
+    if isinstance(random_state, Integral) and int(random_state) >= 0:
+        return int(random_state) % (1 << 32)  # scikit-learn takes no larger seed.
     if isinstance(random_state, np.random.RandomState):
         return int(random_state.randint(1 << 31))
     if random_state is None or isinstance(random_state, np.random.Generator):
         return int(np.random.default_rng(random_state).integers(1 << 31))
-    raise InputError(
-        f"random_state must be a whole number from 0 to 2**32 - 1, or None, not {random_state!r}."
-    )
+    raise InputError(f"random_state must be None or a whole number from 0 up, not {random_state!r}.")

@@ -64,6 +64,9 @@ def cramers_v(codes: Codes, sizes: Ints, left: Ints, right: Ints) -> Floats:
     for a in range(len(left)):
         first, height = codes[left[a]], sizes[left[a]]
         for b in range(len(right)):
+            if b < a < len(right) and left[a] == right[a] and left[b] == right[b]:
+                out[0, a, b], out[1, a, b] = out[0, b, a], out[1, b, a]
+                continue
             second, width = codes[right[b]], sizes[right[b]]
             stride = width + 1
             for i in range(len(first)):

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from featpick.arrays import Floats
+from featpick.arrays import Floats, Ints
 from featpick.kernels.compile import kernel, vector_kernel
 
 # A value on the edge between two bins goes above it, whichever way its position was rounded.
@@ -27,8 +27,7 @@ def _central_sums(values: Floats, centre: float) -> tuple[int, float, float, flo
 
 
 @kernel
-def _binned_entropy(positions: Floats, known: int, zero: float, n_omitted: int) -> float:
-    n_bins = max(2, int(math.sqrt(known)))
+def _binned_entropy(positions: Floats, n_bins: int, known: int, zero: float, n_omitted: int) -> float:
     counts = np.zeros(n_bins, np.int64)
     for i in range(len(positions)):
         if not np.isnan(positions[i]):
@@ -43,11 +42,11 @@ def _binned_entropy(positions: Floats, known: int, zero: float, n_omitted: int) 
 
 
 @kernel
-def describe(block: Floats, low: Floats, high: Floats, n_omitted: int, out: Floats) -> None:
+def describe(block: Floats, low: Floats, high: Floats, n_levels: Ints, n_omitted: int, out: Floats) -> None:
     """Write each column's count, mean, deviation, skewness, kurtosis and entropy into its row of ``out``.
 
     ``low`` and ``high`` are the columns' extremes. Each has ``n_omitted`` more zeros than the block shows,
-    which is overwritten.
+    which is overwritten. A column with levels gets a bin for each.
     """
     for j in range(len(block)):
         values, origin, extent = block[j], low[j], high[j] - low[j]
@@ -70,7 +69,8 @@ def describe(block: Floats, low: Floats, high: Floats, n_omitted: int, out: Floa
         out[j, 2] = math.sqrt(second / known) * extent if varies else 0.0
         out[j, 3] = third / known / (variance * math.sqrt(variance))
         out[j, 4] = fourth / known / (variance * variance) - 3
-        out[j, 5] = _binned_entropy(values, known, zero, n_omitted) if varies else 0.0
+        n_bins = round(extent) + 1 if varies and n_levels[j] else max(2, int(math.sqrt(known)))
+        out[j, 5] = _binned_entropy(values, n_bins, known, zero, n_omitted) if varies else 0.0
 
 
 @kernel

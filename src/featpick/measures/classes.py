@@ -11,7 +11,7 @@ from featpick.data.dataset import Dataset
 from featpick.execution import run
 from featpick.kernels.correlation import FEWEST_ROWS, known_sums
 from featpick.measures.figure import Figure, undefined
-from featpick.measures.mvs import ratio_error, sample_anchors
+from featpick.measures.mvs import FEWEST_ANCHORS, ratio_error, sample_anchors
 from featpick.measures.redundancy import anchor_sample
 
 Outcome = TypeVar("Outcome")
@@ -36,7 +36,8 @@ def each_class(measure: Callable[[Dataset], Outcome], views: Sequence[Dataset]) 
 
 def mean_correlation_figures(data: Dataset, random_state: int) -> list[Figure]:
     """Measure the mean association of the pairs within each class, averaged over the classes."""
-    anchors = sample_anchors(data, random_state)
+    # A mean needs far fewer pairs than the search for partners does.
+    anchors = sample_anchors(data, random_state, FEWEST_ANCHORS)
 
     def measure(view: Dataset) -> Floats:
         # A view of its own lets a class's standardised cells go as soon as the class is done.

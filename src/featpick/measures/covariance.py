@@ -14,7 +14,7 @@ from featpick.data.scaled import scaled_operator
 from featpick.data.shape import column_shape, standardised
 from featpick.data.sparse import is_packed
 from featpick.data.sums import add_up
-from featpick.execution import spans
+from featpick.execution import run, spans
 from featpick.measures.classes import class_views, each_class
 from featpick.measures.figure import Figure, undefined
 from featpick.phrases import counted
@@ -28,6 +28,8 @@ _MOST_COMPONENTS = 20
 _FEWEST_CLASS_ROWS = 5
 _MOST_EXACT_COLUMNS = 256
 _SUBSPACE_PASSES = 3
+# More would push the random accesses of a sparse product out of the processor's cache.
+_DIRECTIONS_AT_ONCE = 8
 _CHUNK_CELLS = 1 << 17
 _THINNEST_CHUNK = 64
 
@@ -155,7 +157,8 @@ def _principal_axes(data: Dataset, columns: Ints, n_components: int, rng: np.ran
 
     def times_scatter(directions: Floats) -> Floats:
         if operator is not None:
-            return directions @ operator @ operator.T
+            lots = spans(len(directions), _DIRECTIONS_AT_ONCE)
+            return np.vstack(run(lambda some: directions[some] @ operator @ operator.T, lots))
 
         def term(rows: slice) -> Floats:
             block = standardised(data, columns, rows)

@@ -15,8 +15,7 @@ from featpick.measures.calibration import PAPER, Calibration
 
 MOST_EXACT_COLUMNS = 20_000
 NEAR_DUPLICATE = 0.95
-
-_FEWEST_ANCHORS = 200
+FEWEST_ANCHORS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,12 +104,12 @@ def _structure(data: Dataset, random_state: int, calibration: Calibration) -> Co
     )
 
 
-def sample_anchors(data: Dataset, random_state: int) -> Ints | None:
+def sample_anchors(data: Dataset, random_state: int, size: int | None = None) -> Ints | None:
     """Choose the columns to pair with all others, or None if every pair is affordable."""
     columns = np.flatnonzero(measurable(data))
     if len(columns) <= MOST_EXACT_COLUMNS:
         return None
-    size = max(_FEWEST_ANCHORS, MOST_EXACT_COLUMNS**2 // 2 // len(columns))
+    size = size or max(FEWEST_ANCHORS, MOST_EXACT_COLUMNS**2 // 2 // len(columns))
     return np.sort(np.random.default_rng(random_state).choice(columns, size, replace=False))
 
 

@@ -1,10 +1,8 @@
-"""The profile of a table: every measure, with what it means."""
+"""Taking every measure of a table."""
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
-from functools import cached_property
-from numbers import Integral
+from dataclasses import replace
 from operator import call
 from typing import TYPE_CHECKING, Any
 
@@ -15,8 +13,8 @@ from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
 from featpick.data.prepare import in_memory
 from featpick.data.shape import VERY_SKEWED, column_shape
-from featpick.data.target import Task
-from featpick.errors import InputError, unknown_name
+from featpick.errors import unknown_name
+from featpick.evaluation.sampling import as_seed
 from featpick.measures.calibration import PAPER, Calibration, calibrate_counts
 from featpick.measures.classes import mean_correlation_figures
 from featpick.measures.columns import information_figures, shape_figures, symmetrical_uncertainty
@@ -26,98 +24,19 @@ from featpick.measures.mvs import CorrelationStructure, correlation_structure
 from featpick.measures.normality import normality_figures
 from featpick.measures.ranks import ranked
 from featpick.measures.redundancy import redundancy_figures
+from featpick.measures.result import Profile as Profile
 from featpick.measures.signal import signal_figures
 from featpick.measures.size import class_sizes, size_figures, sparsity_ratio_figures
 from featpick.measures.spectrum import k_index_figures
 from featpick.memory import capped
-from featpick.rendering import Renderable
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from featpick.data.census import Census
 
 CORRELATIONS = ("pearson", "spearman")
 
 _SMALL_CELLS = 1 << 20
 _SMALL_COLUMNS = 1000
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Profile(Renderable):
-    """The characteristics of a table. Every figure's value is also an attribute, named by its key.
-
-    Attributes
-    ----------
-    n_rows, n_features, n_classes, mvs, group, k_index, ds, log_dsr, mean_correlation, normality, sdr, \
-intrinsic_dimension, idr, feature_noise, ...
-        The values of the figures; None where one is undefined, and `figure` then says why.
-    figures : tuple of Figure
-        Always the same keys in the same order, section by section.
-    histogram : tuple of 10 floats
-        The share of the pairs of columns whose association is in [0, 0.1), ..., [0.9, 1].
-    columns : polars.DataFrame
-        A row for each column: name, type, missing_share, skewness, kurtosis, entropy, su, partner and
-        partner_strength; null where one does not apply.
-    skewed : tuple of str
-        The columns whose |skewness| is 15 or more, the most skewed first.
-    duplicates : tuple of tuple of str
-        The groups of near-duplicate columns.
-    task, correlation : str
-        The task that was measured for, and the kind of correlation.
-    calibration : Calibration
-        The weights and limits behind ``mvs`` and ``group``.
-    notes : tuple of str
-        How missing and infinite values were treated.
-    """
-
-    task: Task
-    correlation: str
-    calibration: Calibration
-    figures: tuple[Figure, ...]
-    histogram: tuple[float, ...]
-    skewed: tuple[str, ...]
-    duplicates: tuple[tuple[str, ...], ...]
-    notes: tuple[str, ...]
-    _by_column: dict[str, list[Any]]
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in KEYS:
-            raise AttributeError(f"'Profile' object has no attribute {name!r}")
-        return self.figure(name).value
-
-    def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *KEYS]
-
-    def __repr__(self) -> str:
-        return f"<Profile: {self.n_rows:,} x {self.n_features:,}, {self.figure('group').text}>"
-
-    def figure(self, key: str) -> Figure:
-        """Return one figure, with its meaning and its error."""
-        if key not in KEYS:
-            raise unknown_name("figure", key, KEYS)
-        return self.figures[KEYS.index(key)]
-
-    @cached_property
-    def columns(self) -> "pl.DataFrame":
-        import polars as pl
-
-        text = ("name", "type", "partner")
-        return pl.DataFrame(self._by_column, {key: str if key in text else float for key in self._by_column})
-
-    def to_dict(self) -> dict[str, Any]:
-        rows = zip(*self._by_column.values(), strict=True)
-        return {
-            "task": self.task,
-            "correlation": self.correlation,
-            **{figure.key: figure.value for figure in self.figures},
-            "histogram": list(self.histogram),
-            "skewed": list(self.skewed),
-            "duplicates": [list(group) for group in self.duplicates],
-            "figures": [figure.to_dict() for figure in self.figures],
-            "columns": [dict(zip(self._by_column, row, strict=True)) for row in rows],
-            "notes": list(self.notes),
-        }
 
 
 def profile(
@@ -130,7 +49,7 @@ def profile(
     memory: int | str | None = None,
     client: Any = None,
     n_jobs: int | None = None,
-    random_state: int | None = 0,
+    random_state: Any = 0,
 ) -> Profile:
     """Measure the characteristics of a table that bear on feature selection.
 
@@ -151,7 +70,7 @@ def profile(
         As in `AutoSelector`.
     n_jobs : int, optional
         The number of threads, which does not change the result.
-    random_state : int or None
+    random_state : int, Generator, RandomState or None
         Seeds the figures that are estimated from samples.
 
     Returns
@@ -172,7 +91,7 @@ def profile(
     >>> iris.figure("intrinsic_dimension").meaning
     'It takes 3 columns to hold 90% of what the single columns say about the target.'
     """
-    seed = _as_seed(random_state)
+    seed = as_seed(random_state)
     with execution.workers(n_jobs), capped(memory):
         X, y, census = in_memory(X, y, task, seed, client)
         data = Dataset.of(X, y, task=task)
@@ -194,7 +113,7 @@ def profile_of(
 
     If it is the sample of a ``census``, the counts of rows, classes and gaps are those of the whole table.
     """
-    seed = _as_seed(random_state)
+    seed = as_seed(random_state)
     correlated = _for_correlation(data, correlation)
     structure = correlation_structure(correlated, seed, calibration)
     space = class_space(data, seed)
@@ -232,7 +151,7 @@ def profile_of(
         tuple(data.names[j] for j in skewed),
         tuple(tuple(data.names[j] for j in group) for group in structure.duplicates),
         data.notes,
-        _by_column(data, structure) | {"missing_share": missing.tolist()},
+        _by_column(data, structure, missing),
     )
 
 
@@ -242,7 +161,7 @@ def calibrate(
     n_groups: int | None = None,
     correlation: str = "pearson",
     n_jobs: int | None = None,
-    random_state: int | None = 0,
+    random_state: Any = 0,
 ) -> Calibration:
     """Derive the weights and group limits of MVS from your own tables, as the paper did from its own.
 
@@ -266,7 +185,7 @@ def calibrate(
     >>> [profile(table, calibration=scale).group for table in tables[2:4]]
     ['group_1', 'group_2']
     """
-    seed = _as_seed(random_state)
+    seed = as_seed(random_state)
     with execution.workers(n_jobs):
         datasets = (_for_correlation(Dataset.of(table), correlation) for table in tables)
         return calibrate_counts((correlation_structure(data, seed).counts for data in datasets), n_groups)
@@ -276,14 +195,6 @@ def _of_a_sample(figure: Figure, n_rows: int) -> Figure:
     if figure.value is None or figure.key in ("missing_share", "nominal_share"):
         return figure
     return replace(figure, sample=figure.sample or f"a sample of {n_rows:,} rows")
-
-
-def _as_seed(random_state: int | None) -> int:
-    if random_state is None:
-        return int(np.random.default_rng().integers(1 << 32))
-    if not isinstance(random_state, Integral) or random_state < 0:
-        raise InputError(f"random_state must be None or a whole number from 0 up, not {random_state!r}.")
-    return int(random_state)
 
 
 def _for_correlation(data: Dataset, correlation: str) -> Dataset:
@@ -303,16 +214,14 @@ def _distribution_case(data: Dataset, values: dict[str, Any]) -> str:
     return "own_covariances" if differ else "one_covariance"
 
 
-def _by_column(data: Dataset, structure: CorrelationStructure) -> dict[str, list[Any]]:
-    def plain(values: Floats) -> list[float | None]:
-        return [None if math.isnan(value) else value for value in values.tolist()]
-
-    shape = column_shape(data)
+def _by_column(data: Dataset, structure: CorrelationStructure, missing_share: Floats) -> dict[str, Any]:
+    shape, names = column_shape(data), data.names
     return {
-        "name": list(data.names),
-        "type": list(data.types),
-        **{key: plain(getattr(shape, key)) for key in ("missing_share", "skewness", "kurtosis", "entropy")},
-        "su": plain(symmetrical_uncertainty(data)),
-        "partner": [None if j < 0 else data.names[j] for j in structure.partner.tolist()],
-        "partner_strength": plain(structure.partner_strength),
+        "name": names,
+        "type": data.types,
+        "missing_share": missing_share,
+        **{key: getattr(shape, key) for key in ("skewness", "kurtosis", "entropy")},
+        "su": symmetrical_uncertainty(data),
+        "partner": [None if j < 0 else names[j] for j in structure.partner.tolist()],
+        "partner_strength": structure.partner_strength,
     }

@@ -6,6 +6,7 @@ single columns, then products of two columns. What each stage adds is measured o
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -44,11 +45,12 @@ def signal_figures(data: Dataset, random_state: int) -> list[Figure]:
     if not targets.any():
         return undefined("the target does not vary in the rows that were sampled", *_KEYS)
     terms = np.clip(design(view).terms, -_CLIP, _CLIP)
+    rough = terms.astype(np.float32)
     in_first = _first_half(view, rng)
     halves = [np.flatnonzero(in_first), np.flatnonzero(~in_first)]
     # The loss of each row under the mean alone, and after each stage.
     losses = np.hstack(
-        run(lambda side: _held_out_losses(terms, targets, halves[side], halves[1 - side]), (0, 1))
+        run(lambda side: _held_out_losses(terms, rough, targets, halves[side], halves[1 - side]), (0, 1))
     )
     sample = f"models learned on one half of {view.n_rows:,} rows and tested on the other"
     if view.n_columns < data.n_columns:
@@ -103,24 +105,26 @@ def _first_half(data: Dataset, rng: np.random.Generator) -> Mask:
     return rng.permutation(units.max() + 1)[units] % 2 == 0
 
 
-def _held_out_losses(terms: Floats, targets: Floats, train: Ints, test: Ints) -> Floats:
+def _held_out_losses(terms: Floats, rough: Floats, targets: Floats, train: Ints, test: Ints) -> Floats:
     model = _GrowingModel(targets, train)
-    seen = terms[:, train]
+    # These only choose among the terms, for which single precision is enough.
+    seen = rough.take(train, axis=1)
+    bent = np.abs(seen)
     seen -= seen.mean(axis=1, keepdims=True)
-    bent = np.abs(terms[:, train])
     bent -= bent.mean(axis=1, keepdims=True)
+    for_lines, for_bends = (partial(_evidence, each, np.square(each)) for each in (seen, bent))
 
     def bends(picks: Ints) -> Floats:
         return np.vstack([terms[picks], *(np.abs(terms[picks] - knot) for knot in _KNOTS)])
 
     losses = [model.losses(test)]
-    lines = model.grow(lambda residuals: _evidence(seen, residuals), lambda picks: terms[picks])
+    lines = model.grow(for_lines, lambda picks: terms[picks])
     losses.append(model.losses(test))
     model.add(bends(lines))
-    curves = model.grow(lambda residuals: _evidence(bent, residuals), bends)
+    curves = model.grow(for_bends, bends)
     losses.append(model.losses(test))
 
-    promise = _evidence(seen, targets[:, train]) + _evidence(bent, targets[:, train])
+    promise = for_lines(targets[:, train]) + for_bends(targets[:, train])
     promise[lines] = promise[curves] = np.inf
     affordable = math.isqrt(_PAIR_WORK // (len(train) * (len(targets) + 1)))
     paired = np.argsort(-promise, kind="stable")[: min(_MOST_PAIRED, affordable)]
@@ -165,15 +169,16 @@ class _GrowingModel:
         return np.square(self.residuals[:, rows]).sum(axis=0)
 
 
-def _evidence(terms: Floats, residuals: Floats) -> Floats:
+def _evidence(terms: Floats, squares: Floats, residuals: Floats) -> Floats:
     """Return each term's squared z-score against the residuals, allowing for their uneven spread."""
-    spread = np.square(terms) @ np.square(residuals).sum(axis=0)
+    residuals = residuals.astype(np.float32)
+    spread = squares @ np.square(residuals).sum(axis=0)
     return np.square(terms @ residuals.T).sum(axis=1) / (spread + 1e-12)
 
 
 def _pair_evidence(terms: Floats, residuals: Floats) -> Floats:
     """Do as `_evidence` for the product of every two terms, without forming the products."""
-    terms, residuals = terms.astype(np.float32), residuals.astype(np.float32)
+    residuals = residuals.astype(np.float32)
     weighted = np.square(terms) * np.linalg.norm(residuals, axis=0)
     signal = np.sum([np.square((terms * residual) @ terms.T) for residual in residuals], axis=0)
     return signal / (weighted @ weighted.T + 1e-12)

@@ -16,13 +16,18 @@ from featpick.data.sums import add_up
 from featpick.execution import spans
 from featpick.measures.figure import Figure, percent, undefined
 from featpick.measures.redundancy import why_no_pairs
+from featpick.phrases import counted
 
 MOST_EXACT_SIDE = 2048
 
 _BLOCK_CELLS = 1 << 18
 _THINNEST_BLOCK = 256
+# Beyond this many levels in all, their products are worth taking in single precision.
+_MANY_LEVELS = 256
 _SPARSE_PIECES = 4
-_PROBES = 8
+_MOST_PROBES = 8
+# The error falls with probes times dimensions, so a large matrix needs few probes.
+_PROBED_DIMENSIONS = 1 << 16
 _LANCZOS_STEPS = 48
 
 
@@ -39,9 +44,10 @@ def k_index_figures(data: Dataset, random_state: int) -> list[Figure]:
     if terms.side <= MOST_EXACT_SIDE:
         spread = float(np.minimum(np.linalg.eigvalsh(terms.gram()), 1).sum())
     else:
-        estimates = _lanczos_traces(terms, np.random.default_rng(random_state))
-        spread, sample = float(estimates.mean()), f"{_PROBES} random probes of the correlation matrix"
-        error = float(estimates.std(ddof=1)) / math.sqrt(_PROBES) / (terms.rank - 1)
+        n_probes = min(_MOST_PROBES, -(-_PROBED_DIMENSIONS // terms.side))
+        spread, deviation = _lanczos_trace(terms, n_probes, np.random.default_rng(random_state))
+        sample = f"{counted(n_probes, 'random probe')} of the correlation matrix"
+        error = deviation / (terms.rank - 1)
     k = min(1.0, max(0.0, (terms.rank - spread) / (terms.rank - 1)))
     meaning = f"Taken all together, the columns are {percent(k)} of the way from uncorrelated to identical"
     if terms.rank >= data.n_rows:
@@ -60,29 +66,26 @@ class _Terms:
         self.data, self.levels = data, many_levels(data)
         nominal = self.levels.position[columns] >= 0
         self.numeric = columns[~nominal]
-        self.shares: dict[int, Floats] = {}
-        for j in columns[nominal].tolist():
-            place = self.levels.position[j]
-            counts = np.bincount(self.levels.codes[place])[: self.levels.sizes[place]]
-            self.shares[j] = counts / counts.sum()
-        n_terms = len(self.numeric) + sum(map(len, self.shares.values()))
-        self.rank = n_terms - len(self.shares)
+        places = {j: self.levels.position[j] for j in columns[nominal].tolist()}
+        n_terms = len(self.numeric) + int(self.levels.sizes[list(places.values())].sum())
+        self.precision = np.float32 if n_terms - len(self.numeric) > _MANY_LEVELS else np.float64
+        self.contrasts = {j: self._contrasts(place) for j, place in places.items()}
+        self.rank = n_terms - len(self.contrasts)
         self.side, self.tall = min(n_terms, data.n_rows), n_terms <= data.n_rows
         thickness = max(_THINNEST_BLOCK, _BLOCK_CELLS // self.side)
-        self._operators: list[Any] | None = None
-        if is_packed(data) and self.side > MOST_EXACT_SIDE:
+        stays_sparse = is_packed(data) and self.side > MOST_EXACT_SIDE
+        if stays_sparse:
             thickness = -(-max(n_terms, data.n_rows) // _SPARSE_PIECES)
         if self.tall:
             self.pieces = [(columns, rows) for rows in spans(data.n_rows, thickness)]
         else:
             cut = spans(len(columns), thickness * len(columns) // n_terms)
             self.pieces = [(columns[span], slice(None)) for span in cut]
-        if is_packed(data) and self.side > MOST_EXACT_SIDE:
-            self._operators = [self._operator(*piece) for piece in self.pieces]
+        self._operators = [self._operator(*piece) for piece in self.pieces] if stays_sparse else None
 
     def gram(self) -> Floats:
         """Return the correlation matrix or, for a wide table, a smaller one with the same eigenvalues."""
-        gram = self.total(lambda block: block @ block.T)
+        gram = self.total(lambda block: block @ block.T).astype(np.float64, copy=False)
         gappy = np.flatnonzero(column_shape(self.data).missing_share[self.numeric])
         if self.tall and len(gappy):
             # Filling gaps weakens a correlation, so it is taken from the rows that have both cells.
@@ -108,33 +111,39 @@ class _Terms:
         block = standardised(self.data, columns[~nominal], rows)
         block *= 1 / np.sqrt(known[columns[~nominal], None])
         if nominal.any():
-            others = [self._contrasts(j, rows) / math.sqrt(known[j]) for j in columns[nominal].tolist()]
-            block = np.vstack([block, *others])
+            codes, places = self.levels.codes[:, rows], self.levels.position
+            others = [self.contrasts[j].take(codes[places[j]], axis=1) for j in columns[nominal].tolist()]
+            block = np.vstack([block, *others], dtype=self.precision)
         return block if self.tall else block.T
 
-    def _contrasts(self, column: int, rows: slice) -> Floats:
-        root = np.sqrt(self.shares[column])
+    def _contrasts(self, place: int) -> Floats:
+        """Return the terms of each code of a nominal column."""
+        counts = np.bincount(self.levels.codes[place])[: self.levels.sizes[place]]
+        root = np.sqrt(counts / counts.sum())
         by_code = np.column_stack([np.diag(1 / root) - root[:, None], np.zeros(len(root))])
-        return by_code[:, self.levels.codes[self.levels.position[column], rows]]
+        return (by_code / math.sqrt(counts.sum())).astype(self.precision)
 
 
-def _lanczos_traces(terms: _Terms, rng: np.random.Generator) -> Floats:
-    """Estimate sum min(lambda, 1), once for each probe, by stochastic Lanczos quadrature."""
-    basis = np.zeros((_PROBES, _LANCZOS_STEPS, terms.side))
-    reduced = np.zeros((_PROBES, _LANCZOS_STEPS, _LANCZOS_STEPS))
-    vectors = rng.choice([-1.0, 1.0], (_PROBES, terms.side)) / math.sqrt(terms.side)
+def _lanczos_trace(terms: _Terms, n_probes: int, rng: np.random.Generator) -> tuple[float, float]:
+    """Estimate sum min(lambda, 1) by stochastic Lanczos quadrature, and bound its standard error."""
+    basis = np.empty((n_probes, _LANCZOS_STEPS, terms.side))
+    reduced = np.zeros((n_probes, _LANCZOS_STEPS, _LANCZOS_STEPS))
+    vectors = rng.choice([-1.0, 1.0], (n_probes, terms.side)) / math.sqrt(terms.side)
 
     def multiply(vectors: Floats) -> Floats:
         return terms.total(lambda block: vectors @ block @ block.T)
 
     for step in range(_LANCZOS_STEPS):
         basis[:, step] = vectors
-        vectors = multiply(vectors)
+        vectors, so_far = multiply(vectors), basis[:, : step + 1]
         for _ in range(2):  # One pass leaves enough rounding for a large eigenvalue to be found again.
-            overlap = np.einsum("psi,pi->ps", basis, vectors)
-            reduced[:, step] += overlap
-            vectors -= np.einsum("ps,psi->pi", overlap, basis)
+            overlap = vectors[:, None] @ so_far.mT
+            reduced[:, step, : step + 1] += overlap[:, 0]
+            vectors -= (overlap @ so_far)[:, 0]
         length = np.linalg.norm(vectors, axis=1, keepdims=True)
         vectors /= np.where(length > 1e-8, length, np.inf)
     nodes, axes = np.linalg.eigh(reduced)
-    return terms.side * (np.clip(nodes, 0, 1) * axes[:, 0] ** 2).sum(axis=1)
+    values, weights = np.clip(nodes, 0, 1), axes[:, 0] ** 2 / n_probes
+    mean = float(np.vdot(weights, values))
+    # A probe of signs has twice the squares off the diagonal as its variance (Hutchinson 1989).
+    return terms.side * mean, math.sqrt(2 * terms.side * np.vdot(weights, (values - mean) ** 2) / n_probes)
