@@ -169,7 +169,8 @@ def _split_polars(frame: Any) -> _Parts:
     in_numpy = {kind for kind in numeric if not kind.__name__.endswith("128")}
     plain = np.flatnonzero([kind in in_numpy for kind in kinds])
     numbers = frame if len(plain) == frame.width else pl.DataFrame(list(map(frame.to_series, plain.tolist())))
-    return plain, numbers.to_numpy(), lambda others: list(map(frame.to_series, others))
+    values = numbers.to_numpy() if len(plain) else np.empty((frame.height, 0))
+    return plain, values, lambda others: list(map(frame.to_series, others))
 
 
 def _split_arrow(frame: Any) -> _Parts:
