@@ -1,5 +1,5 @@
-"""Numba functions on plain arrays.
+"""Numba functions on plain arrays. Each has a slow, obvious twin in the tests.
 
-A kernel calls only kernels of its own file: Numba's disk cache does not notice that a callee in another
-file has changed. Each has a slow, obvious twin in the tests.
+Numba's disk cache notices a change only in a kernel's own file. After editing a function that another file
+calls, touch that file too.
 """

@@ -7,7 +7,7 @@ codes ``0 .. size - 1``, and ``size`` where it is missing. Cut points are learne
 import numpy as np
 
 from featpick.arrays import Codes, Floats, Ints
-from featpick.kernels.compile import kernel
+from featpick.kernels.compile import kernel, step
 
 MOST_BINS = 255
 _CHUNK = 2048
@@ -54,7 +54,7 @@ def equal_width_codes(block: Floats, n_bins: int, sizes: Ints, codes: Codes, pad
         sizes[j] = size
 
 
-@kernel
+@step
 def _midpoint(below: float, above: float) -> float:
     middle = below / 2 + above / 2
     return middle if below <= middle < above else below

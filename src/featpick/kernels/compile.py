@@ -4,16 +4,18 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from numba import njit
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
 
 def _compile(function: Function, **options: Any) -> Function:
-    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
-        return njit(function, cache=True, **options)
+        return njit(function, cache=True, nogil=True, **_OPTIONS, **options)
     except RuntimeError:  # Neither the package nor the home folder can be written to.
-        return njit(function, **options)
+        return njit(function, nogil=True, **_OPTIONS, **options)
 
 
 def kernel(function: Function) -> Function:
@@ -24,3 +26,11 @@ def kernel(function: Function) -> Function:
 def vector_kernel(function: Function) -> Function:
     """Compile like `kernel`, but let sums be reordered so that they vectorise. NaN keeps its meaning."""
     return _compile(function, fastmath={"reassoc", "contract", "nsz"})
+
+
+def step(function: Function) -> Function:
+    """Compile a small part of a kernel, which may neither allocate nor return an array.
+
+    It gets no entry from Python and counts no references, so a call costs nothing.
+    """
+    return register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function)

@@ -5,39 +5,29 @@ A *context* is a pair of ``given`` and ``outcome`` values that occurs; ``groups`
 shuffled, in the fixed point of ``n_log_n``; the row's last entry is the size of the group.
 """
 
-from typing import Any
-
 import numpy as np
-from numba.extending import intrinsic
 
 from featpick.arrays import Codes, Floats, Ints, Mask
-from featpick.kernels.compile import kernel
+from featpick.kernels.bits import count_ones
+from featpick.kernels.compile import kernel, step
 from featpick.kernels.counting import Entries, count_entries
 
 EXACT_CHANCE = 32
 _ROUNDING = 1e-12
 
 
-def _define_ones(typing_context: Any, word: Any) -> Any:
-    return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
-
-
-# The number of set bits in a word.
-_ones = intrinsic(_define_ones)
-
-
-@kernel
+@step
 def _count_bits(context_bits: Ints, code_bits: Ints, width: int, table: Ints) -> None:
     """Count 64 rows at a time, from one row of bits for each context and each code."""
     for code in range(width):
         for context in range(len(context_bits)):
             count = np.uint64(0)
             for word in range(code_bits.shape[1]):
-                count += _ones(context_bits[context, word] & code_bits[code, word])
+                count += count_ones(context_bits[context, word] & code_bits[code, word])
             table[context * width + code] = count
 
 
-@kernel
+@step
 def _add_chance(size: int, total: int, n_log_n: Ints, odds: Floats, chance: Floats) -> None:
     """Add to ``chance[m]`` what m rows drawn from ``total`` earn by chance in a context of ``size`` rows."""
     odds[0], surprise = 1.0, n_log_n[total] / total - n_log_n[size] / size

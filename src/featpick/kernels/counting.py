@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from featpick.arrays import Codes, Floats, Ints
-from featpick.kernels.compile import kernel
+from featpick.kernels.compile import kernel, step
 
 Entries = tuple[Ints, Ints, Codes, Codes]
 """Sparse codes: where each column's entries start, their rows, their codes, and each column's code for 0."""
@@ -28,7 +28,7 @@ def entropy_table(n_rows: int) -> tuple[Ints, float]:
     return np.rint(table / unit).astype(np.int64), unit
 
 
-@kernel
+@step
 def count_entries(
     entries: Entries, j: int, labels: Ints, totals: Ints, steps: tuple[int, int], table: Ints
 ) -> None:
@@ -119,7 +119,7 @@ def _spread_gaps(table: Floats, second_has_gaps: np.bool_) -> None:
         table[height, b] = 0
 
 
-@kernel
+@step
 def _entropies(table: Floats) -> tuple[float, float, float]:
     """Return the entropy of the rows, that of the columns, and their mutual information."""
     total = rows = columns = cells = 0.0

@@ -3,10 +3,10 @@
 import numpy as np
 
 from featpick.arrays import Ints, Mask
-from featpick.kernels.compile import kernel
+from featpick.kernels.compile import kernel, step
 
 
-@kernel
+@step
 def _extent(apart: Ints, left: Mask, radius: np.uint16) -> int:
     farthest = np.uint16(0)
     for j in range(len(apart)):

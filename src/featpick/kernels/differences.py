@@ -11,7 +11,7 @@ column's difference from a gap, and is -1 for a numeric column.
 import numpy as np
 
 from featpick.arrays import Floats, Ints
-from featpick.kernels.compile import kernel
+from featpick.kernels.compile import kernel, step
 from featpick.kernels.lanes import WIDTH, Lanes, add_pairs, as_floats, if_less, load, repeat, store
 
 UNIT = 720_720
@@ -53,7 +53,7 @@ def quantise(block: Floats, gap_costs: Ints, panels: Ints) -> tuple[Floats, Floa
     return ranges, row_sums
 
 
-@kernel
+@step
 def _difference(a: Lanes, b: Lanes, gap_costs: Lanes) -> Lanes:
     zero, unit = repeat(0), repeat(UNIT)
     low, high = if_less(a, b, a, b), if_less(a, b, b, a)
@@ -63,7 +63,7 @@ def _difference(a: Lanes, b: Lanes, gap_costs: Lanes) -> Lanes:
     return if_less(gap_costs, zero, as_numbers, as_levels)
 
 
-@kernel
+@step
 def _add_minima(sums: Four, x: Lanes, others: Four) -> Four:
     a, b, c, d = others
     return (
@@ -74,7 +74,7 @@ def _add_minima(sums: Four, x: Lanes, others: Four) -> Four:
     )
 
 
-@kernel
+@step
 def _add_differences(sums: Four, x: Lanes, others: Four, gap_costs: Lanes) -> Four:
     return (
         sums[0] + _difference(x, others[0], gap_costs),
@@ -84,7 +84,7 @@ def _add_differences(sums: Four, x: Lanes, others: Four, gap_costs: Lanes) -> Fo
     )
 
 
-@kernel
+@step
 def _fold(four: Four) -> Lanes:
     """Add lanes in fours. Folding four such results leaves the totals of sixteen vectors."""
     return add_pairs(add_pairs(four[0], four[1]), add_pairs(four[2], four[3]))
@@ -148,7 +148,7 @@ def manhattan(
     return out
 
 
-@kernel
+@step
 def _weighted(own: Lanes, other: Lanes, weight: float) -> Lanes:
     step, zero = own - other, repeat(0)
     return repeat(weight) * as_floats(if_less(step, zero, zero - step, step))

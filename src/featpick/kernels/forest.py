@@ -8,16 +8,13 @@ that go left, or that occur in a node, is one machine word.
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from featpick.arrays import Codes, Floats, Ints, Mask
-from featpick.kernels.compile import kernel
+from featpick.kernels import splitting
+from featpick.kernels.compile import kernel, step
+from featpick.kernels.splitting import Histogram, Rows
 
 MOST_CODES = 64
-# A tally holds the number of draws above the number of distinct rows, so one addition counts both.
-_DRAWS = 32
-_ROWS = (1 << _DRAWS) - 1
-_ONE = np.uint64(1)
 
 
 class Sample(NamedTuple):
@@ -41,118 +38,102 @@ class Tree(NamedTuple):
     mean: Floats  # (n_nodes, n_outputs)
 
 
-@kernel
-def _random_below(state: Ints, limit: int) -> int:
-    state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return (int(np.int64(state[0] >> np.uint64(32))) * limit) >> 32
+class _Scratch(NamedTuple):
+    """What growing a tree needs, made once for all trees."""
+
+    drawn: Ints  # (2, n_rows + 1): the rows, node by node, for the even depths and the odd ones
+    extent: Ints  # (n_nodes, 3): where a node's rows start and stop, and its depth
+    untried: Ints
+    state: Ints  # of the random numbers
+    rows: Rows
+    histogram: Histogram
 
 
-@kernel
+@step
+def _best_split(
+    sample: Sample, columns: Ints, here: Ints, whole: int, limits: Ints, scratch: _Scratch
+) -> tuple[float, int, np.uint64]:
+    """Try columns at random. Return the best score, its column (-1 for none) and the codes that go right."""
+    _, _, untried, state, rows, histogram = scratch
+    best, best_column, right, n_usable = -1.0, -1, np.uint64(0), 0
+    for attempt in range(len(columns)):
+        if attempt >= limits[0] and n_usable > 0:
+            break
+        pick = attempt + splitting.random_below(state, len(columns) - attempt)
+        untried[attempt], untried[pick] = untried[pick], untried[attempt]
+        column = columns[untried[attempt]]
+        n_present = splitting.count(here, sample.codes[column], rows, histogram)
+        n_usable += n_present > 1
+        order, nominal, gap = histogram.order[:n_present], sample.nominal[column], sample.gaps[column]
+        splitting.reorder(order, nominal, gap, state)
+        best, cut = splitting.best_cut(histogram, n_present, rows.total, whole, limits[1], best)
+        if cut >= 0:
+            best_column, right = untried[attempt], splitting.right_codes(order, cut, nominal, gap)
+    return best, best_column, right
+
+
+@step
 def _grow(
-    sample: Sample, columns: Ints, draws: Codes, limits: Ints, state: Ints, tree: Tree, gains: Floats
+    sample: Sample, columns: Ints, draws: Codes, limits: Ints, scratch: _Scratch, tree: Tree, gains: Floats
 ) -> None:
     """Grow one tree on the rows in ``draws``, adding each split's gain to its column."""
-    n_tries, least_rows, most_depth = limits[0], limits[1], limits[2]
-    n_outputs, labels, values = sample.n_outputs, sample.labels, sample.values
-    rows, n_rows = np.empty(len(draws) + 1, np.uint32), 0
-    for i in range(len(draws)):
-        rows[n_rows] = i
-        n_rows += draws[i] > 0
-    # The node's rows, gathered once for all the columns that it tries.
-    label, value, tally = np.empty(n_rows, np.uint32), np.empty(n_rows), np.empty(n_rows, np.int64)
-    sums, tallies = np.zeros((MOST_CODES, n_outputs)), np.zeros(MOST_CODES, np.int64)
-    total, left, scan = np.empty(n_outputs), np.empty(n_outputs), np.empty(MOST_CODES, np.int64)
-    untried, extent = np.arange(len(columns)), np.empty((2 * n_rows + 1, 3), np.int64)
+    drawn, extent, untried, _, rows, _ = scratch
+    for j in range(len(columns)):
+        untried[j] = j
+    node, n_nodes, n_rows = -1, 1, 0
+    for row in range(len(draws)):
+        drawn[0, n_rows] = row
+        n_rows += draws[row] > 0
     extent[0, 0], extent[0, 1], extent[0, 2] = 0, n_rows, 0
-    node, n_nodes = -1, 1
     while node + 1 < n_nodes:
         node += 1
         start, stop, depth = extent[node, 0], extent[node, 1], extent[node, 2]
-        here, whole, pure = rows[start:stop], 0, True
-        for c in range(n_outputs):
-            total[c] = 0.0
-        for i in range(len(here)):
-            row = here[i]
-            label[i], value[i] = labels[row], values[row] * draws[row]
-            tally[i] = (np.int64(draws[row]) << _DRAWS) + 1
-            total[label[i]] += value[i]
-            whole += tally[i]
-            pure &= (labels[row] == labels[here[0]]) & (values[row] == values[here[0]])
-        weight, unsplit = max(1, whole >> _DRAWS), 0.0
-        for c in range(n_outputs):
-            tree.mean[node, c] = total[c] / weight
-            unsplit += total[c] * total[c] / weight
-        tree.child[node] = 0
-        if pure or len(here) < 2 * least_rows or depth == most_depth:
+        here, below = drawn[depth & 1, start:stop], drawn[~depth & 1, start:stop]
+        whole, weight, pure = splitting.gather(here, sample.labels, sample.values, draws, rows)
+        tree.child[node], unsplit = 0, 0.0
+        for c in range(sample.n_outputs):
+            tree.mean[node, c] = rows.total[c] / weight
+            unsplit += rows.total[c] * rows.total[c] / weight
+        if pure or len(here) < 2 * limits[1] or depth == limits[2]:
             continue
-
-        best, best_column, best_right, n_usable = -1.0, -1, np.uint64(0), 0
-        for attempt in range(len(columns)):
-            if attempt >= n_tries and n_usable > 0:
-                break
-            pick = attempt + _random_below(state, len(columns) - attempt)
-            untried[attempt], untried[pick] = untried[pick], untried[attempt]
-            column = columns[untried[attempt]]
-            codes, present, n_present = sample.codes[column], np.uint64(0), 0
-            for i in range(len(here)):
-                code = codes[here[i]]
-                sums[code, label[i]] += value[i]
-                tallies[code] += tally[i]
-                present |= _ONE << np.uint64(code)
-            while present:
-                scan[n_present] = trailing_zeros(present)
-                present &= present - _ONE
-                n_present += 1
-            n_usable += n_present > 1
-            # Levels come in a random order: many of them then earn no more by chance than a number does.
-            if sample.nominal[column]:
-                for i in range(n_present - 1):
-                    pick = i + _random_below(state, n_present - i)
-                    scan[i], scan[pick] = scan[pick], scan[i]
-            elif scan[n_present - 1] == sample.gaps[column] and _random_below(state, 2):
-                for i in range(n_present - 1, 0, -1):
-                    scan[i], scan[i - 1] = scan[i - 1], scan[i]
-            below, cut = 0, -1
-            for c in range(n_outputs):
-                left[c] = 0.0
-            for i in range(n_present):
-                level = np.uintp(scan[i])
-                below += tallies[level]
-                tallies[level], above, left_square, right_square = 0, whole - below, 0.0, 0.0
-                for c in range(n_outputs):
-                    left[c] += sums[level, c]
-                    sums[level, c] = 0.0
-                    left_square += left[c] * left[c]
-                    right_square += (total[c] - left[c]) * (total[c] - left[c])
-                score = left_square / (below >> _DRAWS) + right_square / (above >> _DRAWS)
-                better = (score > best) & (min(below & _ROWS, above & _ROWS) >= least_rows)
-                best, cut = (score, i) if better else (best, cut)
-            if cut >= 0:
-                best_column, best_right = untried[attempt], np.uint64(0)
-                if sample.nominal[column] or scan[cut] > scan[cut + 1]:
-                    for i in range(cut + 1, n_present):
-                        best_right |= _ONE << np.uint64(scan[i])
-                else:
-                    best_right = ~np.uint64(0) << np.uint64((scan[cut] + scan[cut + 1]) // 2 + 1)
-                    if scan[0] == sample.gaps[column]:
-                        best_right &= ~(_ONE << np.uint64(scan[0]))
-        if best_column < 0:
+        score, column, right = _best_split(sample, columns, here, whole, limits, scratch)
+        if column < 0:
             continue
-
-        codes, middle = sample.codes[columns[best_column]], 0
-        for i in range(len(here)):
-            row = here[i]
-            here[i], here[middle] = here[middle], row
-            middle += 0 if (best_right >> np.uint64(codes[row])) & _ONE else 1
-        tree.column[node], tree.right_codes[node], tree.child[node] = best_column, best_right, n_nodes
-        gains[best_column] += best - unsplit
-        extent[n_nodes, 0], extent[n_nodes, 1], extent[n_nodes, 2] = start, start + middle, depth + 1
+        middle = start + splitting.partition(here, sample.codes[columns[column]], right, below)
+        tree.column[node], tree.right_codes[node], tree.child[node] = column, right, n_nodes
+        gains[column] += score - unsplit
+        extent[n_nodes, 0], extent[n_nodes, 1], extent[n_nodes, 2] = start, middle, depth + 1
         n_nodes += 2
-        extent[n_nodes - 1, 0], extent[n_nodes - 1, 1], extent[n_nodes - 1, 2] = (
-            start + middle,
-            stop,
-            depth + 1,
-        )
+        extent[n_nodes - 1, 0], extent[n_nodes - 1, 1], extent[n_nodes - 1, 2] = middle, stop, depth + 1
+
+
+@step
+def _predict(
+    sample: Sample, columns: Ints, tree: Tree, held_out: Mask, spare: Ints, votes: Floats, gains: Floats
+) -> None:
+    """Add the tree's votes on the held-out rows, and what each split gains on them."""
+    walking, nodes, n_walking = spare[0], spare[1], 0
+    for row in range(len(held_out)):
+        walking[n_walking], nodes[row] = row, 0
+        n_walking += held_out[row] & (tree.child[0] > 0)
+    # All rows go down a level at a time, so that none waits for the one before it.
+    while n_walking:
+        n_left = np.uintp(0)
+        for i in range(n_walking):
+            walker = walking[i]
+            node, label = nodes[walker], np.uintp(sample.labels[walker])
+            code = np.uint64(sample.codes[np.uintp(columns[tree.column[node]]), walker])
+            child = tree.child[node] + ((tree.right_codes[node] >> code) & np.uint64(1))
+            change = tree.mean[child, label] - tree.mean[node, label]
+            gains[tree.column[node]] += sample.values[walker] * sample.weights[walker] * change
+            nodes[walker], walking[n_left] = child, walker
+            n_left += np.uintp(tree.child[child] > 0)
+        n_walking = int(np.intp(n_left))
+    for row in range(len(held_out)):
+        for c in range(sample.n_outputs if held_out[row] else 0):
+            mean = tree.mean[nodes[row], c]
+            votes[row, c] += mean
+            votes[row, sample.n_outputs] += mean * mean
 
 
 @kernel
@@ -165,29 +146,20 @@ def grow_trees(
     of ``votes`` gathers the sum of the predictions, then the sum of their squared lengths. Returns each
     column's gain in impurity on the drawn rows and on the held-out ones, shape (2, len(columns)).
     """
-    n_nodes, n_outputs = 2 * draws.shape[1] + 1, sample.n_outputs
-    tree = Tree(
-        np.empty(n_nodes, np.uint32),
-        np.empty(n_nodes, np.uint64),
-        np.empty(n_nodes, np.uint32),
-        np.empty((n_nodes, n_outputs)),
+    n_rows, width = draws.shape[1], max(splitting.IN_REGISTERS, sample.n_outputs)
+    n_nodes = 2 * n_rows + 1
+    links, mean = np.empty((2, n_nodes), np.uint32), np.empty((n_nodes, sample.n_outputs))
+    tree = Tree(links[0], np.empty(n_nodes, np.uint64), links[1], mean)
+    rows = Rows(np.empty(n_rows, np.uint32), np.empty(n_rows), np.empty(n_rows, np.int64), np.empty(width))
+    sums, tallies = np.zeros((MOST_CODES, width)), np.zeros(MOST_CODES, np.int64)
+    histogram = Histogram(sums, tallies, np.empty(MOST_CODES, np.uint32), np.empty(width))
+    drawn, extent = np.empty((2, n_rows + 1), np.uint32), np.empty((n_nodes, 3), np.int64)
+    scratch = _Scratch(
+        drawn, extent, np.empty(len(columns), np.int64), np.empty(1, np.uint64), rows, histogram
     )
-    gains, state = np.zeros((2, len(columns))), np.empty(1, np.uint64)
+    gains = np.zeros((2, len(columns)))
     for t in range(len(draws)):
-        state[0] = np.uint64(seed + t + 1) * np.uint64(0x9E3779B97F4A7C15)
-        _grow(sample, columns, draws[t], limits, state, tree, gains[0])
-        for row in range(held_out.shape[1]):
-            if not held_out[t, row]:
-                continue
-            node, label = np.uint64(0), np.uintp(sample.labels[row])
-            value = sample.values[row] * sample.weights[row]
-            while tree.child[node]:
-                column = tree.column[node]
-                code = np.uint64(sample.codes[np.uintp(columns[column]), row])
-                child = tree.child[node] + ((tree.right_codes[node] >> code) & _ONE)
-                gains[1, column] += value * (tree.mean[child, label] - tree.mean[node, label])
-                node = child
-            for c in range(n_outputs):
-                votes[row, c] += tree.mean[node, c]
-                votes[row, n_outputs] += tree.mean[node, c] * tree.mean[node, c]
+        scratch.state[0] = np.uint64(seed + t + 1) * np.uint64(0x9E3779B97F4A7C15)
+        _grow(sample, columns, draws[t], limits, scratch, tree, gains[0])
+        _predict(sample, columns, tree, held_out[t], drawn, votes, gains[1])
     return gains

@@ -11,7 +11,7 @@ import numpy as np
 
 from featpick.arrays import Floats, Ints
 from featpick.kernels.binning import MOST_BINS
-from featpick.kernels.compile import kernel
+from featpick.kernels.compile import kernel, step
 
 _RUN = 32
 # Rounding in the fixed-point table must not decide between two equally good cuts.
@@ -21,7 +21,7 @@ Packing = tuple[Ints, Ints]
 """For a block that leaves out zeros: the label of each cell, and each column's omitted rows by label."""
 
 
-@kernel
+@step
 def describe_classes(counts: Ints, n_log_n: Ints) -> tuple[int, int]:
     """Return the classes present, and their entropy times the number of rows."""
     present, total, spread = 0, 0, 0
@@ -32,13 +32,13 @@ def describe_classes(counts: Ints, n_log_n: Ints) -> tuple[int, int]:
     return present, n_log_n[total] - spread
 
 
-@kernel
+@step
 def log_models(k: int) -> float:
     """Return ``log2(3^k - 2)`` without overflow."""
     return k * math.log2(3.0) + math.log2(1 - 2 * math.pow(3.0, -float(k)))
 
 
-@kernel
+@step
 def _judge(
     segment: tuple[int, int, int],
     left: tuple[int, int, int],
@@ -52,7 +52,7 @@ def _judge(
     return (whole - h_left - h_right) * unit / n, (math.log2(candidates) + log_models(k) - entropies) / n
 
 
-@kernel
+@step
 def bound_runs(runs: Ints, totals: Ints, n_log_n: Ints, left: Ints, out: Ints) -> None:
     """Describe consecutive runs of rows, given their class counts, in the rows of ``out``.
 
@@ -85,7 +85,7 @@ def bound_runs(runs: Ints, totals: Ints, n_log_n: Ints, left: Ints, out: Ints) -
         out[r, 4], out[r, 5], at_start = k_right, h_right, h_left + h_right
 
 
-@kernel
+@step
 def _best_split(
     values: Floats, labels: Ints, n_log_n: Ints, unit: float, sides: Ints, runs: Ints, bounds: Ints
 ) -> tuple[int, float]:
@@ -147,7 +147,7 @@ def _best_split(
     return (split if gain > price else 0), gain
 
 
-@kernel
+@step
 def _best_packed_split(
     values: Floats,
     labels: Ints,

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from featpick.arrays import Floats
-from featpick.kernels.compile import kernel
+from featpick.kernels.compile import kernel, step
 
 _PRECISION = 1e-13
 _MOST_STEPS = 100_000
 
 
-@kernel
+@step
 def _beta_fraction(a: float, b: float, x: float) -> float:
     """Evaluate the continued fraction of the incomplete beta function (DLMF 8.17.22), as Lentz does."""
     c, d = 1.0, 1 / (1 - (a + b) * x / (a + 1))

@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from featpick.arrays import Floats, Ints
-from featpick.kernels.compile import kernel
+from featpick.kernels.compile import kernel, step
 from featpick.kernels.mdl import Packing, bound_runs, describe_classes, log_models
 
 _CHUNK = 1024
 _SAFETY_BITS = 0.01
 
 
-@kernel
+@step
 def _bucket(offset: float, n_buckets: int) -> np.int32:
     """Place an offset from 0 to 1/2 in a bucket, and a gap after the last."""
     half = np.float32(offset)
@@ -49,7 +49,7 @@ def _without_empty(counts: Ints) -> Ints:
     return counts[:filled]
 
 
-@kernel
+@step
 def _best_edge(counts: Ints, pure: bool, n_log_n: Ints, unit: float, sides: Ints, bounds: Ints) -> float:
     """Return the best gain at a bucket's edge, times the rows; NaN if some cut might be accepted.
 
