@@ -13,7 +13,7 @@ from featpick.kernels.conditional import EXACT_CHANCE, fold_information, number_
 from featpick.kernels.counting import entropy_table
 
 _COUNTS_A_TASK = 1 << 19
-_FEWEST_ROWS_FOR_BITS = 2000
+_ROWS_A_CELL_FOR_BITS = 16
 _MOST_CELLS_FOR_BITS = 128
 _VECTOR_BYTES = 128
 _NO_BITS: Ints = np.empty((0, 1, 1), np.uint64)
@@ -109,8 +109,9 @@ class Conditions:
         bits, context_bits, n_contexts = _NO_BITS, _NO_BITS[:, 0], self._facts[t, 1]
         sparse = None if self._entries is None else (self._entries, self._totals)
         # Packing costs as much as counting a few times, so it is for sums that have several terms.
-        is_long_sum = t > 0 and not self._least and n_rows >= _FEWEST_ROWS_FOR_BITS
-        if is_long_sum and sparse is None and n_contexts * columns.n_packed <= _MOST_CELLS_FOR_BITS:
+        is_long_sum = t > 0 and not self._least
+        most_cells = min(_MOST_CELLS_FOR_BITS, n_rows // _ROWS_A_CELL_FOR_BITS)
+        if is_long_sum and sparse is None and n_contexts * columns.n_packed <= most_cells:
             bits, context_bits = columns.bits, _as_bits(self._contexts[t], n_contexts)
         binned = (self._codes, bits, columns.widths, columns.crowded, columns.n_log_n, columns.unit)
         conditions = (self._contexts, context_bits, self._groups, self._chances, self._facts[: t + 1])

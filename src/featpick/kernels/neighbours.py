@@ -8,14 +8,14 @@ import math
 import numpy as np
 
 from featpick.arrays import Floats, Ints
-from featpick.kernels.compile import kernel, vector_kernel
+from featpick.kernels.compile import kernel, step, vector_kernel
 
 Pairs = tuple[Ints, Ints, Floats]
 
 _GROUPS = 32
 
 
-@kernel
+@step
 def _upper_bound(distances: Floats, count: int, minima: Floats) -> float:
     """Return a value that ``count`` distances do not exceed, and few more, found without branches.
 
@@ -136,19 +136,22 @@ def near_pairs(distances: Floats, anchors: Ints, y: Floats, tolerance: float) ->
 
 
 @vector_kernel
-def edge_spreads(terms: Floats, low: Ints, high: Ints, weights: Floats, degrees: Floats) -> Floats:
-    """Return each term's weighted sums of squares: along a graph's edges, and about its weighted mean."""
-    out = np.empty((len(terms), 2))
-    for t in range(len(terms)):
-        values = terms[t]
-        along_edges = mass = total = overall = 0.0
-        for e in range(len(weights)):
-            along_edges += weights[e] * (values[np.uintp(low[e])] - values[np.uintp(high[e])]) ** 2
-        for i in range(len(values)):
-            mass += degrees[i]
-            total += degrees[i] * (values[i] - values[0])
-        mean = values[0] + total / mass
-        for i in range(len(values)):
-            overall += degrees[i] * (values[i] - mean) ** 2
-        out[t, 0], out[t, 1] = along_edges, overall
+def edge_spreads(rows: Floats, low: Ints, high: Ints, weights: Floats, degrees: Floats) -> Floats:
+    """Return each column's weighted sums of squares: along a graph's edges, and about its weighted mean."""
+    n_columns, mass = rows.shape[1], 0.0
+    out, shift = np.zeros((2, n_columns)), np.zeros(n_columns)
+    for e in range(len(weights)):
+        a, b, weight = rows[low[e]], rows[high[e]], weights[e]
+        for j in range(n_columns):
+            out[0, j] += weight * (a[j] - b[j]) * (a[j] - b[j])
+    # Measured from the first row, so that a constant stays exact.
+    for i in range(len(rows)):
+        degree = degrees[i]
+        mass += degree
+        for j in range(n_columns):
+            apart = rows[i, j] - rows[0, j]
+            shift[j] += degree * apart
+            out[1, j] += degree * apart * apart
+    for j in range(n_columns):
+        out[1, j] -= shift[j] * shift[j] / mass
     return out

@@ -73,9 +73,12 @@ def best_first(*scores: Floats, picks: Ints | list[int] | None = None) -> Ints:
     """
     order = np.argsort(-scores[0])
     leading = scores[0][order]
-    # The quick sort is enough unless there are ties.
-    if not (leading[1:] < leading[:-1]).all():
-        order = np.lexsort([-score for score in reversed(scores)])
+    falls = leading[1:] < leading[:-1]
+    if not falls.all():
+        if len(scores) > 1 or np.isnan(leading[-1]):
+            order = np.lexsort([-score for score in reversed(scores)])
+        else:  # Two quick sorts take a fraction of the time of a stable one.
+            order = np.sort(np.cumsum(np.append(0, falls)) * len(order) + order) % len(order)
     if picks is None:
         return order
     first = np.asarray(picks, np.intp)

@@ -10,12 +10,19 @@ from featpick.data.design import design
 from featpick.execution import run, spans
 from featpick.kernels.neighbours import edge_spreads, nearest
 from featpick.selectors.base import ANY_TASK, Method, Ranking, Selector, best_first, check_count
-from featpick.selectors.neighbourhood import in_batches, sample_rows
+from featpick.selectors.neighbourhood import FEW_ROWS, in_batches, sample_rows, symmetric
 from featpick.selectors.terms import balanced_terms, varying
 
 _GRID = 2.0**16
-_MOST_ROWS_AT_ONCE = 1024
-_EDGE_CELLS_A_TASK = 1 << 20
+_BAND = 256
+_TERMS_A_TASK = 256
+
+
+def _all_products(points: Floats) -> Floats:
+    n_terms, n_rows = points.shape
+    if n_rows > 2 * _BAND:
+        return symmetric(lambda span: points[:, span].T @ points[:, span.start :], n_rows, _BAND)
+    return np.sum(run(lambda span: points[span].T @ points[span], spans(n_terms, n_terms // 4 + 1)), axis=0)
 
 
 def _graph(data: Dataset, count: int) -> tuple[Ints, Ints, Floats]:
@@ -26,11 +33,8 @@ def _graph(data: Dataset, count: int) -> tuple[Ints, Ints, Floats]:
     half_squares = np.einsum("ti,ti->i", points, points) / 2
     rows, bounds = np.arange(data.n_rows), np.array([0, data.n_rows])
 
-    # On a short, wide table all the products take less room than it does, and half the work by symmetry.
-    products = None
-    if data.n_rows <= min(len(points), _MOST_ROWS_AT_ONCE):
-        quarters = spans(len(points), len(points) // 4 + 1)
-        products = np.sum(run(lambda span: points[span].T @ points[span], quarters), axis=0)
+    # On a short table all the products take about as much room as it does, and half the work by symmetry.
+    products = _all_products(points) if data.n_rows <= min(2 * len(points), FEW_ROWS) else None
 
     def search(span: slice) -> tuple[Ints, Floats]:
         distances = points[:, span].T @ points if products is None else products[span]
@@ -52,10 +56,10 @@ def _smoothness(data: Dataset, count: int) -> Floats:
     standard = design(data)
     degrees = np.bincount(np.r_[low, high], np.r_[weights, weights]).astype(np.float64)
     parts = run(
-        lambda span: edge_spreads(standard.terms[span], low, high, weights, degrees),
-        spans(len(standard.terms), _EDGE_CELLS_A_TASK // len(weights)),
+        lambda span: edge_spreads(standard.terms[span].T.copy(), low, high, weights, degrees),
+        spans(len(standard.terms), min(_TERMS_A_TASK, len(standard.terms) // 4 + 1)),
     )
-    along_edges, overall = np.add.reduceat(np.concatenate(parts), standard.starts[:-1]).T
+    along_edges, overall = np.add.reduceat(np.hstack(parts), standard.starts[:-1], axis=1)
     return 1 - np.divide(along_edges, overall, out=np.ones(data.n_columns), where=overall > 0)
 
 

@@ -17,7 +17,7 @@ from featpick.selectors.base import check_count
 
 Outcome = TypeVar("Outcome")
 
-_FEW_ROWS = 2048
+FEW_ROWS = 2048
 _MOST_DISTANCES_A_TASK = 1 << 22
 _CELLS_A_TASK = 1 << 17
 
@@ -33,9 +33,21 @@ def sample_rows(n_rows: int, n_samples: int | None, random_state: Any) -> Ints:
 
 def in_batches(task: Callable[[slice], Outcome], n_anchors: int, n_rows: int) -> list[Outcome]:
     """Run a task on a few anchors at a time, so that the distances between all rows are never held."""
-    most = 64 if n_rows <= _FEW_ROWS else min(max(_MOST_DISTANCES_A_TASK // n_rows, 8), 32)
+    most = 64 if n_rows <= FEW_ROWS else min(max(_MOST_DISTANCES_A_TASK // n_rows, 8), 32)
     even = n_anchors / math.ceil(n_anchors / most)
     return run(task, spans(n_anchors, TILE * math.ceil(even / TILE)))
+
+
+def symmetric(from_diagonal: Callable[[slice], Floats], n_rows: int, height: int) -> Floats:
+    """Measure each pair of rows once, given what measures a band of rows against itself and later rows."""
+    out = np.empty((n_rows, n_rows))
+
+    def fill(span: slice) -> None:
+        part = from_diagonal(span)
+        out[span, span.start :], out[span.start :, span] = part, part.T
+
+    run(fill, spans(n_rows, height))
+    return out
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,22 +117,11 @@ def relief_cells(data: Dataset) -> Cells:
         levels = panels[places[j] // WIDTH, : data.n_rows, places[j] % WIDTH]
         telling[j] = np.bincount(levels + 1)[1:].max() > 1
     cells = Cells(panels, gap_costs, n_plain, row_sums, ordered.y.astype(np.float64), places, telling)
-    if data.n_rows <= min(data.n_columns, _FEW_ROWS):
-        return replace(cells, all_distances=_all_distances(cells))
+    if data.n_rows <= min(data.n_columns, FEW_ROWS):
+        rows = np.arange(len(row_sums))
+        distances = symmetric(lambda span: cells.distances(rows[span], span.start), len(rows), 6 * TILE)
+        return replace(cells, all_distances=distances)
     return cells
-
-
-def _all_distances(cells: Cells) -> Floats:
-    """Measure each pair of rows once instead of from both ends."""
-    n_rows = len(cells.row_sums)
-    out = np.empty((n_rows, n_rows))
-
-    def fill(span: slice) -> None:
-        part = cells.distances(np.arange(span.start, span.stop), span.start)
-        out[span, span.start :], out[span.start :, span] = part, part.T
-
-    run(fill, spans(n_rows, 6 * TILE))
-    return out
 
 
 def _aligned(shape: tuple[int, ...]) -> Ints:
