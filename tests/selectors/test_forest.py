@@ -40,3 +40,11 @@ def test_boruta_agrees_with_a_plain_version(rng):
         == np.flatnonzero(hits >= 7).tolist()
         == [0, 1, 2, 3]
     )
+
+
+def test_boruta_finds_weak_columns_among_thousands_and_little_else(rng):
+    X, y = rng.normal(size=(120, 1500)), rng.integers(2, size=120)
+    X[:, :10] += np.outer(y, np.linspace(1.6, 0.8, 10))
+    kept = Boruta().fit(X, y).support_
+    assert kept[:10].sum() >= 8
+    assert kept[10:].sum() <= 5

@@ -55,7 +55,7 @@ def equal_width_codes(block: Floats, n_bins: int, sizes: Ints, codes: Codes, pad
 
 
 @step
-def _midpoint(below: float, above: float) -> float:
+def midpoint(below: float, above: float) -> float:
     middle = below / 2 + above / 2
     return middle if below <= middle < above else below
 
@@ -96,7 +96,7 @@ def quantile_cuts(ordered: Floats, n_bins: int, sizes: Ints, n_omitted: int) -> 
             falls_short = before > start and (after == known or aim - low < high - aim)
             start, place = (before, low) if falls_short else (after, high)
             if start < known:
-                cuts[j, n_cuts] = _midpoint(values[start - 1], values[start])
+                cuts[j, n_cuts] = midpoint(values[start - 1], values[start])
                 n_cuts += 1
         sizes[j] = n_cuts + 1
     return cuts

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from featpick.arrays import Floats, Ints
-from featpick.kernels.binning import MOST_BINS
+from featpick.kernels.binning import MOST_BINS, midpoint
 from featpick.kernels.compile import kernel, step
 
 _RUN = 32
@@ -239,8 +239,7 @@ def mdl_cuts(
                 continue
             start, n_open = stop, n_open - 1
             if n_open > 0:
-                middle = values[stop - 1] / 2 + values[stop] / 2
-                cuts[j, n_cuts] = middle if middle < values[stop] else values[stop - 1]
+                cuts[j, n_cuts] = midpoint(values[stop - 1], values[stop])
                 n_cuts += 1
         sizes[j] = n_cuts + 1
     return cuts

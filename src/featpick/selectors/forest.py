@@ -1,18 +1,21 @@
 """Selectors that ask a random forest."""
 
 import math
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from scipy.special import bdtr
 
-from featpick.arrays import Floats, Ints
+from featpick.arrays import Floats, Ints, Mask
 from featpick.data.dataset import Dataset
 from featpick.errors import InputError
 from featpick.evaluation.forest import draw_rows, grow_forest, tree_sample
 from featpick.evaluation.sampling import as_seed, sample_rows
+from featpick.evaluation.splits import Split, Splitter, TooFewRows
 from featpick.kernels.forest import Sample
 from featpick.selectors.base import Method, Ranking, Selector, best_first, check_count
+from featpick.selectors.kinship import shuffle, without_copies
 
 _MOST_ROWS = 20_000
 _DRAWN_SHARE = 0.632
@@ -20,28 +23,49 @@ _SURVIVING_SHARE = 0.6
 _MOST_SURVIVORS = 200
 _BORUTA_DEPTH = 7
 _FEWEST_SHADOWS = 5
+# The survivors are the luckiest of many columns, so a few shadows would be too easy to beat.
+_ENOUGH_SHADOWS = 200
 
 
-def _prepare(data: Dataset, rng: np.random.Generator) -> Sample:
-    data = sample_rows(data, _MOST_ROWS, int(rng.integers(1 << 31)))
-    weights = np.ones(data.n_rows)
+def _prepare(data: Dataset, rng: np.random.Generator) -> tuple[Dataset, Sample]:
+    data = sample_rows(without_copies(data), _MOST_ROWS, int(rng.integers(1 << 31)))
+    weights = np.ones(data.n_rows) if data.weights is None else data.weights
     if data.task == "classification":
-        weights /= np.bincount(data.y)[data.y]
-    return tree_sample(data, weights / weights.mean())
+        weights = weights / np.bincount(data.y, weights)[data.y]
+    return data, tree_sample(data, weights / weights.mean())
 
 
 def _varies(sample: Sample) -> Ints:
     return np.flatnonzero(sample.codes.min(axis=1) < sample.codes.max(axis=1))
 
 
-def _gains(sample: Sample, columns: Ints, n_trees: int, rng: np.random.Generator, depth: int = -1) -> Floats:
+def _splits(data: Dataset, rng: np.random.Generator) -> list[Split]:
+    """Return splits in which groups and time order hold; none if any rows may be held out."""
+    if data.groups is not None or data.time is not None:
+        with suppress(TooFewRows):
+            return Splitter(int(rng.integers(1 << 31))).split(data, n_folds=3, n_repeats=8)
+    return []
+
+
+def _sides(splits: list[Split], shape: tuple[int, int], rng: np.random.Generator) -> tuple[Mask, Mask]:
+    """Return the rows that each tree learns from, and those that it is tested on."""
+    if not splits:
+        held_out = rng.random(shape, np.float32) > _DRAWN_SHARE
+        return ~held_out, held_out
+    training, held_out = np.zeros((2, *shape), bool)
+    for first, (train, test) in enumerate(splits):
+        training[first :: len(splits), train] = held_out[first :: len(splits), test] = True
+    return training, held_out
+
+
+def _gains(
+    sample: Sample, columns: Ints, sides: tuple[Mask, Mask], rng: np.random.Generator, depth: int = -1
+) -> Floats:
     """Return each column's mean gain on the drawn rows and on the held-out ones, shape (2, n_columns)."""
-    held_out = rng.random((n_trees, len(sample.labels)), np.float32) > _DRAWN_SHARE
-    draws = draw_rows(sample.weights / _DRAWN_SHARE, n_trees, rng) * ~held_out
-    if depth > 0:
-        held_out = np.empty((n_trees, 0), bool)
+    training, held_out = sides
+    draws = draw_rows(sample.weights / _DRAWN_SHARE, len(training), rng) * training
     gains = grow_forest(sample, columns, draws, held_out, int(rng.integers(1 << 31)), most_depth=depth)[1]
-    return gains / (draws.size * np.array([[1], [1 - _DRAWN_SHARE]]))
+    return gains / np.maximum([[draws.sum()], [np.count_nonzero(held_out)]], 1)
 
 
 class ForestImportance(Selector):
@@ -99,19 +123,18 @@ class ForestImportance(Selector):
     def _rank(self, data: Dataset, k: int | None) -> Ranking:
         check_count("n_trees", self.n_trees)
         rng = np.random.default_rng(as_seed(self.random_state))
-        sample = _prepare(data, rng)
+        data, sample = _prepare(data, rng)
         alive, gains = _varies(sample), np.zeros((2, data.n_columns))
+        splits, shape = _splits(data, rng), (self.n_trees, data.n_rows)
         if len(alive):
-            gains[:, alive] = _gains(sample, alive, self.n_trees, rng)
+            gains[:, alive] = _gains(sample, alive, _sides(splits, shape, rng), rng)
         usual, scores = gains
         size = int(np.count_nonzero(scores > max(scores.mean(), -scores.min())))
         ranked = alive[best_first(scores[alive], usual[alive])]
-        n_alive = len(alive)
-        while self.recursive and (n_alive := min(int(n_alive * _SURVIVING_SHARE), _MOST_SURVIVORS)) > (
-            k or size or 1
-        ):
+        n_alive, fewest = len(alive), k or size or 1
+        while self.recursive and (n_alive := min(int(n_alive * _SURVIVING_SHARE), _MOST_SURVIVORS)) > fewest:
             alive = np.sort(ranked[:n_alive])
-            ranked[:n_alive] = alive[best_first(_gains(sample, alive, self.n_trees, rng)[1])]
+            ranked[:n_alive] = alive[best_first(_gains(sample, alive, _sides(splits, shape, rng), rng)[1])]
         details = {"impurity_importances": usual / (usual.sum() or 1)}
         return Ranking(best_first(scores, picks=ranked), scores, size, details)
 
@@ -178,14 +201,16 @@ class Boruta(Selector):
         if not 0 < self.alpha < 1:
             raise InputError(f"alpha must lie between 0 and 1, not {self.alpha!r}.")
         rng = np.random.default_rng(as_seed(self.random_state))
-        sample = _prepare(data, rng)
-        everyone = alive = _varies(sample)
+        data, sample = _prepare(data, rng)
+        alive = _varies(sample)
+        n_trees, fewest_shadows = self._count_trees(len(alive)), min(len(alive), _ENOUGH_SHADOWS)
         hits, rounds, importance = np.zeros((3, data.n_columns))
         confirmed = np.zeros(data.n_columns, bool)
         for n in range(1, self.max_rounds + 1):
             if confirmed[alive].all():
                 break
-            gains, threshold = self._play_round(sample, alive, everyone, rng)
+            n_shadows = max(len(alive), fewest_shadows, _FEWEST_SHADOWS)
+            gains, threshold = _play_round(data, sample, alive, n_shadows, n_trees, rng)
             hits[alive] += gains > threshold
             importance[alive] += gains
             rounds[alive] = n
@@ -196,18 +221,21 @@ class Boruta(Selector):
         order = best_first(confirmed.astype(float), rounds, importance)
         return Ranking(order, scores, int(confirmed.sum()), {"tentative": tentative})
 
-    def _play_round(
-        self, sample: Sample, alive: Ints, everyone: Ints, rng: np.random.Generator
-    ) -> tuple[Floats, float]:
-        """Return the importances of the ``alive`` columns, and the highest among the shuffled ones."""
-        # The survivors are the luckiest of many columns, so a few shadows would be too easy to beat.
-        n_shadows = max(len(alive), _FEWEST_SHADOWS, min(len(everyone), _MOST_SURVIVORS))
-        models = np.concatenate([alive, np.resize(alive, n_shadows)])
-        codes = sample.codes[models]
-        for start in range(len(alive), len(models), len(alive)):
-            copies = codes[start : start + len(alive)]
-            copies[:] = copies.take(rng.permutation(codes.shape[1]), axis=1)
-        doubled = sample._replace(codes=codes, gaps=sample.gaps[models], nominal=sample.nominal[models])
-        n_trees = max(self.n_trees, math.isqrt(len(models)) * self.n_trees // 24)
-        gains = _gains(doubled, np.arange(len(models)), n_trees, rng, _BORUTA_DEPTH)[0]
-        return gains[: len(alive)], gains[len(alive) :].max()
+    def _count_trees(self, n_columns: int) -> int:
+        """A weak column must be tried often to beat the luckiest of thousands of shadows."""
+        return int(self.n_trees * max(1, min(n_columns / 400, math.sqrt(n_columns) / 3.5)))
+
+
+def _play_round(
+    data: Dataset, sample: Sample, alive: Ints, n_shadows: int, n_trees: int, rng: np.random.Generator
+) -> tuple[Floats, float]:
+    """Return the importances of the ``alive`` columns, and the highest among shuffled copies of them."""
+    models = np.concatenate([alive, np.resize(alive, n_shadows)])
+    codes = sample.codes[models]
+    for start in range(len(alive), len(models), len(alive)):
+        copies = codes[start : start + len(alive)]
+        copies[:] = copies.take(shuffle(data, rng), axis=1)
+    doubled = sample._replace(codes=codes, gaps=sample.gaps[models], nominal=sample.nominal[models])
+    sides = rng.random((n_trees, data.n_rows), np.float32) < _DRAWN_SHARE, np.empty((n_trees, 0), bool)
+    gains = _gains(doubled, np.arange(len(models)), sides, rng, _BORUTA_DEPTH)[0]
+    return gains[: len(alive)], gains[len(alive) :].max()

@@ -9,11 +9,13 @@ import numpy as np
 
 from featpick.arrays import Floats, Ints, Mask
 from featpick.data.dataset import Dataset, shared
+from featpick.evaluation.sampling import as_seed
 from featpick.execution import run, spans
 from featpick.kernels.differences import TILE, UNIT, manhattan, quantise, weighted_differences
 from featpick.kernels.lanes import WIDTH
 from featpick.kernels.neighbours import Pairs
 from featpick.selectors.base import check_count
+from featpick.selectors.kinship import Kinship, kinship
 
 Outcome = TypeVar("Outcome")
 
@@ -27,7 +29,9 @@ def sample_rows(n_rows: int, n_samples: int | None, random_state: Any) -> Ints:
     if n_samples is not None:
         check_count("n_samples", n_samples, least=2)
         if n_samples < n_rows:
-            return np.sort(np.random.default_rng(random_state).choice(n_rows, n_samples, replace=False))
+            return np.sort(
+                np.random.default_rng(as_seed(random_state)).choice(n_rows, n_samples, replace=False)
+            )
     return np.arange(n_rows)
 
 
@@ -64,13 +68,20 @@ class Cells:
     """Where each of the dataset's columns went."""
     telling: Mask
     """Which of the dataset's columns are neither constants nor identifiers."""
+    kin: Kinship | None
     all_distances: Floats | None = None
     """Kept only if the table is wide, when they take less room than it does."""
 
-    def distances(self, anchors: Ints, start: int = 0) -> Floats:
-        if self.all_distances is not None:
-            return self.all_distances[anchors]
+    def measure(self, anchors: Ints, start: int = 0) -> Floats:
         return manhattan(self.panels, self.gap_costs, self.n_plain, self.row_sums, anchors, start)
+
+    def distances(self, anchors: Ints) -> Floats:
+        """Return the distances to every row, an anchor's kin being moved out to their mean."""
+        found = self.measure(anchors) if self.all_distances is None else self.all_distances[anchors]
+        if self.kin is not None:
+            real = found[: len(anchors), : len(self.y)]
+            np.maximum(real, real.mean(axis=1, keepdims=True), out=real, where=self.kin.of(anchors))
+        return found
 
     def differences(self, anchors: Ints, pairs: Pairs) -> Floats:
         return weighted_differences(self.panels, self.gap_costs, self.n_plain, anchors, *pairs)
@@ -78,9 +89,10 @@ class Cells:
     def shuffled(self, random_state: Any) -> "Cells":
         """Return the rows in another order under the same target, so that no column says anything of it."""
         order = np.arange(len(self.row_sums))
-        np.random.default_rng(random_state).shuffle(order[: len(self.y)])
+        np.random.default_rng(as_seed(random_state)).shuffle(order[: len(self.y)])
         panels = self.panels.take(order, axis=1)
-        return replace(self, panels=panels, row_sums=self.row_sums[order], all_distances=None)
+        kin = self.kin and self.kin._replace(places=self.kin.places[order[: len(self.y)]])
+        return replace(self, panels=panels, row_sums=self.row_sums[order], kin=kin, all_distances=None)
 
 
 @shared
@@ -116,10 +128,11 @@ def relief_cells(data: Dataset) -> Cells:
     for j in nominal[telling[nominal]].tolist():
         levels = panels[places[j] // WIDTH, : data.n_rows, places[j] % WIDTH]
         telling[j] = np.bincount(levels + 1)[1:].max() > 1
-    cells = Cells(panels, gap_costs, n_plain, row_sums, ordered.y.astype(np.float64), places, telling)
+    y = ordered.y.astype(np.float64)
+    cells = Cells(panels, gap_costs, n_plain, row_sums, y, places, telling, kinship(ordered))
     if data.n_rows <= min(data.n_columns, FEW_ROWS):
         rows = np.arange(len(row_sums))
-        distances = symmetric(lambda span: cells.distances(rows[span], span.start), len(rows), 6 * TILE)
+        distances = symmetric(lambda span: cells.measure(rows[span], span.start), len(rows), 6 * TILE)
         return replace(cells, all_distances=distances)
     return cells
 

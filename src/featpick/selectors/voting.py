@@ -9,6 +9,7 @@ from sklearn.base import clone
 from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
 from featpick.errors import InputError
+from featpick.evaluation.sampling import as_seed
 from featpick.selectors.base import ANY_TASK, Method, Ranking, Selector, best_first
 from featpick.selectors.registry import lookup
 
@@ -128,5 +129,5 @@ class RandomSubset(Selector):
         self.random_state = random_state
 
     def _rank(self, data: Dataset, k: int | None) -> Ranking:
-        scores = np.random.default_rng(self.random_state).random(data.n_columns)
+        scores = np.random.default_rng(as_seed(self.random_state)).random(data.n_columns)
         return Ranking(best_first(scores), scores, data.n_columns // 2)

@@ -16,6 +16,7 @@ from featpick.evaluation.splits import Split, Splitter
 from featpick.evaluation.standin import Problem, StandIn, Stepwise, standard_error
 from featpick.execution import run, spans
 from featpick.selectors.base import Method, Ranking, Selector, best_first, check_count
+from featpick.selectors.kinship import without_copies
 
 _MOST_ROWS = 50_000
 _CELLS_A_BLOCK = 1 << 19
@@ -90,7 +91,7 @@ class LinearForward(Selector):
         check_count("pool", self.pool)
         kind_of(self.evaluator, data.task)
         splitter = Splitter.of(self.cv, data, seed=as_seed(self.random_state))
-        data = sample_rows(data, _MOST_ROWS, splitter.seed)
+        data = sample_rows(without_copies(data), _MOST_ROWS, splitter.seed)
         problem = Problem.of(data, Metric.of(self.scoring, data), splitter)
         splits = splitter.split(data, 5)
 
