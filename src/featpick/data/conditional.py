@@ -13,7 +13,7 @@ from featpick.kernels.conditional import EXACT_CHANCE, fold_information, number_
 from featpick.kernels.counting import entropy_table
 
 _COUNTS_A_TASK = 1 << 19
-_ROWS_A_CELL_FOR_BITS = 16
+_ROWS_A_CELL_FOR_BITS = 12
 _MOST_CELLS_FOR_BITS = 128
 _VECTOR_BYTES = 128
 _NO_BITS: Ints = np.empty((0, 1, 1), np.uint64)

@@ -38,15 +38,15 @@ class Kinship(NamedTuple):
 def kinship(data: Dataset) -> Kinship | None:
     """Go by the groups, or else the time, or else the copies; None if every row stands alone."""
     if data.groups is None and data.time is not None:
-        steps, places = np.unique(data.time, return_inverse=True)
-        return Kinship(places, len(steps) // _PERIODS)
+        steps, step = np.unique(data.time, return_inverse=True)
+        return Kinship(step, len(steps) // _PERIODS)
     places = data.rows if data.groups is None else data.groups
     return Kinship(places) if np.bincount(places).max() > 1 else None
 
 
 def shuffle(data: Dataset, rng: np.random.Generator) -> Ints:
     """Return an order of the rows that parts them from their target, but keeps groups or periods together."""
-    order: Ints = rng.permutation(data.n_rows)
+    order = rng.permutation(data.n_rows)
     if data.groups is not None:
         turn = rng.permutation(data.groups.max() + 1)[data.groups[order]]
         order[np.argsort(data.groups, kind="stable")] = order[np.argsort(turn, kind="stable")]
