@@ -168,3 +168,9 @@ def test_two_levels_are_as_skewed_in_words_as_in_numbers():
     frame = pd.DataFrame({"number": rare.astype(float), "word": np.where(rare, "yes", "no")})
     first, second = SkewnessFilter().fit(frame).scores_
     assert first == pytest.approx(second)
+
+
+def test_pfa_does_not_let_rounding_split_columns_that_are_equally_far_apart(rng):
+    X = rng.normal(size=(200, 6))
+    found = {tuple(PFA(2, variance=1.0).fit(X * rng.uniform(0.1, 9, 6)).scores_) for _ in range(20)}
+    assert len(found) == 1

@@ -52,11 +52,15 @@ class _Axes:
 
     def assign(self, centres: Floats) -> Ints:
         halves = np.einsum("cq,cq->c", centres, centres) / 2
-        parts = run(
-            lambda span: (np.abs(self.points[span] @ centres.T) - halves).argmax(axis=1),
-            spans(len(self.points), max(256, _PRODUCTS_A_TASK // len(centres))),
+
+        def nearest(span: slice) -> Ints:
+            closeness = np.abs(self.points[span] @ centres.T) - halves
+            # With every component kept, all points are equally far apart, and rounding must not decide.
+            return (closeness >= closeness.max(axis=1, keepdims=True) - _ROUNDING).argmax(axis=1)
+
+        return np.concatenate(
+            run(nearest, spans(len(self.points), max(256, _PRODUCTS_A_TASK // len(centres))))
         )
-        return np.concatenate(parts)
 
     def cluster(self, seeds: list[int]) -> tuple[Ints, Floats]:
         """Run k-means; return each point's cluster and its squared distance from the centre."""
