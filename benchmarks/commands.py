@@ -24,6 +24,7 @@ from benchmarks.reading import best_seconds
 from featpick.cli import main as command
 from featpick.data.prepare import prepare
 from featpick.execution import workers
+from featpick.io import open_table
 from featpick.measures.profile import profile_of
 
 KINDS = ("small", "wide", "tall", "nominal polars", "gappy", "40 classes", "sparse")
@@ -67,7 +68,7 @@ def pairs(X, y, folder):
         partial(run, "compare", *table, *CHOOSING, "--method", "cmim,cfs"),
         partial(featpick.compare, X, y, methods=["cmim", "cfs"], **options),
     )
-    frame, kept = featpick.read_table(file), json.loads(choice.read_text())["written"]
+    frame, kept = open_table(file).frame, json.loads(choice.read_text())["written"]
     yield partial(run, "apply", choice, file, "--out", out), lambda: frame.select(kept).write_csv(out)
 
 

@@ -14,8 +14,9 @@ from featpick.cli.options import changed
 from featpick.cli.output import check_destinations, note, write_columns
 from featpick.cli.saved import SavedChoice
 from featpick.errors import InputError, unknown_name
-from featpick.io import LazyTable, ReadOptions, Table, open_table
+from featpick.io import AnyTable, LazyTable, ReadOptions, SparseTable, open_table
 from featpick.io.destination import expanded
+from featpick.io.reading import densified
 from featpick.io.source import read_bytes
 from featpick.memory import capped
 from featpick.phrases import counted, listed
@@ -52,7 +53,7 @@ def _on_disk(file: Path) -> Iterator[Path]:
         yield copy
 
 
-def _read(file: Path, choice: SavedChoice, reading: ReadOptions) -> Table | LazyTable:
+def _read(file: Path, choice: SavedChoice, reading: ReadOptions) -> AnyTable:
     """Read the file as the first one was read, or else as it is. The user's options always come first."""
     given, guessed = choice.read["given"], choice.read["options"]
     spelling: dict[str, Any] = _some(given, _SPELLING) | {
@@ -88,13 +89,16 @@ def _read(file: Path, choice: SavedChoice, reading: ReadOptions) -> Table | Lazy
     raise failures[0]
 
 
-def _with_zeros(table: Table | LazyTable, choice: SavedChoice) -> Table | LazyTable:
+def _with_zeros(table: AnyTable, choice: SavedChoice) -> AnyTable:
     """A libsvm file ends with its last feature that is not all zeros."""
     if (
         isinstance(table, LazyTable)
         or not table.options.format == choice.read["options"].get("format") == "libsvm"
     ):
         return table
+    if isinstance(table, SparseTable):
+        # The label is always there, and gives the number of rows.
+        table = densified(table, ["column_1", *choice.written, *choice.selected])
     frame = table.frame.with_columns(
         **dict.fromkeys(set(choice.selected) - set(names_of(table)), pl.lit(0, pl.Int64))
     )
@@ -105,7 +109,7 @@ def _some(options: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
     return {name: options[name] for name in names if options.get(name) is not None}
 
 
-def _misfit(table: Table | LazyTable, choice: SavedChoice) -> InputError | None:
+def _misfit(table: AnyTable, choice: SavedChoice) -> InputError | None:
     names = names_of(table)
     known = set(names)
     if missing := [name for name in choice.selected if name not in known]:

@@ -12,7 +12,7 @@ from featpick.cli.columns import many_columns, names_of, one_column
 from featpick.cli.options import Roles, Running, Sharing, Showing, changed
 from featpick.cli.output import check_destinations, command_line, note
 from featpick.errors import InputError
-from featpick.io import LazyTable, ReadOptions, Table, open_table
+from featpick.io import AnyTable, ReadOptions, Table, open_table
 from featpick.memory import capped
 from featpick.report.document import Origin
 from featpick.report.python_lines import Source, call, script
@@ -25,7 +25,7 @@ class Job:
     """``roles`` holds the real names of columns, and ``reading`` only the options that were given."""
 
     file: Path
-    table: Table | LazyTable
+    table: AnyTable
     roles: Roles
     reading: ReadOptions
     running: Running
@@ -49,11 +49,13 @@ class Job:
 
     def origin(self, imports: Sequence[str], *steps: str) -> Origin:
         """Describe the run, given the Python lines that lead from ``table`` to ``result``."""
-        if isinstance(self.table, LazyTable):
-            imports = [*imports, "from featpick.io import open_table"]
-            steps = (f"table = open_table({str(self.file)!r}).frame", *steps)
+        file, given = str(self.file), changed(self.reading)
+        if isinstance(self.table, Table):
+            steps = (call("table = featpick.read_table", [file], given), *steps)
         else:
-            steps = (call("table = featpick.read_table", [str(self.file)], changed(self.reading)), *steps)
+            imports = [*imports, f"from featpick.io import {'ReadOptions, ' if given else ''}open_table"]
+            options = [Source(call("ReadOptions", [], given))] if given else []
+            steps = (call("table = open_table", [file, *options], {}) + ".frame", *steps)
         if self.running.memory is not None:
             imports = [*imports, "from featpick.memory import capped"]
             steps = (f"with capped({self.running.memory!r}):", indent("\n".join(steps), "    "))

@@ -13,7 +13,7 @@ from featpick.cli.columns import names_of
 from featpick.cli.options import Showing
 from featpick.cli.streams import heard_or_not
 from featpick.errors import InputError
-from featpick.io import LazyTable, Table, check_destination, write_table
+from featpick.io import AnyTable, LazyTable, check_destination, write_table
 from featpick.io.destination import TABLE_SUFFIXES, real_path
 from featpick.phrases import counted
 from featpick.rendering import Renderable
@@ -73,10 +73,10 @@ def present(result: Renderable, showing: Showing, origin: Origin, **more: Any) -
         note([showing.report], "Wrote")
 
 
-def write_columns(table: Table | LazyTable, wanted: Iterable[str], out: str, escape_formulas: bool) -> None:
+def write_columns(table: AnyTable, wanted: Iterable[str], out: str, escape_formulas: bool) -> None:
     """Write those of the ``wanted`` columns that the table has, in the order given."""
     known = set(names_of(table))
     columns = [name for name in dict.fromkeys(wanted) if name in known]
     note(write_table(table, columns, out, escape_formulas=escape_formulas))
-    n_rows = table.n_rows if isinstance(table, LazyTable) else table.frame.height
+    n_rows = table.n_rows if isinstance(table, LazyTable) else table.frame.shape[0]
     note([f"{out}: {counted(n_rows, 'row')}, {counted(len(columns), 'column')}"], "Wrote")

@@ -11,7 +11,7 @@ import numpy as np
 from featpick.arrays import Ints
 from featpick.data import screening
 from featpick.data.dataset import Dataset
-from featpick.data.table import column_names, is_lazy
+from featpick.data.table import column_names, is_lazy, is_named_sparse
 from featpick.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
@@ -60,6 +60,8 @@ def split_target(X: Any, y: Any) -> tuple[Any, Any]:
     if not isinstance(y, str) or is_lazy(X):
         return X, y
     target = _column(X, y)
+    if is_named_sparse(X):
+        return X.drop(y), target
     others = [j for j, name in enumerate(column_names(X)) if name != y]
     return nw.from_native(X, eager_only=True)[:, others].to_native(), target
 
@@ -144,10 +146,12 @@ def _with_heirs(set_aside: dict[int, screening.Finding], excluded: set[int]) -> 
 
 
 def _column(X: Any, name: str) -> Any:
-    if not nw.dependencies.is_into_dataframe(X):
+    if not (nw.dependencies.is_into_dataframe(X) or is_named_sparse(X)):
         raise InputError(f"{name!r} can name a column only if X is a data frame.")
     if name not in (names := column_names(X)):
         raise unknown_name("column", name, names)
+    if is_named_sparse(X):
+        return X.select([name]).to_series()
     return nw.from_native(X, eager_only=True)[:, names.index(name)].to_native()
 
 

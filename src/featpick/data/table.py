@@ -68,7 +68,7 @@ def as_table(X: Any) -> Table:
             "Reshape your data with X.reshape(-1, 1) if it is a single column."
         )
     if is_sparse(X):
-        return _from_sparse(X)
+        return replace(_from_sparse(X), given_names=column_names(X) if is_named_sparse(X) else None)
     if values.dtype.kind in "fiub" and not (values.dtype.kind in "iu" and _has_huge(values)):
         return _from_numbers(values)
     return _from_columns(values.shape, dict(enumerate(as_columns(list(values.T)))))
@@ -98,6 +98,11 @@ def is_lazy(X: Any) -> bool:
 
 def is_sparse(X: Any) -> bool:
     return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(X)
+
+
+def is_named_sparse(X: Any) -> bool:
+    """Whether this is a sparse matrix with names, ``drop`` and ``select``, as a wide libsvm file gives."""
+    return is_sparse(X) and bool(getattr(X, "columns", None))
 
 
 def _from_sparse(X: Any) -> Table:

@@ -10,14 +10,16 @@ from featpick.io.destination import atomic_write, check_destination
 from featpick.io.options import ReadOptions
 
 if TYPE_CHECKING:
-    from featpick.io.lazy import LazyTable, open_table
+    from featpick.io.lazy import AnyTable, LazyTable, open_table
     from featpick.io.reading import load, read_table
-    from featpick.io.table import Table
+    from featpick.io.table import SparseTable, Table
     from featpick.io.writing import write_table
 
 __all__ = [
+    "AnyTable",
     "LazyTable",
     "ReadOptions",
+    "SparseTable",
     "Table",
     "atomic_write",
     "check_destination",
@@ -28,8 +30,10 @@ __all__ = [
 ]
 
 _MODULES = {
+    "AnyTable": "lazy",
     "LazyTable": "lazy",
     "open_table": "lazy",
+    "SparseTable": "table",
     "Table": "table",
     "load": "reading",
     "read_table": "reading",

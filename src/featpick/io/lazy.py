@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeAlias
 
 import polars as pl
 
@@ -13,9 +14,9 @@ from featpick.io.destination import expanded
 from featpick.io.grid import distinct_names
 from featpick.io.options import ReadOptions
 from featpick.io.parquet import plain_name, reporting_damage
-from featpick.io.reading import load
+from featpick.io.reading import load_compactly
 from featpick.io.spelling import CODE
-from featpick.io.table import Log, Table
+from featpick.io.table import Log, SparseTable, Table
 from featpick.phrases import counted
 
 _SUFFIXES = (".parquet", ".parq", ".pq")
@@ -37,8 +38,13 @@ class LazyTable:
     n_rows: int
 
 
-def open_table(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Table | LazyTable:
+AnyTable: TypeAlias = Table | LazyTable | SparseTable
+
+
+def open_table(path: str | os.PathLike[str], options: ReadOptions | None = None) -> AnyTable:
     """Load a file as `load` does, but leave a large Parquet file, or a folder of them, on disk.
+
+    A large libsvm file that is nearly all zeros stays sparse. The library takes the ``frame`` of each kind.
 
     Examples
     --------
@@ -60,7 +66,7 @@ def open_table(path: str | os.PathLike[str], options: ReadOptions | None = None)
         table = _scan([file])
         if table.n_rows * table.frame.collect_schema().len() > memory.loadable_cells():
             return table
-    return load(path, options)
+    return load_compactly(path, options)
 
 
 def _is_parquet(file: Path) -> bool:

@@ -2,19 +2,25 @@
 
 import io
 from contextlib import suppress
-from typing import Any
-
-import polars as pl
+from typing import TYPE_CHECKING, Any
 
 from featpick.errors import InputError
 from featpick.io import limits
 from featpick.io.options import ReadOptions
 from featpick.io.table import Cells, Log, shown
 
+if TYPE_CHECKING:
+    from featpick.io.sparse import NamedMatrix
 
-def read_libsvm(text: bytes, options: ReadOptions, log: Log) -> Cells:
-    """Return the label as column_1 and the features after it."""
+_NEED_A_FRAME = ("missing", "text", "transpose", "labels")
+
+
+def read_libsvm(text: bytes, options: ReadOptions, log: Log) -> "Cells | NamedMatrix":
+    """Return the label as column_1 and the features after it; as a matrix, if the zeros are too many."""
+    from scipy.sparse import csc_array, hstack
     from sklearn.datasets import load_svmlight_file
+
+    from featpick.io.sparse import NamedMatrix
 
     lines = text.splitlines()
 
@@ -40,7 +46,14 @@ def read_libsvm(text: bytes, options: ReadOptions, log: Log) -> Cells:
     first = log.guessed["first_index"] = lowest if options.first_index is None else options.first_index
     if first > lowest:
         raise InputError("The file has a feature of index 0, so its --first-index cannot be 1.")
-    limits.check_zeros(features.shape[0], features.shape[1] - first + 1, features.nnz)
+    shape = len(labels), features.shape[1] - first + 1
+    limits.check_sparse_width(shape[1])
     log.how.insert(0, "libsvm, the label in column_1")
-    columns = [labels, *features.T.toarray(order="C")[first:]]
-    return Cells(pl.DataFrame({f"column_{j}": column for j, column in enumerate(columns, start=1)}))
+    names = [f"column_{j + 1}" for j in range(shape[1])]
+    matrix = NamedMatrix.of(hstack([csc_array(labels[:, None]), features.tocsc()[:, first:]]), names)
+    if not limits.is_too_sparse(*shape, features.nnz):
+        limits.check_shape(*shape)
+        return Cells(matrix.select(names))
+    if given := [name for name in _NEED_A_FRAME if getattr(options, name)]:
+        raise limits.too_many_zeros(*shape, features.nnz, f"Without --{given[0]}, a command keeps it sparse")
+    return matrix

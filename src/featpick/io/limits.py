@@ -7,12 +7,14 @@ MAX_BYTES = 4 * 2**30
 MAX_COLUMNS = 500_000
 MAX_CELLS = 1_000_000_000
 MAX_ZEROS = 50_000_000
+MAX_SPARSE_COLUMNS = 5_000_000
 # A compressed file may always unpack to FREE_UNPACKING bytes, and beyond that to MAX_RATIO times its size.
 FREE_UNPACKING = 256 * 2**20
 MAX_RATIO = 300
 
 _COPIES_OF_A_FILE = 3
 _BYTES_A_CELL = 16
+_BYTES_A_NAME = 200
 _AS_PARQUET = "Pass it as Parquet, with no options for reading, to have it read in pieces"
 
 
@@ -31,16 +33,24 @@ def check_unpacked(size: int, packed_size: int) -> None:
         )
 
 
-def check_zeros(n_rows: int, n_columns: int, n_entries: int) -> None:
-    """Refuse to spell out a libsvm file that is nearly all zeros, and large with them."""
+def is_too_sparse(n_rows: int, n_columns: int, n_entries: int) -> bool:
+    """Whether a libsvm file is nearly all zeros, and large with them."""
     n_cells = n_rows * n_columns
-    if n_cells > 10 * n_entries and (n_cells - n_entries > MAX_ZEROS or n_columns > MAX_COLUMNS):
-        raise InputError(
-            f"The file's {n_entries:,} entries would fill {n_rows:,} x {n_columns:,} cells, or "
-            f"{memory.spelled(8 * n_cells)}; the limits are {MAX_ZEROS:,} zeros and {MAX_COLUMNS:,} columns. "
-            "In Python it stays sparse: featpick.select(*sklearn.datasets.load_svmlight_file(path))."
-        )
-    check_shape(n_rows, n_columns)
+    return n_cells > 10 * n_entries and (n_cells - n_entries > MAX_ZEROS or n_columns > MAX_COLUMNS)
+
+
+def too_many_zeros(n_rows: int, n_columns: int, n_entries: int, way_forward: str) -> InputError:
+    return InputError(
+        f"The file's {n_entries:,} entries would fill {n_rows:,} x {n_columns:,} cells, or "
+        f"{memory.spelled(8 * n_rows * n_columns)}; the limits are {MAX_ZEROS:,} zeros and "
+        f"{MAX_COLUMNS:,} columns. {way_forward}."
+    )
+
+
+def check_sparse_width(n_columns: int) -> None:
+    if n_columns > MAX_SPARSE_COLUMNS:
+        raise InputError(f"The table has {n_columns:,} columns; the limit is {MAX_SPARSE_COLUMNS:,}.")
+    memory.require(_BYTES_A_NAME * n_columns, f"Naming {n_columns:,} columns", "Pass fewer columns")
 
 
 def check_shape(n_rows: int, n_columns: int) -> None:

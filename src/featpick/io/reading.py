@@ -2,13 +2,14 @@
 
 import logging
 import os
+from collections.abc import Callable, Iterable
 from dataclasses import fields, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from featpick.errors import InputError, unknown_name
-from featpick.io import source
+from featpick.io import limits, source
 from featpick.io.arff import read_arff
 from featpick.io.columns import assign_types
 from featpick.io.delimited import read_delimited
@@ -18,11 +19,14 @@ from featpick.io.joining import join_labels
 from featpick.io.libsvm import read_libsvm
 from featpick.io.options import ReadOptions
 from featpick.io.parquet import read_parquet
-from featpick.io.table import Cells, Log, Table
+from featpick.io.table import Cells, Log, SparseTable, Table
 from featpick.io.workbook import read_workbook
 from featpick.phrases import counted
 
-_READERS = {
+if TYPE_CHECKING:
+    from featpick.io.sparse import NamedMatrix
+
+_READERS: dict[str, Callable[[bytes, ReadOptions, Log], "Cells | NamedMatrix"]] = {
     "csv": read_delimited,
     "xlsx": read_workbook,
     "parquet": read_parquet,
@@ -73,19 +77,33 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
 
 def load(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Table:
     """Read a file as `read_table` does, and return the frame with an account of how it was read."""
-    options = options or ReadOptions()
+    table = load_compactly(path, options or ReadOptions())
+    if isinstance(table, SparseTable):
+        way_forward = "It stays sparse as featpick.io.open_table(path).frame"
+        n_rows, n_columns = table.frame.shape
+        raise limits.too_many_zeros(n_rows, n_columns, table.frame[:, 1:].nnz, way_forward)
+    return table
+
+
+def densified(table: SparseTable, names: Iterable[str]) -> Table:
+    """Return those of the named columns that the table has, as a small file would give them."""
+    known = set(table.frame.columns)
+    present = [name for name in dict.fromkeys(names) if name in known]
+    limits.check_shape(table.frame.shape[0], len(present))
+    cells = Cells(table.frame.select(present))
+    frame = assign_types(cells, ReadOptions(), Log())
+    return Table(frame, table.summary, table.notes, table.options, table.sources, cells.as_written)
+
+
+def load_compactly(path: str | os.PathLike[str], options: ReadOptions) -> Table | SparseTable:
+    """Read a file as `load` does, but leave a libsvm file sparse if it has too many zeros."""
     file = None if os.fspath(path) == "-" else expanded(path)
-    log = Log()
+    log, sources = Log(), (file,) if file else ()
     cells = _read_cells(source.read_bytes(file), options, log)
+    if not isinstance(cells, Cells):
+        return SparseTable(cells, *_account(cells.shape, options, log), sources)
     frame = assign_types(cells, _with_guesses(options, log), log)
-    table = Table(
-        frame=frame,
-        summary=f"{counted(frame.height, 'row')}, {counted(frame.width, 'column')}; {', '.join(log.how)}.",
-        notes=tuple(log.notes),
-        options=_with_guesses(options, log),
-        sources=(file,) if file else (),
-        written=cells.as_written,
-    )
+    table = Table(frame, *_account(frame.shape, options, log), sources, cells.as_written)
     if options.labels is None:
         return table
     shared = {name: getattr(options, name) for name in ("decimal", "date_order", "missing", "merge_labels")}
@@ -96,7 +114,7 @@ def load(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Ta
     return join_labels(table, labels)
 
 
-def _read_cells(raw: bytes, options: ReadOptions, log: Log) -> Cells:
+def _read_cells(raw: bytes, options: ReadOptions, log: Log) -> "Cells | NamedMatrix":
     format = options.format or source.binary_format(raw)
     if format not in ("parquet", "xlsx"):
         raw = source.as_utf8(raw, options.encoding, log)
@@ -107,9 +125,17 @@ def _read_cells(raw: bytes, options: ReadOptions, log: Log) -> Cells:
         cells = _READERS[format](raw, options, log)
     except UnicodeDecodeError:
         raise source.wrong_encoding("UTF-8") from None
-    if options.transpose and format not in ("csv", "xlsx"):
+    if options.transpose and isinstance(cells, Cells) and format not in ("csv", "xlsx"):
         return turn(cells.frame.columns, cells.frame.cast(pl.String), options, log)
     return cells
+
+
+def _account(
+    shape: tuple[int, int], options: ReadOptions, log: Log
+) -> tuple[str, tuple[str, ...], ReadOptions]:
+    """Return a table's summary, notes and options."""
+    summary = f"{counted(shape[0], 'row')}, {counted(shape[1], 'column')}; {', '.join(log.how)}."
+    return summary, tuple(log.notes), _with_guesses(options, log)
 
 
 def _with_guesses(options: ReadOptions, log: Log) -> ReadOptions:

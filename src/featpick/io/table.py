@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from featpick.io.options import ReadOptions
 from featpick.phrases import counted, listed
+
+if TYPE_CHECKING:
+    from featpick.io.sparse import NamedMatrix
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,17 @@ class Table:
     options: ReadOptions
     sources: tuple[Path, ...]
     written: Callable[[], pl.DataFrame] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class SparseTable:
+    """A libsvm file with too many zeros to spell out. The attributes are those of `Table`."""
+
+    frame: "NamedMatrix"
+    summary: str
+    notes: tuple[str, ...]
+    options: ReadOptions
+    sources: tuple[Path, ...]
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,11 @@ import polars as pl
 from featpick import memory
 from featpick.errors import InputError, unknown_name
 from featpick.io.destination import atomic_write, check_destination
-from featpick.io.lazy import LazyTable
+from featpick.io.lazy import AnyTable, LazyTable
 from featpick.io.numbers import is_missing, parse
+from featpick.io.reading import densified
 from featpick.io.spelling import CLOCK, CODE, CURRENCY, FORMULA, MEASURE
-from featpick.io.table import Table, by_position, shown
+from featpick.io.table import SparseTable, by_position, shown
 from featpick.phrases import counted
 
 # A number type would also drop the units of a time or a measure.
@@ -26,7 +27,7 @@ _CELLS_A_BATCH = 1 << 20
 
 
 def write_table(
-    table: Table | LazyTable,
+    table: AnyTable,
     columns: Iterable[str],
     path: str | os.PathLike[str],
     *,
@@ -39,7 +40,7 @@ def write_table(
 
     Parameters
     ----------
-    table : Table or LazyTable
+    table : Table, LazyTable or SparseTable
         What `load` or `open_table` returned. Its source files are never overwritten. A `LazyTable` is
         written in pieces.
     columns : iterable of str
@@ -55,7 +56,10 @@ def write_table(
         Notes for the user.
     """
     check_destination(path, [*table.sources, "-"], table=True)
-    names, known = list(dict.fromkeys(columns)), table.frame.collect_schema()
+    names = list(dict.fromkeys(columns))
+    if isinstance(table, SparseTable):
+        table = densified(table, names)
+    known = table.frame.collect_schema()
     if not names:
         raise InputError("There are no columns to write.")
     for name in names:
