@@ -78,6 +78,29 @@ def test_counter_after_a_shuffled_split(rng, name, named):
     assert screened({name: rows}, rows < 100, named).set_aside.keys() == {0}
 
 
+@pytest.mark.parametrize("name", ["Row", "Unnamed: 0", "index", "__index_level_0__", "No."])
+@pytest.mark.parametrize("n", [60, 150, 1500])
+@pytest.mark.parametrize("order", ["sorted", "partly sorted", "balanced sample", "numbers"])
+def test_the_old_index_of_a_shuffled_sample(rng, name, n, order):
+    rows = rng.choice(20_000, n, replace=False)
+    if order == "balanced sample":
+        rows = rng.permutation(np.union1d(rows[: n // 2], rng.choice(2000, n // 2)))
+    target = {
+        "partly sorted": (rows < 4000) | (rng.random(len(rows)) < 0.2),
+        "numbers": rows + 3000 * rng.normal(size=len(rows)),
+    }.get(order, rows < 2000)
+    wide = {f"amount_{j}": rng.integers(10**7, size=len(rows)) for j in range(4)}
+    assert kinds(screened({name: rows} | wide, target)) == {name: "row_counter"}
+
+
+@pytest.mark.parametrize("name", ["index", "lines", "number"])
+def test_a_measurement_that_is_named_like_a_counter_is_kept(name):
+    for rng in map(np.random.default_rng, SEEDS):
+        for x in (rng.normal(30_000, 4000, 150).round(), rng.lognormal(9, 1, 150).round()):
+            found = screened({name: x}, np.log(x) + np.log(x).std() * rng.normal(size=150))
+            assert (found.set_aside, asked(found)) == ({}, [0])
+
+
 @pytest.mark.parametrize("named", [True, False])
 @pytest.mark.parametrize("supervised", [True, False])
 @pytest.mark.parametrize("span", [N, 10 * N, 10**6, 10**12])
@@ -184,6 +207,12 @@ CODED = {
     "scale, 9": (lambda rng: rng.integers(1, 6, N), [9]),
     "scale, 8 and 9": (lambda rng: rng.integers(1, 6, N), [8, 9]),
     "scale, 98 and 99": (lambda rng: rng.integers(1, 6, N), [98, 99]),
+    "full byte": (lambda rng: rng.integers(18, 90, N), [255]),
+    "scale, 255": (lambda rng: rng.integers(5, size=N), [255]),
+    "a thousand years": (lambda rng: -rng.exponential(2400, N).round(), [365_243]),
+    "any far number": (lambda rng: rng.integers(15_000, size=N), [438_291]),
+    "any far number below": (lambda rng: rng.normal(50, 9, N), [-4713]),
+    "a usual code and any other": (lambda rng: rng.integers(18, 90, N), [-1, 54_321]),
     "both ends": (lambda rng: rng.normal(size=N), [-99, 999.9]),
 }
 REAL = {
@@ -196,6 +225,16 @@ REAL = {
     "scale to 9": (lambda rng: rng.integers(1, 9, N), [9]),
     "percent": (lambda rng: rng.integers(0, 98, N), [99]),
     "losses": (lambda rng: rng.uniform(-95, 300, N), [-100]),
+    "saturated": (lambda rng: rng.integers(250, size=N), [255]),
+    "dark pixel": (lambda rng: rng.integers(40, size=N) * (rng.random(N) < 0.03), [255]),
+    "fare of 255": (lambda rng: rng.uniform(5, 90, N), [255]),
+    "odd cap": (lambda rng: rng.uniform(0, 100_000, N), [132_937]),
+    "far cap": (lambda rng: rng.uniform(0, 9000, N), [250_000]),
+    "time limit": (lambda rng: rng.integers(200, size=N), [86_400]),
+    "full buffer": (lambda rng: rng.integers(200, size=N), [8192]),
+    "dear item": (lambda rng: rng.uniform(1, 90, N), [1499]),
+    "rare payout": (lambda rng: rng.integers(900, size=N) * (rng.random(N) < 0.1), [15_024]),
+    "floor": (lambda rng: rng.normal(5000, 10, N), [273]),
     "two values": (lambda rng: np.zeros(N), [999]),
 }
 
@@ -216,6 +255,13 @@ def test_missing_codes(rng, case, dtype):
     assert found.data.complete == (case in REAL)
     np.testing.assert_array_equal(found.data.row_block(), before)
     np.testing.assert_array_equal(found.data.block(), before.T)
+
+
+def test_255_is_no_code_among_pixels(rng):
+    X = rng.integers(256, size=(N, 6))
+    X[:, 0] //= 4
+    X[:20] = 255
+    assert screen(Dataset.of(X)).missing_codes == {}
 
 
 def test_a_lone_code_counts_only_if_other_columns_use_it(rng):

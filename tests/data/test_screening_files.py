@@ -1,5 +1,7 @@
 """Screening of files as people saved them."""
 
+import pytest
+
 import featpick
 from featpick.data.dataset import Dataset
 from featpick.data.screening import screen
@@ -20,6 +22,16 @@ def test_churn(shared):
         **dict.fromkeys(["Churn Label", "Churn Reason"], "leak"),
     }
     assert [found.data.names[question.column] for question in found.questions] == ["Churn Score"]
+
+
+@pytest.mark.parametrize("name", ["Row", "Unnamed: 0", "index"])
+@pytest.mark.parametrize("n", [150, 500, 1500])
+def test_shuffled_samples_of_churn(shared, name, n):
+    table = featpick.read_table(shared / "files" / "churn.csv").rename({"Row": name})
+    for seed in range(3):
+        sample = table.sample(n, shuffle=True, seed=seed)
+        found = screen(Dataset.of(sample.drop("Churn Value"), sample["Churn Value"]))
+        assert found.set_aside[sample.columns.index(name)].kind == "row_counter"
 
 
 def test_air_quality(shared):

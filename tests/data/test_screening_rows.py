@@ -79,6 +79,42 @@ def test_names_that_only_sound_like_subjects(rng):
     assert screen(Dataset.of(X.with_columns(id=rng.geometric(0.6, 400)), y)).set_aside == {}
 
 
+MEASURED = {
+    "percent": lambda rng: rng.integers(100, size=400),
+    "bell": lambda rng: rng.normal(50, 12, 400).round(),
+    "few": lambda rng: rng.integers(1, 13, 400),
+    "nearly unique": lambda rng: rng.lognormal(8, 1, 400).round(),
+    "sorted": lambda rng: np.sort(rng.integers(5, 60, 400)),
+    "designed": lambda rng: np.repeat(np.arange(1, 41), 10),
+}
+
+
+@pytest.mark.parametrize("name", ["user", "employee"])
+@pytest.mark.parametrize("case", MEASURED)
+@pytest.mark.parametrize("effect", ["classes", "numbers", "bend"])
+def test_a_measurement_under_a_persons_name_is_kept(name, case, effect):
+    for rng in map(np.random.default_rng, range(5)):
+        x, noise = MEASURED[case](rng), rng.normal(size=400)
+        z = (x - x.mean()) / x.std()
+        y = {"classes": z + noise > 0, "numbers": z + noise / 2, "bend": z**2 + noise}[effect]
+        found = screen(Dataset.of(visits(rng, 100)[1].with_columns(pl.Series(name, x)), y))
+        assert (found.set_aside, found.data.groups) == ({}, None)
+
+
+@pytest.mark.parametrize("shuffled", [True, False])
+@pytest.mark.parametrize("labels", ["own", "numbered by class", "own rate", "unrelated", "none"])
+def test_numbered_people_are_still_subjects(rng, shuffled, labels):
+    who, X, y = visits(rng, 100, shuffled)
+    y = {
+        "own": y,
+        "numbered by class": who < 30,
+        "own rate": rng.normal(size=80)[who] + rng.normal(size=400),
+        "unrelated": rng.permutation(y),
+        "none": None,
+    }[labels]
+    assert partition(screen(Dataset.of(X.with_columns(user=who), y)).data.groups) == partition(who)
+
+
 def test_near_twins_are_questioned(rng):
     for noise, n_questions in ((0.05, 1), (100, 0)):
         _, X, y = visits(rng, noise)

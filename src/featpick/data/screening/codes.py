@@ -16,10 +16,12 @@ from featpick.phrases import listed
 _CODE = re.compile(
     r"-?(9+[6-9]|9{2,}\.9+|7{2,}|8{2,}|[89]|3276[78]|214748364[78]|(1|9\.9+\d*|3\.40\d*)e\+[23]\d)"
     r"|-(\d|\d00+|999\.25|1{4,}|2{4,}|3{4,}|5{4,}|6{4,}|9\.223372e\+18)"
-    r"|65535|4294967295|-?1\.797693e\+308|1000+"
+    r"|255|65535|365243|4294967295|-?1\.797693e\+308|1000+"
 )
 _NEGATIVE_NINES = tuple(1 - 10.0**digits for digits in range(1, 10))
 _MOST_CODES_AN_END = 4
+_FULL_BYTE = 255
+_FEWEST_STRAYS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,15 +58,57 @@ def find_codes(data: Dataset, survey: Survey, among: Mask) -> dict[int, tuple[fl
     suspects &= survey.leaps | np.isin(survey.low, _NEGATIVE_NINES)
     # Evenly spaced whole numbers, such as -1, 0 and 1, have nothing far outside.
     suspects &= ~survey.whole | (survey.high >= survey.low + survey.distinct)
+    strays = _with_repeated_end(data, survey, suspects)
     suspects[suspects] = _are_codes(survey.low[suspects]) | _are_codes(survey.high[suspects])
+    suspects |= strays
     tallies = {}
     for j, values in zip(positions(suspects), each_column(data, np.flatnonzero(suspects)), strict=True):
         tallies[j] = np.unique(values[~np.isnan(values)], return_counts=True)
     found = {j: _outlying_codes(*tally, set()) for j, tally in tallies.items()}
     # A code that is plain in one column needs less evidence in the others.
-    if proven := {code for codes in found.values() for code in codes if abs(code) > 9}:
+    if proven := {code for codes in found.values() for code in codes if abs(code) > 9} - {_FULL_BYTE}:
         found = {j: _outlying_codes(*tally, proven) for j, tally in tallies.items()}
+    # Where most columns that end at 255 reach it without a leap, as pixels do, it is the top of their scale.
+    n_full = np.count_nonzero(survey.numeric & (survey.high == _FULL_BYTE))
+    if 2 * sum(_FULL_BYTE in codes for codes in found.values()) < n_full:
+        found = {j: tuple(code for code in codes if code != _FULL_BYTE) for j, codes in found.items()}
+    for j in positions(strays):
+        values, counts = tallies[j]
+        if stray := _stray_code(values, counts, found[j]):
+            # It may have hidden a code at the other end.
+            others = values != stray[0]
+            found[j] = (*(found[j] or _outlying_codes(values[others], counts[others], proven)), *stray)
     return {j: codes for j, codes in found.items() if codes}
+
+
+def _could_be_strays(values: Floats) -> Mask:
+    """Caps, fees and time limits are round, end in 99, have decimals, or are powers of two."""
+    size = np.abs(values)
+    return (size > 100) & (size % 1 == 0) & (size % 5 != 0) & (size % 100 != 99) & (np.frexp(size)[0] != 0.5)
+
+
+def _with_repeated_end(data: Dataset, survey: Survey, among: Mask) -> Mask:
+    """Shortlist the columns for `_stray_code`, without a sort."""
+    ends = np.where(survey.high > -survey.low, survey.high, survey.low)
+    found = among & (survey.distinct > 10) & _could_be_strays(ends)
+    columns = each_column(data, np.flatnonzero(found))
+    found[found] = [
+        np.count_nonzero(values == end) >= _FEWEST_STRAYS
+        for values, end in zip(columns, ends[found], strict=True)
+    ]
+    return found
+
+
+def _stray_code(values: Floats, counts: Ints, known: tuple[float, ...]) -> tuple[float, ...]:
+    """Return the largest value if it is a code by its distance alone: ten times the range of the others."""
+    end = int(np.argmax(np.abs(values)))
+    others = ~np.isin(values, [values[end], *known])
+    rest, n_cells = values[others], counts[others]
+    # The few large values of an amount that is mostly zero can lie anywhere.
+    if values[end] in known or len(rest) < 10 or 2 * n_cells.max() > n_cells.sum():
+        return ()
+    far = np.abs(rest - values[end]).min() > 10 * np.ptp(rest) and abs(values[end]) > 2 * np.abs(rest).max()
+    return (float(values[end]),) if far else ()
 
 
 def without_codes(data: Dataset, codes: dict[int, tuple[float, ...]]) -> Dataset:
@@ -162,6 +206,10 @@ def _stand_apart(codes: Floats, n_cells: int, rest: Floats, counts: Ints, proven
     spacing = extent / len(rest)
     if below and code > 0:
         return False
+    if code == _FULL_BYTE and (
+        rest[0] < 0 or (rest % 1).any() or (rest[0] == 0 and counts[0] > 0.75 * counts.sum())
+    ):
+        return False  # No byte, or a pixel that is mostly dark.
     if code in proven and gap > max(extent / 20, 3 * spacing):
         return True
     one_digit = abs(code) <= 9

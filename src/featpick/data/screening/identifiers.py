@@ -7,7 +7,7 @@ import numpy as np
 from featpick.arrays import Floats, Ints, Mask
 from featpick.data.dataset import Dataset
 from featpick.data.screening.findings import COUNTER, IDENTIFIER, Finding, Question, Verdict
-from featpick.data.screening.names import Hint, hint
+from featpick.data.screening.names import Hint, hint, labels_rows
 from featpick.data.screening.relevance import is_relevant
 from featpick.data.screening.survey import Survey, column, positions, spread
 
@@ -17,6 +17,8 @@ _FEWEST_ROWS = 8
 _FEWEST_ROWS_FOR_SHAPE = 50
 _MOST_UNNAMED = 3
 _WORDS_IN_TEXT = 4
+# Where more repeats than this are expected and none occurs, the numbers were handed out.
+_MOST_CHANCE_REPEATS = 5
 # Signed hashes of 32 or 64 bits reach below this; no other identifier is negative.
 _SIGNED_HASH = -(2**30)
 
@@ -55,7 +57,7 @@ def _judge_numbers(data: Dataset, survey: Survey, j: int, rare: bool) -> Verdict
         return IDENTIFIER
     # A training fold or a filtered file holds only some of the numbers that were handed out.
     dense = survey.distinct[j] == survey.known[j] and survey.high[j] - survey.low[j] < 3 * survey.known[j]
-    if name == "counter" and (in_order or dense):
+    if name == "counter" and (in_order or dense or _is_old_index(data, survey, j)):
         return COUNTER
     if name == "quantity" or not (rare or (in_order and dense)):
         return None
@@ -63,11 +65,31 @@ def _judge_numbers(data: Dataset, survey: Survey, j: int, rare: bool) -> Verdict
     if dense or (in_order and np.ptp(np.diff(values)) == 0):
         return _judge_sequence(data, j, values, name, in_order)
     labelled = name in ("label", "counter", "person")
-    if labelled and in_order and _sorts_target(data, values):
+    issued = _look_issued(np.sort(values)[: survey.known[j]])
+    if labelled and (in_order or issued) and _sorts_target(data, values):
         return IDENTIFIER
-    if (labelled or _look_issued(np.sort(values)[: survey.known[j]])) and not is_relevant(data, j):
+    if (issued or name in ("label", "counter")) and not is_relevant(data, j):
         return IDENTIFIER
+    if name == "counter":
+        return Question(j, f"{data.names[j]} is named like a row counter. Is it a measurement?")
     return None
+
+
+def _is_old_index(data: Dataset, survey: Survey, j: int) -> bool:
+    """Whether a column that is named like a counter holds the row numbers of a larger table."""
+    n, low, extent = survey.known[j], survey.low[j], survey.high[j] - survey.low[j]
+    if low < 0:
+        return False
+    values, repeats = column(data, j), survey.distinct[j] < n
+    if labels_rows(data.names[j]):
+        return not repeats or _is_flat(np.sort(values)[:n]) or _sorts_target(data, values)
+    if repeats or n < _FEWEST_ROWS_FOR_SHAPE:
+        return False
+    # "index" may be a measurement, but that would repeat by chance, or not be spread evenly from 0.
+    from_zero = low <= extent * min(15 / n, 0.2)
+    return n * n / (2 * extent) > _MOST_CHANCE_REPEATS or (
+        from_zero and (_is_flat(np.sort(values)[:n]) or _sorts_target(data, values))
+    )
 
 
 def _judge_sequence(data: Dataset, j: int, values: Floats, name: Hint, in_order: bool) -> Verdict | None:
@@ -111,7 +133,11 @@ def _look_issued(ordered: Floats | Ints) -> bool:
     lower, upper = ordered[n // 4], ordered[3 * n // 4]
     if lower >= 1e5 and upper - lower < lower / 20:
         return True
-    # Kolmogorov's distance from the uniform distribution, at about the 0.1% level.
-    flat = np.abs((ordered - ordered[0]) / extent - np.linspace(0, 1, n)).max() < 2 / math.sqrt(n)
-    repeats_expected = n * n / (2 * extent)
-    return bool(flat and (ordered[-1] >= 9e4 or (repeats_expected > 5 and np.diff(ordered).all())))
+    never_repeat = n * n / (2 * extent) > _MOST_CHANCE_REPEATS and np.diff(ordered).all()
+    return _is_flat(ordered) and bool(ordered[-1] >= 9e4 or never_repeat)
+
+
+def _is_flat(ordered: Floats | Ints) -> bool:
+    """Test Kolmogorov's distance from the uniform distribution, at about the 0.1% level."""
+    places = (ordered - ordered[0]) / (ordered[-1] - ordered[0])
+    return bool(np.abs(places - np.linspace(0, 1, len(ordered))).max() < 2 / math.sqrt(len(ordered)))

@@ -7,6 +7,7 @@ Hint = Literal["counter", "subject", "person", "id", "label", "quantity", "anony
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
 _COUNTER = re.compile(r"(row|line|record|obs|sl|sr|s)?(s|names?|no|nr|num|number|index|idx)?|unnamed\d*")
+_ROW_LABEL = re.compile(r"row(names?|no|nr|num|number|index|idx)?|unnamed0\d*|indexlevel0")
 _ID = re.compile(r"id|uid|uuid|guid|identifier")
 _LABEL = re.compile(r"no|nr|num|number|code|key|serial|ref|reference|ticket|account|phone|zip")
 _SUBJECT = re.compile(
@@ -27,9 +28,9 @@ def hint(name: str) -> Hint:
     >>> [hint(name) for name in ("Unnamed: 0", "CustomerID", "order_id", "Ticket No", "Year", "x3", "humid")]
     ['counter', 'subject', 'id', 'label', 'quantity', 'anonymous', 'other']
     """
-    words = [word.casefold() for word in _WORD.findall(name)] or [""]
+    words = _words(name)
     joined = "".join(words)
-    if _COUNTER.fullmatch(joined) and joined != "s":
+    if (_COUNTER.fullmatch(joined) and joined != "s") or _ROW_LABEL.fullmatch(joined):
         return "counter"
     if person := _SUBJECT.fullmatch(joined):
         return "subject" if person[2] else "person"
@@ -42,3 +43,16 @@ def hint(name: str) -> Hint:
     if _LABEL.fullmatch(words[-1]):
         return "label"
     return "anonymous" if _ANONYMOUS.fullmatch(joined) else "other"
+
+
+def labels_rows(name: str) -> bool:
+    """Whether a counter's name can hardly be that of a measurement.
+
+    >>> [labels_rows(name) for name in ("Row", "Unnamed: 0", "__index_level_0__", "index", "lines")]
+    [True, True, True, False, False]
+    """
+    return _ROW_LABEL.fullmatch("".join(_words(name))) is not None
+
+
+def _words(name: str) -> list[str]:
+    return [word.casefold() for word in _WORD.findall(name)] or [""]

@@ -7,6 +7,7 @@ from featpick.data.dataset import Dataset
 from featpick.data.screening.findings import IDENTIFIER, SUBJECT, Question, Verdict
 from featpick.data.screening.identifiers import NEARLY_ALL
 from featpick.data.screening.leaks import same_partition
+from featpick.data.screening.measurements import is_measurement
 from featpick.data.screening.names import hint
 from featpick.data.screening.survey import Survey, column, positions, spread, standardised
 
@@ -37,7 +38,9 @@ def find_subjects(data: Dataset, survey: Survey, among: Mask, features: Mask) ->
         elif name == "person":
             # The bare word may also head a count of that word, or a few large customers among small ones.
             sizes = np.bincount(as_groups(data, j))
-            if sizes.max() <= min(4 * sizes.mean(), data.n_rows / 8):
+            if sizes.max() <= min(4 * sizes.mean(), data.n_rows / 8) and (
+                survey.nominal[j] or _numbers_people(data, survey, j, features, in_runs[j])
+            ):
                 verdicts[j] = SUBJECT
             elif sizes.max() <= data.n_rows / 5:
                 verdicts[j] = _question(data, j, "is named like an identifier")
@@ -59,8 +62,7 @@ def find_subjects(data: Dataset, survey: Survey, among: Mask, features: Mask) ->
         others = features.copy()
         others[j] = False
         likeness = _likeness(data, levels, others, survey.nominal)
-        alike = likeness >= _ALIKE or (likeness >= _SOMEWHAT_ALIKE and _fixes_target(data, levels))
-        if alike and (survey.nominal[j] or numbered[j]) and others.sum() >= 3:
+        if _are_alike(data, levels, likeness) and (survey.nominal[j] or numbered[j]) and others.sum() >= 3:
             verdicts[j], subject = SUBJECT, levels
         elif likeness >= _SOMEWHAT_ALIKE:
             verdicts[j] = _question(data, j, "gathers rows that resemble each other")
@@ -87,6 +89,24 @@ def best_subject(data: Dataset, survey: Survey, verdicts: dict[int, Verdict]) ->
 def as_groups(data: Dataset, j: int) -> Ints:
     """Number a column's values in order. Rows without one may belong together, so they form one group."""
     return np.unique(column(data, j), return_inverse=True)[1]
+
+
+def _numbers_people(data: Dataset, survey: Survey, j: int, features: Mask, in_runs: bool) -> bool:
+    """Tell numbered people from a measurement under their name, such as the CPU time ``user``."""
+    if not is_measurement(data, j):
+        return True
+    # People who were numbered class by class show a trend too.
+    levels = as_groups(data, j)
+    sizes = np.bincount(levels)
+    if sizes.mean() >= 2 and (in_runs or sizes.var() < sizes.mean() / 4) and _fixes_target(data, levels):
+        return data.task == "classification"
+    others = features & (np.arange(data.n_columns) != j)
+    consecutive = survey.high[j] < survey.low[j] + 3 * survey.distinct[j]
+    return bool(consecutive) and _are_alike(data, levels, _likeness(data, levels, others, survey.nominal))
+
+
+def _are_alike(data: Dataset, levels: Ints, likeness: float) -> bool:
+    return likeness >= _ALIKE or (likeness >= _SOMEWHAT_ALIKE and _fixes_target(data, levels))
 
 
 def _question(data: Dataset, j: int, sign: str) -> Question:
