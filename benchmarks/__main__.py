@@ -11,6 +11,7 @@ NAMES = (
     "profile",
     "reading",
     "interfaces",
+    "commands",
     "report",
     "scale",
     "startup",

@@ -151,3 +151,23 @@ def test_it_pickles_without_the_table_and_keeps_names_and_types(rng):
 def test_a_bad_option_is_named(rng, options, cause):
     with pytest.raises(InputError, match=cause):
         kept(*planted(rng, 2), **options)
+
+
+def test_a_number_that_names_a_column_is_not_a_position(rng):
+    X, y = planted(rng, 2)
+    assert 0 not in kept(pd.DataFrame(X, columns=range(1, 9)), y, k=3, model="linear", exclude=[1])
+    assert 7 in kept(pd.DataFrame(X, columns=range(10, 18)), y, k=3, model="linear", keep=[17])
+
+
+def test_names_may_mix_numbers_and_text(rng):
+    X, y = planted(rng, 2, n_columns=4)
+    frame = pd.DataFrame(X, columns=[0, "b", 2, "d"])
+    assert list(AutoSelector(3, model="linear").fit_transform(frame, y)) == [0, "b", 2]
+
+
+def test_the_table_that_was_fitted_can_be_transformed_with_or_without_its_target(rng):
+    X, y = planted(rng, 2, n_columns=4)
+    frame = pd.DataFrame(X, columns=list("abcd"))
+    frame.insert(1, "y", y)
+    selector = AutoSelector(2, model="linear").fit(frame, "y")
+    assert list(selector.transform(frame)) == list(selector.transform(frame.drop(columns="y"))) == ["a", "b"]

@@ -146,3 +146,8 @@ def test_leaving_one_out_is_not_nested_in_itself(rng):
     verifier = Verifier(selector.pose(selector.prepare(X, y, None, None, None))[0], "linear")
     training = verifier.training(0)
     assert (len(verifier.splits), len(training.splitter.split(training.data, 5))) == (30, 10)
+
+
+def test_the_random_baseline_is_drawn_anew_in_each_fold(rng):
+    (entry,) = compare(*planted(rng, 2, 200, 60), methods=["random_subset"], k=5, model="linear").entries
+    assert entry.stability < 0.2

@@ -67,3 +67,10 @@ def test_copies_within_a_group_do_not_narrow_the_interval(rng):
         return held_out.error(held_out.resampled((y + guess).repeat(copies)[held_out.rows, None]))
 
     assert error(10) == pytest.approx(error(1))
+
+
+def test_the_interval_widens_as_far_as_the_folds_subsets_differ(rng):
+    data = Dataset.of(np.zeros((100, 1)), rng.normal(size=100))
+    held_out = HeldOut(data, Splitter().split(data, 5), Metric.of(None, data), 0)
+    widths = [np.ptp(held_out.interval(0.5, 0.01, stability)) for stability in (None, 1, 0.5, 0, -0.2)]
+    assert widths / widths[0] == pytest.approx([1, 1, 1.25, 1.5, 1.5])

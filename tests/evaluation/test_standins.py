@@ -132,3 +132,11 @@ def test_trees_learn_from_gaps_and_from_levels(rng):
     judge = Forest(problem_of(frame, y))
     assert judge.loss([0]) < 0.01
     assert judge.loss([1]) < 0.01
+
+
+@pytest.mark.parametrize(("scoring", "minds"), [("roc_auc", False), ("balanced_accuracy", True)])
+def test_only_a_metric_of_order_forgives_a_lean_toward_one_class(rng, scoring, minds):
+    judge = Logistic(problem_of(*planted(rng, 2), scoring))
+    rows, timid = judge.splits[0].test, 0.25 + 0.5 * judge.predict([0, 1, 2], 0)
+    level, leaning = (judge._losses(rows, each).mean() for each in (timid, timid + np.c_[[0.25, -0.25]]))
+    assert leaning > 1.2 * level if minds else leaning == pytest.approx(level)

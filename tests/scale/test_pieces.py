@@ -202,3 +202,17 @@ def test_folders_above_the_table_give_it_no_columns(tmp_path):
     folder.mkdir(parents=True)
     frame.write_parquet(folder / "a.parquet")
     assert open_table(folder).frame.collect().equals(frame)
+
+
+def test_no_row_is_lost_when_dask_fuses_the_partitions_of_a_few_columns(rng, tmp_path):
+    dd = pytest.importorskip("dask.dataframe")
+    wide = pl.DataFrame(rng.normal(size=(48_000, 24))).with_columns(y=np.arange(48_000) // 16_000)
+    dd.from_pandas(wide.to_pandas(), npartitions=12).to_parquet(tmp_path)
+    with capped(SMALL):
+        sample, census = bring_in(dd.read_parquet(tmp_path)[[*wide.columns[:5], "y"]], "y", None, 0)
+    assert (census.n_rows, census.n_unlabelled, sample["y"].n_unique()) == (48_000, 0, 3)
+
+
+def test_rows_cannot_be_named_in_a_table_that_is_read_in_pieces(table):
+    with pytest.raises(InputError, match="cv cannot name its rows"):
+        select(table.lazy(), "target", cv=[(np.arange(100), np.arange(100, 200))], **QUICK)

@@ -86,8 +86,8 @@ def compare(
         Registry keys, selectors, "auto" (the race) or "paper". By default the race and every method made
         for the task.
     **options
-        Those of `AutoSelector`. All methods keep ``k`` columns, by default about the root of their
-        number; ``k="auto"`` leaves the size to each method's own stop.
+        Those of `AutoSelector`. All methods keep ``k`` columns, by default a selector's own ``k``
+        or about the root of their number; ``k="auto"`` leaves the size to each method's own stop.
 
     The other parameters are those of `select`.
 
@@ -98,6 +98,8 @@ def compare(
     >>> [entry.method for entry in found.entries]
     ['cfs', 'random_subset']
     """
+    if "method" in options:
+        raise InputError("compare takes a list: pass methods=, not method=.")
     selector = AutoSelector(**options)
     clock = Clock.start(selector.time_budget, progress, stop)
     with selector.resources():
@@ -111,7 +113,9 @@ def compare(
         trials = []
         for done, method in enumerate(listed):
             clock.report(f"Scoring {_entry(method).title}", done / len(listed))
-            trials.append(_try(verifier, replace(plan, method=method), clock.quiet(), first=not done))
+            has_own_size = "k" not in options and getattr(method, "k", None) is not None
+            own = replace(plan, method=method, k=None if has_own_size else plan.k)
+            trials.append(_try(verifier, own, clock.quiet(), first=not done))
         everything = verifier.everything(plan)
         baseline = (
             None if clock.expired() else verifier.predict(everything, verifier.kinds(everything), clock)

@@ -17,11 +17,10 @@ from featpick.auto.selector import AutoSelector
 from featpick.auto.shortlist import Contest
 from featpick.auto.verify import Subset, Verifier
 from featpick.data.dataset import Dataset
-from featpick.data.prepare import Prepared, split_target
+from featpick.data.prepare import Prepared
 from featpick.evaluation.estimate import SIGNIFICANCE
 from featpick.evaluation.sampling import sample_rows
 from featpick.evaluation.stability import stability
-from featpick.evaluation.standin import Problem
 from featpick.measures.profile import Profile, profile_of
 from featpick.selectors.registry import registry
 
@@ -68,7 +67,6 @@ def select(
     """
     started, selector = timer.perf_counter(), AutoSelector(**options)
     clock = Clock.start(selector.time_budget, progress, stop)
-    X, y = split_target(X, y)
     with selector.resources():
         prepared = selector.prepare(X, y, groups, time, sample_weight)
         prepared.require_candidates()
@@ -81,10 +79,11 @@ def select(
         contest = Contest.on_all_rows(problem, plan, prepared.census)
         choice = contest.decide(clock.share(0.25, (0.03, 0.2)))
         subsets = verifier.repeat(plan, clock.share(0.55, (0.2, 0.8)))
-        score = _score(verifier, subsets, problem, plan, choice, clock.share(0.9, (0.8, 1)))
+        steadiness = stability([np.array(subset) for subset in subsets], problem.n_units)
+        score = _score(verifier, subsets, steadiness, plan, choice, clock.share(0.9, (0.8, 1)))
         signal = None if score.p_value is None else score.p_value < SIGNIFICANCE
         columns = column_table(prepared, choice, subsets, signal, verifier)
-        selector.adopt(prepared, contest, choice)
+        selector.adopt(prepared, contest, choice, y)
     data, target = prepared.data, y if isinstance(y, str) else getattr(y, "name", None)
 
     def names(units: Subset) -> tuple[str, ...]:
@@ -111,7 +110,7 @@ def select(
         removed=names([unit for unit in leader if unit not in choice.units]),
         curve=choice.curve,
         margin=plan.margin,
-        stability=stability([np.array(subset) for subset in subsets], problem.n_units),
+        stability=steadiness,
         split=split_in_words(verifier),
         questions=selector.questions_,
         notes=(
@@ -140,8 +139,14 @@ def _profile(prepared: Prepared, data: Dataset, seed: int, clock: Clock) -> Prof
 
 
 def _score(
-    verifier: Verifier, subsets: list[Subset], problem: Problem, plan: Plan, choice: Choice, clock: Clock
+    verifier: Verifier,
+    subsets: list[Subset],
+    steadiness: float | None,
+    plan: Plan,
+    choice: Choice,
+    clock: Clock,
 ) -> Score:
+    problem = verifier.whole
     if not subsets:
         return Score(problem.metric.name)
     clock.report("Scoring on unseen rows", 0)
@@ -177,7 +182,7 @@ def _score(
     return Score(
         problem.metric.name,
         defined(selected),
-        held_out.interval(selected, error) if np.isfinite(selected + error) else None,
+        held_out.interval(selected, error, steadiness) if np.isfinite(selected + error) else None,
         baselines[0],
         baselines[1],
         defined(chance),

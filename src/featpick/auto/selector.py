@@ -8,6 +8,9 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
+from narwhals.dependencies import is_into_dataframe
+from sklearn.model_selection import PredefinedSplit
+from sklearn.utils.validation import check_is_fitted
 
 from featpick.auto.clock import Clock
 from featpick.auto.forecast import require_memory
@@ -22,7 +25,9 @@ from featpick.auto.shortlist import (
 from featpick.auto.single import check_method
 from featpick.auto.size import MARGIN, UNSUPERVISED_MARGIN
 from featpick.data.prepare import Prepared, prepare, split_target
+from featpick.data.table import column_names
 from featpick.errors import InputError
+from featpick.evaluation.estimators import seeded
 from featpick.evaluation.metrics import Metric
 from featpick.evaluation.models import kind_of
 from featpick.evaluation.sampling import as_seed, sample_rows
@@ -88,6 +93,8 @@ class AutoSelector(ColumnSelector):
         The reason for each column that was no candidate.
     questions_, notes_ : tuple of str
     task_ : str
+    target_ : str or None
+        The name of the target's column, if it was given so.
 
     Examples
     --------
@@ -156,12 +163,17 @@ class AutoSelector(ColumnSelector):
             contest = Contest.on_all_rows(problem, plan, prepared.census)
             # A race works on a sample, so a longer table is not worth sending.
             if self.client is not None and contest.problem.data.n_rows <= 2 * SAMPLED_ROWS:
-                return self.adopt(prepared, contest, next(decide_on_cluster([contest], clock.remaining)))
-            return self.adopt(prepared, contest, contest.decide(clock))
+                choice = next(decide_on_cluster([contest], clock.remaining))
+            else:
+                choice = contest.decide(clock)
+            return self.adopt(prepared, contest, choice, y)
 
-    def fit_transform(self, X: Any, y: Any = None, **row_facts: Any) -> Any:
-        """Fit, and return the kept columns of ``X``."""
-        return self.fit(X, y, **row_facts).transform(split_target(X, y)[0])
+    def transform(self, X: Any) -> Any:
+        """Return the kept columns. If the target was given by name, the table may still hold it."""
+        check_is_fitted(self)
+        if self.target_ is not None and is_into_dataframe(X) and self.target_ in column_names(X):
+            X = split_target(X, self.target_)[0]
+        return super().transform(X)
 
     @contextmanager
     def resources(self) -> Iterator[None]:
@@ -193,27 +205,31 @@ class AutoSelector(ColumnSelector):
         kind_of(self.model, data.task)
         if isinstance(self.cv, Iterator):
             self.cv = list(self.cv)  # It could be read only once, and not pickled.
+        if prepared.census is not None and isinstance(self.cv, Sequence | PredefinedSplit):
+            raise InputError("This table is read in pieces, so cv cannot name its rows. Use groups or time.")
         splitter = Splitter.of(self.cv, data, seed=as_seed(self.random_state), gap=self.gap)
         if data.task == "unsupervised" and data.n_rows * data.n_columns > loadable_cells():
             # The table is its own target, which would be held whole.
             data = sample_rows(data, SAMPLED_ROWS, splitter.seed)
         widths = np.array([len(unit) for unit in prepared.units])
         problem = Problem.of(data, Metric.of(self.scoring, data), splitter, widths)
-        k = None if self.k in ("auto", None) else min(n_units, count_to_keep(self.k, prepared.data.n_columns))
+        n_counted = prepared.data.n_columns - prepared.candidates.n_columns + n_units  # A tied set is one.
+        k = None if self.k in ("auto", None) else min(n_units, count_to_keep(self.k, n_counted))
         if k is not None and k < prepared.n_fixed:
             raise InputError(f"k is {k}, but {prepared.n_fixed} columns must be kept.")
         unsupervised = data.task == "unsupervised"
         margin = (UNSUPERVISED_MARGIN if unsupervised else MARGIN) if self.margin is None else self.margin
         if not (isinstance(margin, Real) and 0 <= margin < 1):
             raise InputError(f"margin must be a share from 0 to below 1, not {margin!r}.")
-        model = "linear" if unsupervised else self.model
+        model = "linear" if unsupervised else seeded(self.model, splitter.seed)
         return problem, Plan(k, prepared.n_fixed, model, margin, self.method, self.knowledge)
 
-    def adopt(self, prepared: Prepared, contest: Contest, choice: Choice) -> Self:
+    def adopt(self, prepared: Prepared, contest: Contest, choice: Choice, y: Any) -> Self:
         """The last step of `fit`: take a choice as this selector's own."""
         data = prepared.data
         self._record(prepared.features, data, prepared.columns_of(choice.units))
         self.order_ = best_first(np.zeros(data.n_columns), picks=prepared.columns_of(choice.order.tolist()))
+        self.target_ = y if isinstance(y, str) else None
         self.method_ = choice.method
         self.curve_ = choice.curve
         self.set_aside_ = {data.names[j]: finding.reason for j, finding in prepared.set_aside.items()}

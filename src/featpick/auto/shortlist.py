@@ -64,7 +64,8 @@ class Shortlist:
             log_p = evidence(data)
         else:
             # The other rows' groups and times are not known, so they might give away the test rows.
-            with_rest = rows is None or (data.groups is None and data.time is None)
+            independent = data.groups is None and data.time is None and not problem.splitter.is_users
+            with_rest = rows is None or independent
             log_p = census.scheme.evidence(census.tally(data.rows, with_rest=with_rest))[data.columns]
             log_p = np.minimum(log_p, evidence_beside(data, best_first(-log_p), N_BINS))
         order = best_first(-log_p)

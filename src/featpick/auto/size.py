@@ -131,7 +131,7 @@ def prune(
         losses = judge.losses_in_time(subset, clock.expired)
         return np.inf if losses is None else float(losses.mean())
 
-    limit, smallest = loss(kept) + margin * problem.chance_loss, kept
+    limit, smallest = loss(kept) + margin * judge.problem.chance_loss, kept
     # One step past a failure too, since a forest's loss need not rise with every column that goes.
     while len(kept) > max(1, n_fixed, len(smallest) - 2) and not clock.expired():
         smaller = [kept[:place] + kept[place + 1 :] for place in reversed(range(n_fixed, len(kept)))]

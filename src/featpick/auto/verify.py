@@ -22,6 +22,7 @@ from featpick.evaluation.sampling import sample_rows
 from featpick.evaluation.splits import TooFewRows
 from featpick.evaluation.standin import Problem
 from featpick.execution import cluster, count_workers, run, workers
+from featpick.selectors.voting import RandomSubset
 
 MOST_ROWS = 10_000
 _MOST_CELLS = 20_000_000
@@ -38,7 +39,7 @@ class Verifier:
     """The outer folds of a problem, and the real model that is scored on them."""
 
     def __init__(self, problem: Problem, model: Any, census: Census | None = None) -> None:
-        self._whole, self._census = problem, census
+        self.whole, self._census = problem, census
         self._shortlists: dict[int, Shortlist | None] = {}
         self.is_large = is_large(problem.data.n_rows, problem.data.n_columns, problem.data.memory)
         most = (
@@ -63,20 +64,23 @@ class Verifier:
     def shortlist(self, fold: int) -> Shortlist | None:
         """Test the columns on all rows of the table that cannot give away this fold's test rows."""
         if fold not in self._shortlists and (self.is_large or self._census is not None):
-            whole = self._whole.data
+            whole = self.whole.data
             train, test = (
                 whole.rows.searchsorted(self.problem.data.rows[side]) for side in self.splits[fold]
             )
-            allowed = np.ones(whole.n_rows, bool)
-            allowed[test] = False
+            # Only the user knows why their own splits leave a row out.
+            allowed = np.full(whole.n_rows, not self.whole.splitter.is_users)
+            allowed[train], allowed[test] = True, False
             if whole.groups is not None:
                 allowed &= ~np.isin(whole.groups, whole.groups[test])
             if whole.time is not None:
                 allowed &= whole.time <= whole.time[train].max()
-            self._shortlists[fold] = Shortlist.of(self._whole, self._census, np.flatnonzero(allowed))
+            self._shortlists[fold] = Shortlist.of(self.whole, self._census, np.flatnonzero(allowed))
         return self._shortlists.get(fold)
 
     def contest(self, fold: int, plan: Plan) -> Contest:
+        if plan.method == "random_subset":  # One draw for all folds would show that draw's luck.
+            plan = replace(plan, method=RandomSubset(random_state=self.problem.splitter.seed ^ fold))
         return Contest.of(self.training(fold), plan, self.shortlist(fold))
 
     def everything(self, plan: Plan) -> list[Subset]:
@@ -167,14 +171,17 @@ class Verifier:
             needed, started = (len(subsets) - fold) * one_fit, time.perf_counter()
             if clock is not None and (clock.expired() or needed > clock.remaining):
                 return None
-            split = self.splits[fold]
+            split, is_users = self.splits[fold], not isinstance(kind, str)
             if part.data.task == "unsupervised":
                 errors = rebuilding_errors(self.problem, subset, split)
                 predictions.append(np.column_stack([squares.sum(axis=0) for squares in errors]))
             else:
                 model = self.build(kind, replace(part, data=part.data.take(rows=split.train)))
-                predictions.append(fit_and_predict(model, part.data, split, rescale=isinstance(kind, str)))
-            if not isinstance(kind, str):
+                labels = is_users and part.metric.of_labels
+                predictions.append(
+                    fit_and_predict(model, part.data, split, rescale=not is_users, labels=labels)
+                )
+            if is_users:
                 self._seconds_a_column = (time.perf_counter() - started) / part.data.n_columns
         return np.vstack(predictions)
 

@@ -1,5 +1,6 @@
 """The ``featpick`` command. NumPy, polars and scikit-learn load only once a command has work to do."""
 
+import gc
 import io
 import re
 import sys
@@ -35,6 +36,7 @@ _AS_FLAGS = {
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, by default that of ``sys.argv``, and return its exit code."""
     tokens = list(sys.argv[1:] if arguments is None else arguments)
+    gc.set_threshold(100_000)  # Importing and compiling make many objects, and hardly any garbage.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

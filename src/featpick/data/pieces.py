@@ -65,7 +65,10 @@ class Pieces:
         return self.frame.collect()
 
     def map(self, task: Callable[[Piece], Outcome], only: int | None = None) -> Iterator[Outcome]:
-        """Yield ``task(piece)`` in the order of the rows. Pieces hold all columns, or ``only`` one."""
+        """Yield ``task(piece)`` in the order of the rows.
+
+        Pieces hold all columns, or ``only`` one; then they need not know their ``start``.
+        """
         return scatter(
             task,
             self._cut(self.frame if only is None else self.frame.select(pl.nth(only))),
@@ -106,24 +109,28 @@ class _Partitions(Pieces):
     """A Dask frame. Its partitions are the pieces, and stay where they are."""
 
     def _describe(self) -> tuple[list[str], int]:
-        self._lengths = self.frame.map_partitions(len).compute(scheduler=self.client).tolist()
         if len(set(names := [str(name) for name in self.frame.columns])) < len(names):
             raise InputError("Some columns of the Dask frame have the same name.")
-        return names, sum(self._lengths)
+        # Dask fuses partitions anew for each query, so only these very parts can tell their lengths.
+        self._parts = self.frame.to_delayed()
+        *self._starts, n_rows = accumulate(self._each([len] * len(self._parts), self._parts), initial=0)
+        return names, n_rows
 
     def whole(self) -> pl.DataFrame:
         return pl.from_pandas(self.frame.compute(scheduler=self.client))
 
     def map(self, task: Callable[[Piece], Outcome], only: int | None = None) -> Iterator[Outcome]:
+        parts, starts = self._parts, self._starts
+        if only is not None:
+            parts = self.frame[[self.frame.columns[only]]].to_delayed()
+            starts = [0] * len(parts)
+        return self._each([partial(_on_pandas, task, start) for start in starts], parts)
+
+    def _each(self, tasks: Sequence[Callable[[Any], Outcome]], parts: Sequence[Any]) -> Iterator[Outcome]:
         from dask.base import compute
         from dask.delayed import delayed
 
-        parts = (self.frame if only is None else self.frame[[self.frame.columns[only]]]).to_delayed()
-        starts = accumulate(self._lengths, initial=0)
-        calls = [
-            delayed(partial(_on_pandas, task, start))(part)
-            for part, start in zip(parts, starts, strict=False)
-        ]
+        calls = [delayed(task)(part) for task, part in zip(tasks, parts, strict=True)]
         n_threads = sum(self.client.nthreads().values()) if self.client else count_workers(None)
         for span in spans(len(calls), 4 * n_threads):
             yield from compute(*calls[span], scheduler=self.client)  # type: ignore[no-untyped-call]

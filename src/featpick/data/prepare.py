@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
@@ -129,8 +130,8 @@ def prepare(
     set_aside |= {j: screening.Finding("excluded", reason) for j, reason in barred.items()}
 
     units = _tie(together, data, set_aside)
-    fixed = [unit for unit in units if not set(kept).isdisjoint(unit)] if kept else []
-    free = [unit for unit in units if unit not in fixed] if fixed else units
+    is_free = set(kept).isdisjoint
+    fixed, free = list(filterfalse(is_free, units)), filter(is_free, units)
     set_aside = {j: set_aside[j] for j in sorted(set_aside.keys() - {j for unit in units for j in unit})}
     return Prepared(
         replace(data, notes=notes), (*fixed, *free), len(fixed), set_aside, questions, notes, X, census
@@ -156,13 +157,15 @@ def _column(X: Any, name: str) -> Any:
 
 
 def _positions(columns: Any, data: Dataset) -> list[int]:
-    """Look up column names or positions; a single one may stand alone."""
+    """Look up column names or positions; a single one may stand alone. A number is a name if it can be."""
+    listed = [columns] if isinstance(columns, str | Integral) else [] if columns is None else list(columns)
+    named = {name: j for j, name in enumerate(data.names)} if listed else {}
     positions = []
-    for column in [columns] if isinstance(columns, str | Integral) else [] if columns is None else columns:
-        if isinstance(column, str | tuple):  # A tuple names a column of a MultiIndex.
-            if str(column) not in data.names:
-                raise unknown_name("column", str(column), data.names)
-            positions.append(data.names.index(str(column)))
+    for column in listed:
+        if str(column) in named:
+            positions.append(named[str(column)])
+        elif isinstance(column, str | tuple):  # A tuple names a column of a MultiIndex.
+            raise unknown_name("column", str(column), data.names)
         elif (
             isinstance(column, Integral)
             and not isinstance(column, bool)

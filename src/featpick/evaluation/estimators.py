@@ -52,8 +52,23 @@ def reference_model(kind: str, training: Dataset, balanced: bool, seed: int) -> 
     return pipeline.make_pipeline(preprocessing.StandardScaler(), model)
 
 
-def fit_and_predict(model: Any, data: Dataset, split: Split, *, rescale: bool = False) -> Floats:
-    """Fit a clone on the training rows; return the test rows' predictions, shape (n_test, n_outputs)."""
+def seeded(model: Any, seed: int) -> Any:
+    """Return the model with a seed wherever the user left it to chance."""
+    if isinstance(model, str):
+        return model
+    unseeded = [
+        name for name, value in model.get_params().items() if name.endswith("random_state") and value is None
+    ]
+    return clone(model).set_params(**dict.fromkeys(unseeded, seed))
+
+
+def fit_and_predict(
+    model: Any, data: Dataset, split: Split, *, rescale: bool = False, labels: bool = False
+) -> Floats:
+    """Fit a clone on the training rows; return the test rows' predictions, shape (n_test, n_outputs).
+
+    With ``labels``, the class that the model predicts gets all the probability: it need not be the likeliest.
+    """
     train, test = split
     y = data.y[train]
     if (y == y[0]).all():
@@ -82,7 +97,7 @@ def fit_and_predict(model: Any, data: Dataset, split: Split, *, rescale: bool = 
             model.n_jobs = 1  # Threads would add up a forest's votes in any order.
         if data.task == "regression":
             return level + unit * np.reshape(model.predict(unseen), (-1, 1))
-        return _probabilities(model, unseen, np.unique(y), data.n_classes)
+        return _probabilities(model, unseen, np.unique(y), data.n_classes, labels)
 
 
 def _with_coded_classes(model: Any, data: Dataset) -> Any:
@@ -123,12 +138,16 @@ def _as_matrices(data: Dataset, split: Split) -> tuple[Floats, Floats]:
     return np.hstack(parts[0]), np.hstack(parts[1])
 
 
-def _probabilities(model: Any, unseen: Floats, present: Ints, n_classes: int) -> Floats:
-    if hasattr(model, "predict_proba"):
+def _probabilities(model: Any, unseen: Floats, present: Ints, n_classes: int, labels: bool) -> Floats:
+    if not labels and hasattr(model, "predict_proba"):
         found = np.nan_to_num(model.predict_proba(unseen), nan=1 / len(present))
-    elif hasattr(model, "decision_function"):
-        margins = model.decision_function(unseen)
+    elif not labels and hasattr(model, "decision_function"):
+        margins = np.arcsinh(model.decision_function(unseen))  # Or wide margins would all tie at 0 or 1.
         found = softmax(margins if margins.ndim == 2 else np.column_stack([0 * margins, margins]), axis=1)
+        if found.shape[1] != len(present):
+            raise InputError(
+                "The scoring needs one margin a class, and the model gives one a pair of classes."
+            )
     else:
         found = model.predict(unseen)[:, None] == present
     probabilities = np.zeros((len(unseen), n_classes))
@@ -143,10 +162,21 @@ class Estimator(StandIn):
         smooth = problem.metric.smooth and problem.data.task == "regression"
         super().__init__(replace(problem, metric=replace(problem.metric, smooth=smooth)), splits)
         self.model = model
+        self._most_fitted = 0
 
     def predict(self, units: Sequence[int], fold: int) -> Floats:
         data = self.problem.data.take(columns=self.problem.columns_of(sorted(units)))
-        predictions = fit_and_predict(self.model, data, self.splits[fold]).T
+        try:
+            predictions = fit_and_predict(
+                self.model, data, self.splits[fold], labels=self.problem.metric.of_labels
+            ).T
+        except InputError:
+            if len(units) >= self._most_fitted:
+                raise
+            # Too few columns for this model, as for three principal components: it can only guess.
+            train, test = self.splits[fold]
+            return self.problem.targets[:, train].mean(axis=1, keepdims=True).repeat(len(test), axis=1)
+        self._most_fitted = max(self._most_fitted, len(units))
         if data.task == "regression":
             return (predictions - data.y.mean()) / (data.y.std() or 1)
         return predictions

@@ -73,7 +73,7 @@ class Forest(StandIn):
     def __init__(self, problem: Problem, splits: list[Split] | None = None, *, n_trees: int = 8) -> None:
         super().__init__(problem, splits)
         # A metric sees the trees' mean vote as it is, so there must be more of them.
-        self.n_trees = n_trees if problem.metric.smooth else 4 * n_trees
+        self.n_trees = n_trees if self.problem.metric.smooth else 4 * n_trees
         self._plans: dict[tuple[int, ...], tuple[Codes, Mask, Ints, Ints]] = {}
 
     def predict(self, units: Sequence[int], fold: int) -> Floats:
@@ -132,8 +132,5 @@ class Forest(StandIn):
         columns = members_of(sorted(units), starts)
         votes = grow_forest(sample, columns, draws, held_out, self.problem.splitter.seed)[0][rows].T
         mean = votes[:-1] / n_votes
-        losses = self._losses(rows, mean)
-        if self.problem.metric.smooth:
-            variance = (votes[-1] / n_votes - np.square(mean).sum(axis=0)) / (n_votes - 1)
-            losses -= variance * self.problem.weights[rows]
-        return losses, mean
+        variance = (votes[-1] / n_votes - np.square(mean).sum(axis=0)) / np.maximum(n_votes - 1, 1)
+        return self._losses(rows, mean, variance), mean

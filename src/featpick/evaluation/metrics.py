@@ -6,8 +6,8 @@ target they are the squared error in rebuilding the dropped columns, and that of
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -28,6 +28,9 @@ _SMOOTH = (
     *("roc_auc", "roc_auc_ovo", "roc_auc_ovr"),
     *("r2", "explained_variance", "neg_mean_squared_error", "neg_root_mean_squared_error"),
 )
+_SHARES = ("accuracy", "average_precision", "balanced_accuracy", "f1", "precision", "recall", "roc_auc")
+_EXPLAINED = ("r2", "explained_variance")
+_LEAST_PREDICTION = 0.05  # of the mean one, for metrics that take a logarithm
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,23 +43,14 @@ class Metric:
     """Whether models should weigh the classes equally."""
     smooth: bool
     """Whether squared error may stand in for it while choosing."""
+    bounds: tuple[float, float] = (-math.inf, math.inf)
+    of_labels: bool = False
+    """Whether it looks at the predicted classes alone."""
 
     @property
-    def bounds(self) -> tuple[float, float]:
-        if self.name.startswith("neg_"):
-            return -math.inf, 0.0
-        if self.name in ("r2", "reconstruction_r2", "explained_variance"):
-            return -math.inf, 1.0
-        shares = (
-            "accuracy",
-            "average_precision",
-            "balanced_accuracy",
-            "f1",
-            "precision",
-            "recall",
-            "roc_auc",
-        )
-        return (0.0, 1.0) if self.name.startswith(shares) else (-math.inf, math.inf)
+    def sees_only_order(self) -> bool:
+        """Whether it is blind to how well the probabilities are calibrated."""
+        return self.name.startswith("roc_auc")
 
     @classmethod
     def of(cls, scoring: Any, data: Dataset) -> "Metric":
@@ -66,7 +60,7 @@ class Metric:
                 raise InputError(
                     "Without a target, the only score is how well the other columns are rebuilt."
                 )
-            return cls("reconstruction_r2", _rebuilt_share, False, True)
+            return cls("reconstruction_r2", _rebuilt_share, False, True, _bounds("r2"))
         classifying = data.task == "classification"
         own = _FOR_CLASSES if classifying else {"r2": _r2}
         if scoring is None:
@@ -74,7 +68,7 @@ class Metric:
         if isinstance(scoring, str):
             if scoring not in get_scorer_names():
                 raise unknown_name("scoring", scoring, get_scorer_names())
-            if classifying and (scoring in ("r2", "explained_variance") or "_error" in scoring):
+            if classifying and (scoring in _EXPLAINED or "_error" in scoring):
                 raise InputError(f"The scoring {scoring!r} does not suit this target: it is for regression.")
             name, score = scoring, own.get(scoring) or _Scorer.tried(get_scorer(scoring), scoring, data)
         elif callable(scoring):
@@ -85,7 +79,16 @@ class Metric:
                 f"scoring must be the name of a scikit-learn scorer, or a scorer, not {scoring!r}."
             )
         by_row = name.removesuffix("_score") in _UNBALANCED or any(part in name for part in _UNBALANCED_PARTS)
-        return cls(name, score, classifying and not by_row, scoring in _SMOOTH)
+        of_labels = score.of_labels if isinstance(score, _Scorer) else name.endswith("accuracy")
+        return cls(name, score, classifying and not by_row, scoring in _SMOOTH, _bounds(scoring), of_labels)
+
+
+def _bounds(scoring: Any) -> tuple[float, float]:
+    """The range of a scikit-learn scorer. The name of the user's own says nothing."""
+    name = scoring if isinstance(scoring, str) else ""
+    if name.startswith(_SHARES):
+        return 0.0, 1.0
+    return -math.inf, 0.0 if name.startswith("neg_") else 1.0 if name in _EXPLAINED else math.inf
 
 
 def _accuracy(y: Ints, predictions: Floats, weights: Floats) -> float:
@@ -113,6 +116,11 @@ def area_under_roc(positive: Array, scores: Floats, weights: Floats) -> float:
     return float(hits @ (np.cumsum(misses) - misses / 2) / (hits.sum() * misses.sum()))
 
 
+def _neg_log_loss(y: Ints, predictions: Floats, weights: Floats) -> float:
+    right = np.maximum(predictions[np.arange(len(y)), y], np.finfo(float).eps)
+    return float(np.log(right) @ weights / weights.sum())
+
+
 def _r2(y: Floats, predictions: Floats, weights: Floats) -> float:
     spread = np.square(y - y @ weights / weights.sum()) @ weights
     return float(1 - np.square(y - predictions[:, 0]) @ weights / spread) if spread > 0 else np.nan
@@ -126,16 +134,23 @@ def _rebuilt_share(_: Array, predictions: Floats, weights: Floats) -> float:
 _FOR_CLASSES: dict[str, Callable[[Array, Floats, Floats], float]] = {
     "accuracy": _accuracy,
     "balanced_accuracy": _balanced_accuracy,
+    "neg_log_loss": _neg_log_loss,
     "roc_auc": _roc_auc,
+    "roc_auc_ovr": _roc_auc,
 }
 
 
 class _RecordedClassifier(ClassifierMixin, BaseEstimator):
     """Lets a scorer see stored predictions: they are handed to it in place of X."""
 
-    classes_: Array
+    gave_probabilities = False
+
+    def knowing(self, classes: Array) -> Self:
+        self.classes_ = classes
+        return self
 
     def predict_proba(self, X: Floats) -> Floats:
+        self.gave_probabilities = True
         return X
 
     def predict(self, X: Floats) -> Array:
@@ -154,6 +169,8 @@ class _Scorer:
     scorer: Any
     classes: Array | None
     takes_weights: bool = True
+    takes_negatives: bool = True
+    of_labels: bool = False
 
     @classmethod
     def tried(cls, scorer: Any, name: str, data: Dataset) -> "_Scorer":
@@ -169,13 +186,24 @@ class _Scorer:
             wrapped._apply(y, predictions, np.ones(len(y)))
         except (ValueError, TypeError, AttributeError) as error:
             raise InputError(f"The scoring {name!r} does not suit this target: {error}") from error
-        try:
-            wrapped._apply(y, predictions, 1 + np.arange(len(y)) / len(y))
-        except (ValueError, TypeError):
-            return replace(wrapped, takes_weights=False)
-        return wrapped
+
+        def outcome(predictions: Floats, weights: Floats | None = None) -> float | None:
+            try:
+                return wrapped._apply(y, predictions, np.ones(len(y)) if weights is None else weights)
+            except (ValueError, TypeError):
+                return None
+
+        takes_weights = outcome(predictions, 1 + np.arange(len(y)) / len(y)) is not None
+        if not data.n_classes:
+            return cls(scorer, None, takes_weights, outcome(-1 - np.abs(predictions)) is not None)
+        probe = _RecordedClassifier().knowing(classes)
+        with foreign_code():
+            scorer(probe, predictions, classes[y])
+        return cls(scorer, classes, takes_weights, of_labels=not probe.gave_probabilities)
 
     def __call__(self, y: Array, predictions: Floats, weights: Floats) -> float:
+        if not self.takes_negatives:  # A good linear model of counts predicts a few below zero.
+            predictions = np.maximum(predictions, _LEAST_PREDICTION * np.abs(predictions).mean())
         if not self.takes_weights:
             drawn = draw_by_weight(weights)
             y, predictions, weights = y[drawn], predictions[drawn], np.ones(len(y))
@@ -187,8 +215,7 @@ class _Scorer:
     def _apply(self, y: Array, predictions: Floats, weights: Floats) -> float:
         model: Any = _RecordedRegressor()
         if self.classes is not None:
-            model, y = _RecordedClassifier(), self.classes[y]
-            model.classes_ = self.classes
+            model, y = _RecordedClassifier().knowing(self.classes), self.classes[y]
         options = {} if (weights == weights[0]).all() else {"sample_weight": weights}
         with foreign_code():
             return float(self.scorer(model, predictions, y, **options))

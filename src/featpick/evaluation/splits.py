@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -10,9 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.model_selection import PredefinedSplit
 
-from featpick.arrays import Ints, Mask
+from featpick.arrays import Array, Floats, Ints, Mask
 from featpick.data.dataset import Dataset
 from featpick.errors import InputError
+from featpick.evaluation.sampling import as_seed
 
 
 class TooFewRows(InputError):
@@ -43,6 +45,12 @@ class Splitter:
     """The user's own splits, as rows of the whole table."""
     most: int | None = None
     """More splits than this are thinned out."""
+    times: Floats | None = None
+    """With a gap, the whole table's time steps: a sample has fewer."""
+
+    @property
+    def is_users(self) -> bool:
+        return self.cv is not None or bool(self.fixed)
 
     @classmethod
     def of(cls, cv: Any, data: Dataset, *, seed: int = 0, gap: int = 0) -> "Splitter":
@@ -51,12 +59,13 @@ class Splitter:
             raise InputError(f"gap must be a whole number of time steps, 0 or more, not {gap!r}.")
         if gap and data.time is None:
             raise InputError("A gap needs a time to count its steps in.")
+        ours = cls(seed, gap, times=np.unique(data.time) if gap and data.time is not None else None)
         if cv is None or (isinstance(cv, Integral) and int(cv) >= 2):
-            return cls(seed, gap, None if cv is None else int(cv))
+            return replace(ours, n_folds=None if cv is None else int(cv))
         if isinstance(cv, PredefinedSplit):
             cv = cv.split()
         elif hasattr(cv, "split") and not isinstance(cv, str):
-            splitter = cls(seed, gap, cv=cv)
+            splitter = replace(ours, cv=_seeded(cv, seed))
             try:  # Later, on a part of the rows, a failure only means that they are too few.
                 _given_splits(splitter, data)
             except TooFewRows as error:
@@ -64,7 +73,7 @@ class Splitter:
             return splitter
         try:
             rows = np.arange(data.table.source.shape[0])
-            return cls(seed, gap, fixed=tuple(Split(rows[train], rows[test]) for train, test in cv))
+            return replace(ours, fixed=tuple(Split(rows[train], rows[test]) for train, test in cv))
         except (TypeError, ValueError, IndexError) as error:
             raise InputError(
                 "cv must be a number of folds (2 or more), a splitter, or pairs of training and test rows."
@@ -75,7 +84,7 @@ class Splitter:
         offered = [split for split in _given_splits(self, data) if len(split.train) and len(split.test)]
         if self.most is not None and len(offered) > self.most:
             offered = _thinned(offered, self.most)
-        given = _usable(offered, data, self.gap)
+        given = _usable(offered, data, self)
         # Splits that ignore the groups or the time lose many of their training rows, and give way to ours.
         if _training_rows(given) > 0.75 * _training_rows(offered):
             return given
@@ -86,10 +95,20 @@ class Splitter:
             splits = [_holding_out(fold == f) for fold in folds for f in range(fold.max() + 1)]
         else:
             splits = _forward_splits(data, n_folds, rng)
-        if splits := _usable(splits, data, self.gap):
+        if splits := _usable(splits, data, self):
             return splits
         what = "time steps" if data.time is not None else "rows" if data.groups is None else "groups"
         raise TooFewRows(f"There are too few {what} to hold some out for testing.")
+
+
+def _seeded(cv: Any, seed: int) -> Any:
+    """A splitter that shuffles must do so alike in every run and in every thread."""
+    state = getattr(cv, "random_state", 0)
+    if isinstance(state, Integral):
+        return cv
+    cv = deepcopy(cv)
+    cv.random_state = seed if state is None else as_seed(cv.random_state)
+    return cv
 
 
 def _given_splits(splitter: Splitter, data: Dataset) -> list[Split]:
@@ -167,16 +186,18 @@ def _forward_splits(data: Dataset, n_folds: int, rng: np.random.Generator) -> li
     ]
 
 
-def _usable(splits: list[Split], data: Dataset, gap: int) -> list[Split]:
+def _usable(splits: list[Split], data: Dataset, splitter: Splitter) -> list[Split]:
     """Take out of each training part what would give away its test rows; drop splits left empty."""
-    step = None if data.time is None else np.unique(data.time, return_inverse=True)[1]
+    step: Array | None = data.time
+    if splitter.times is not None and step is not None:
+        step = splitter.times.searchsorted(step)
     usable = []
     for train, test in splits:
         train = train[~np.isin(train, test, kind="table")] if len(test) else train
         if len(test) and data.groups is not None:
             train = train[~np.isin(data.groups[train], data.groups[test], kind="table")]
         if len(test) and step is not None:
-            train = train[step[train] < step[test].min() - gap]
+            train = train[step[train] < step[test].min() - splitter.gap]
         if len(train) >= 2 and len(test):
             usable.append(Split(np.sort(train), np.sort(test)))
     return usable

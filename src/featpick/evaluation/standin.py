@@ -147,6 +147,11 @@ class StandIn(ABC):
     def __init__(self, problem: Problem, splits: list[Split] | None = None) -> None:
         self.problem = problem
         self.splits = splits or problem.splitter.split(problem.data, self.n_folds, self.n_repeats)
+        if not problem.metric.smooth and problem.data.task == "classification":
+            # Where one row or subject is left out at a time, a metric has no two classes to tell apart.
+            alike = [np.ptp(problem.data.y[split.test]) == 0 for split in self.splits]
+            if 2 * sum(alike) > len(alike):
+                self.problem = replace(problem, metric=replace(problem.metric, smooth=True))
 
     @abstractmethod
     def predict(self, units: Sequence[int], fold: int) -> Floats:
@@ -172,13 +177,19 @@ class StandIn(ABC):
         """Return the loss of ``units`` with each candidate added."""
         return np.array([self.loss([*units, candidate]) for candidate in candidates.tolist()])
 
-    def _losses(self, rows: Ints, predictions: Floats) -> Floats:
-        """Return each row's weighted squared error or, if the metric has no such proxy, minus the metric."""
+    def _losses(self, rows: Ints, predictions: Floats, noise: Floats | float = 0.0) -> Floats:
+        """Return each row's weighted squared error or, if the metric has no such proxy, minus the metric.
+
+        ``noise`` is the variance in each row's prediction that the real model would not have.
+        """
         problem = self.problem
-        if problem.metric.smooth:
-            return np.square(predictions - problem.targets[:, rows]).sum(axis=0) * problem.weights[rows]
-        # Where the metric is undefined, the subset does as well as a blind guess.
-        return np.nan_to_num([-self.score(rows, predictions)], nan=-problem.metric_extremes[1])
+        if not problem.metric.smooth:
+            # Where the metric is undefined, the subset does as well as a blind guess.
+            return np.nan_to_num([-self.score(rows, predictions)], nan=-problem.metric_extremes[1])
+        truth, weights = problem.targets[:, rows], problem.weights[rows]
+        if problem.metric.sees_only_order and np.sort(truth @ (weights > 0))[-2] >= FEWEST_ROWS_A_CLASS:
+            predictions, noise = _calibrated(predictions, noise, truth, weights / weights.sum())
+        return (np.square(predictions - truth).sum(axis=0) - noise) * weights
 
     def score(self, rows: Ints, predictions: Floats) -> float:
         """Return the metric of these rows' predictions; without a target, the share of the table rebuilt."""
@@ -188,6 +199,20 @@ class StandIn(ABC):
         if problem.data.task == "regression":
             predictions = predictions * (y.std() or 1) + y.mean()
         return problem.metric.score(y[rows], predictions.T, problem.row_weights[rows])
+
+
+def _calibrated(
+    predictions: Floats, noise: Floats | float, truth: Floats, shares: Floats
+) -> tuple[Floats, Floats | float]:
+    """Shift and shrink the predictions to fit the truth, which leaves their order as it is.
+
+    With more columns a forest leans toward the common class, and a linear model grows too sure. Neither is
+    a loss to a metric of order. They are not stretched: timid predictions are the sign of useless columns.
+    """
+    centred, level = predictions - (predictions @ shares)[:, None], (truth @ shares)[:, None]
+    spread = (np.square(centred).sum(axis=0) - noise) @ shares
+    slope = np.clip((centred * truth).sum(axis=0) @ shares / max(spread, 1e-3), 0, 1)
+    return level + slope * centred, slope**2 * noise
 
 
 class Stepwise(StandIn):

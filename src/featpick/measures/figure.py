@@ -107,7 +107,8 @@ class Figure:
         if isinstance(self.value, str):
             return self.value.replace("_", " ")
         shown = f"{self.value:,.0f}" if 1000 <= abs(self.value) < 1e12 else f"{self.value:.4g}"
-        return shown if self.error is None else f"{shown} ± {self.error:.2g}"
+        is_negligible = self.error is None or self.error < 1e-6 * abs(self.value)
+        return shown if is_negligible else f"{shown} ± {self.error:.2g}"
 
     def to_dict(self) -> dict[str, Any]:
         fields = ("key", "section", "label", "value", "meaning", "sample", "error")

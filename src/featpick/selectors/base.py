@@ -133,7 +133,7 @@ class ColumnSelector(SelectorMixin, BaseEstimator):
             X = as_array(X)
         if len(X.shape) != 2:
             raise InputError(f"X must be a table, but its shape is {X.shape}. Reshape your data.")
-        validate_data(self, X, reset=False, skip_check_array=True)
+        self._check_columns(X, reset=False)
         if is_frame:
             frame = nw.from_native(X, eager_only=True)[:, kept.tolist()]
             # Left to set_output, a frame of another library would turn into columns of objects.
@@ -145,11 +145,16 @@ class ColumnSelector(SelectorMixin, BaseEstimator):
 
     def _record(self, X: Any, data: Dataset, kept: Ints) -> None:
         """Remember the input's columns, and which of them (by position in it) are kept."""
-        validate_data(self, X if hasattr(X, "shape") else as_array(X), skip_check_array=True)
+        self._check_columns(X if hasattr(X, "shape") else as_array(X), reset=True)
         self.support_ = np.zeros(self.n_features_in_, bool)
         self.support_[kept] = True
         self.task_ = data.task
         self.notes_ = data.notes
+
+    def _check_columns(self, X: Any, *, reset: bool) -> None:
+        if nw.dependencies.is_pandas_dataframe(X) and X.columns.inferred_type == "mixed-integer":
+            X = X.iloc[:0].rename(columns=str)  # scikit-learn refuses numbers among the names.
+        validate_data(self, X, reset=reset, skip_check_array=True)
 
     def _get_support_mask(self) -> Mask:
         check_is_fitted(self)

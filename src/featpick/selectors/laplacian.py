@@ -10,7 +10,7 @@ from featpick.data.design import design
 from featpick.execution import run, spans
 from featpick.kernels.neighbours import edge_spreads, nearest
 from featpick.selectors.base import ANY_TASK, Method, Ranking, Selector, best_first, check_count
-from featpick.selectors.neighbourhood import FEW_ROWS, in_batches, sample_rows, symmetric
+from featpick.selectors.neighbourhood import FEW_ROWS, draw_anchors, in_batches, symmetric
 from featpick.selectors.terms import balanced_terms, varying
 
 _GRID = 2.0**16
@@ -123,7 +123,7 @@ class LaplacianScore(Selector):
 
     def _rank(self, data: Dataset, k: int | None) -> Ranking:
         check_count("n_neighbors", self.n_neighbors)
-        rows = sample_rows(data.n_rows, self.n_samples, self.random_state)
+        rows = draw_anchors(data.n_rows, self.n_samples, self.random_state)
         sample = data.take(rows=rows) if len(rows) < data.n_rows else data
         scores, usable = _smoothness(sample, min(int(self.n_neighbors), len(rows) - 1)), varying(sample)
         merits = np.where(usable, scores.round(10), -np.inf)

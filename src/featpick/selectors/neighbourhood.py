@@ -24,7 +24,7 @@ _MOST_DISTANCES_A_TASK = 1 << 22
 _CELLS_A_TASK = 1 << 17
 
 
-def sample_rows(n_rows: int, n_samples: int | None, random_state: Any) -> Ints:
+def draw_anchors(n_rows: int, n_samples: int | None, random_state: Any) -> Ints:
     """Return at most ``n_samples`` row numbers, in order."""
     if n_samples is not None:
         check_count("n_samples", n_samples, least=2)

@@ -10,7 +10,7 @@ from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
 from featpick.kernels.neighbours import class_pairs, near_pairs, nearest
 from featpick.selectors.base import Method, Ranking, Selector, best_first, check_count
-from featpick.selectors.neighbourhood import Cells, in_batches, relief_cells, sample_rows
+from featpick.selectors.neighbourhood import Cells, draw_anchors, in_batches, relief_cells
 
 _EVEN_CLASSES = 1.5
 _CHANCE_ANCHORS = 200
@@ -25,7 +25,7 @@ class _Relief(Selector):
         """Return `Cells.differences` for each batch of anchors."""
 
     def _rank(self, data: Dataset, k: int | None) -> Ranking:
-        anchors, cells = sample_rows(data.n_rows, self.n_samples, self.random_state), relief_cells(data)
+        anchors, cells = draw_anchors(data.n_rows, self.n_samples, self.random_state), relief_cells(data)
         scores, variance = self._scores(data, cells, anchors)
         merits = np.where(cells.telling, scores, -np.inf)
         if k is None:
