@@ -125,3 +125,22 @@ def test_labels_without_an_order():
 def test_what_cannot_be_converted_is_named(X, message):
     with pytest.raises(InputError, match=message):
         Dataset.of(X)
+
+
+def test_a_value_below_the_limit_of_detection_is_not_lost(rng):
+    values = np.round(rng.normal(50, 10, 1500), 1)
+    data = Dataset.of(pd.DataFrame({"lab": np.where(values < 45, "<45", values.astype(str))}))
+    assert data.block()[0].tolist() == np.maximum(values, 45).tolist()
+
+
+@pytest.mark.parametrize(
+    "codes",
+    [
+        [f"{250 + n // 3 * 7}.{n % 3}0" for n in range(60)],
+        [f"1.{n}" for n in range(40)],
+        [*map(str, range(400)), "250.01"],
+        [*map(str, range(10_000, 10_400)), "SW1"],
+    ],
+)
+def test_codes_that_look_like_numbers_stay_labels(codes):
+    assert Dataset.of(pd.DataFrame({"code": codes * 10})).types == ("nominal",)

@@ -21,6 +21,8 @@ _MISSING_TYPES = frozenset({"NoneType", "NAType", "NaTType"})
 _TRUTHS = (False, True)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MANY_LEVELS, _MOST_WORDS = 33, 5
+_BOUNDS = ("<", ">", "≤", "≥", "=")
+_MOST_CODES, _ROWS_A_CODE = 250, 5
 
 
 class Column(NamedTuple):
@@ -77,7 +79,7 @@ def as_columns(series: list[Any]) -> list[Column]:
 def as_written(column: Column, fewest: int = _MANY_LEVELS) -> tuple[Column, list[Any]] | None:
     """Read many labels as the measurements or ISO dates that they spell; return also the few stray words.
 
-    Whole numbers that are written as text stay labels: they may be postcodes.
+    A bound such as "<0.5" counts as the number itself.
 
     >>> column, words = as_written(as_column(["n/a", *(f"{n}.5" for n in range(40))]))
     >>> column.values[:3], words
@@ -87,12 +89,26 @@ def as_written(column: Column, fewest: int = _MANY_LEVELS) -> tuple[Column, list
         return None
     kind: ColumnType = "numeric"
     levels = column.levels
-    if not (parsed := _parsed(levels, float)):
+    if not (parsed := _parsed(levels, _measured)):
         kind, parsed = "date", _parsed(levels, lambda text: _seconds(datetime.fromisoformat(text)))
-    elif not any(isinstance(cell, Real) or n % 1 > 0 for cell, n in zip(levels, parsed[0], strict=True)):
+    elif _may_be_codes(levels, np.array(parsed[0]), len(column.values)):
         return None
     codes = np.nan_to_num(column.values, nan=-1).astype(np.intp)
     return parsed and (Column(_looked_up(parsed[0], codes), kind), parsed[1])
+
+
+def _measured(cell: Any) -> float:
+    return float(cell.strip().lstrip("".join(_BOUNDS)) if isinstance(cell, str) else cell)
+
+
+def _may_be_codes(levels: tuple[Any, ...], numbers: Floats, n_rows: int) -> bool:
+    """Postcodes are mostly whole, and diagnoses or versions few enough for each to repeat often."""
+    if any(isinstance(cell, Real) for cell in levels):
+        return False
+    # Without a word that kept a reader from making numbers of them, they are text on purpose.
+    on_purpose = not np.isnan(numbers).any() and not any(str(cell).startswith(_BOUNDS) for cell in levels)
+    repeat_often = len(levels) <= _MOST_CODES and n_rows >= _ROWS_A_CODE * len(levels)
+    return (on_purpose and repeat_often) or 2 * np.count_nonzero(numbers % 1 > 0) < len(levels)
 
 
 def _parsed(levels: tuple[Any, ...], parse: Callable[[Any], float]) -> tuple[list[float], list[Any]] | None:
