@@ -29,7 +29,8 @@ def seconds(*command, repeats=1, **options):
 
 def oldest_versions():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    needs = project["dependencies"] + project["optional-dependencies"]["dask"]
+    # pandas is not a dependency, but the newest does not work with the oldest SciPy.
+    needs = [*project["dependencies"], *project["optional-dependencies"]["dask"], "pandas>=2.2"]
     return [need.replace(">=", "~=") + ".0" * (3 - len(need.split("."))) for need in needs]
 
 
