@@ -178,3 +178,58 @@ def test_an_estimator_is_advised_as_an_unknown_model():
 def test_bad_options_are_named(options, message):
     with pytest.raises(InputError, match=message):
         recommend(*CANCER, **options)
+
+
+@pytest.fixture
+def subjects(rng):
+    """Two columns bear on the target; the next ten only tell who the subject is."""
+    who, X = np.repeat(np.arange(40), 15), rng.normal(size=(600, 12))
+    X[:, 2:] = rng.normal(size=(40, 10))[who] + 0.01 * X[:, 2:]
+    return pl.DataFrame(X, schema=list("abcdefghijkl")), 1.5 * rng.normal(size=40)[who] + X[:, :2].sum(1), who
+
+
+def entry_of(advice, method):
+    return next(entry for entry in advice.ranking if entry.method == method)
+
+
+def test_the_selector_holds_out_whole_groups(subjects):
+    X, y, who = subjects
+    by_array = entry_of(recommend(X, y, groups=who), "forest_importance").selector(2)
+    assert by_array.fit_transform(X, y, groups=who).columns == ["a", "b"]
+    named = X.with_columns(who=who)
+    by_name = entry_of(recommend(named, y, groups="who"), "forest_importance").selector(2)
+    assert by_name.fit_transform(named, y).columns == ["a", "b"]
+    with pytest.raises(InputError, match="pass groups="):
+        by_name.fit(X, y)
+
+
+@pytest.mark.parametrize("role", ["groups", "time", "sample_weight"])
+def test_the_selector_does_not_run_without_an_array_that_the_advice_had(subjects, role):
+    X, y, who = subjects
+    with pytest.raises(InputError, match=f"pass {role}="):
+        recommend(X, y, **{role: who + 1}).selector(2).fit(X, y)
+
+
+def test_the_selector_obeys_row_weights(rng):
+    X, few = rng.normal(size=(400, 4)), np.arange(400) < 100
+    y, weights = np.where(few, X[:, 0], X[:, 1]), np.where(few, 30, 1)
+    selector = entry_of(recommend(X, y, sample_weight=weights), "f_test").selector(1)
+    assert selector.fit(X, y, sample_weight=weights).order_[0] == 0
+
+
+def test_renamed_columns_are_found_by_position_or_refused(rng):
+    X = rng.normal(size=(300, 4))
+    y, frame = X[:, 0] + 3 * X[:, 3] > 0, pl.DataFrame(X, schema=list("abcd"))
+    for advised in (X, frame):
+        selector = recommend(advised, y, keep=[2], exclude=[3]).selector(2)
+        for table in (X, frame, frame.rename(str.upper), frame.lazy(), X.tolist()):
+            assert selector.fit(table, y).get_support(indices=True).tolist() == [0, 2]
+    assert selector.fit(frame[:, ::-1], y).get_feature_names_out().tolist() == ["c", "a"]
+    for table in (X[:, 1:], frame.rename(str.upper)[:, 1:], frame[:, ::-1].rename({"d": "D"})):
+        with pytest.raises(InputError, match="cannot be found"):
+            selector.fit(table, y)
+
+
+def test_the_table_may_still_hold_a_named_target(untidy):
+    table = untidy[0].with_columns(y=untidy[1])
+    assert recommend(table, "y").selector(3).fit(table, "y").transform(table).columns == list("abc")

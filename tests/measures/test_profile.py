@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from scipy import sparse
 
-from featpick import InputError, profile
+from featpick import Calibration, InputError, calibrate, profile
 from featpick.data.dataset import Dataset
 from featpick.measures.figure import KEYS
 from featpick.measures.profile import profile_of
@@ -165,3 +165,18 @@ def test_the_papers_skewed_columns(shared, name, skewness):
     assert [columns[name]["skewness"] for name in found.skewed] == pytest.approx(skewness, abs=0.05)
     if name == "page_blocks":
         assert [round(columns[name]["entropy"], 2) for name in found.skewed] == [0.06, 0.57, 0.59]
+
+
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        lambda X: profile(X, calibration=None),
+        lambda X: profile(X, calibration="paper"),
+        lambda X: profile(X, calibration=Calibration(limits=())),
+        lambda X: calibrate(3),
+        calibrate,
+    ],
+)
+def test_a_bad_calibration_is_named(rng, attempt):
+    with pytest.raises(InputError, match="calibrat"):
+        attempt(rng.normal(size=(30, 3)))

@@ -1,7 +1,9 @@
 import io
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from html import unescape
 
+import matplotlib
 import numpy as np
 import polars as pl
 import pytest
@@ -107,3 +109,11 @@ def test_20000_columns_are_summarised(selection, prefix):
 def test_the_methods_paragraph_owns_up_to_shortcuts(selection):
     cut = replace(selection, notes=("The time budget cut the work short.",))
     assert selection_methods.section(cut).blocks[0].endswith("The time budget cut the work short.")
+
+
+def test_threads_draw_the_same_page_and_leave_matplotlib_as_it_was(frame):
+    found = featpick.profile(frame[:, :6])
+    page, before = found.to_html(), matplotlib.rcParams.copy()
+    with ThreadPoolExecutor(3) as pool:
+        assert set(pool.map(lambda _: found.to_html(), range(3))) == {page}
+    assert matplotlib.rcParams["svg.hashsalt"] == before["svg.hashsalt"]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 
-from featpick import Boruta, ForestImportance
+from featpick import Boruta, ForestImportance, InputError
 from tests.evaluation.problems import planted
 
 
@@ -48,3 +48,31 @@ def test_boruta_finds_weak_columns_among_thousands_and_little_else(rng):
     kept = Boruta().fit(X, y).support_
     assert kept[:10].sum() >= 8
     assert kept[10:].sum() <= 5
+
+
+def test_boruta_confirms_every_copy(rng):
+    X = rng.normal(size=(300, 70))
+    X[:, :50] = X[:, :1]
+    kept = Boruta().fit(X, X[:, 0] + 0.7 * rng.normal(size=300) > 0).support_
+    assert kept[:50].all()
+    assert kept[50:].sum() <= 1
+
+
+@pytest.mark.parametrize("selector", [ForestImportance, Boruta])
+def test_the_first_of_two_identical_columns_is_kept(rng, selector):
+    X = rng.normal(size=(203, 6))
+    X[:, 4] = X[:, 1]
+    y = X[:, 1] + rng.normal(size=203) > 0
+    assert {selector(k=1, random_state=seed).fit(X, y).order_[0] for seed in range(8)} == {1}
+
+
+def test_columns_that_differ_in_the_last_row_are_no_twins():
+    X = np.tile(np.arange(43.0)[:, None] % 2, 2)
+    X[-1, 0] = 1
+    assert ForestImportance().fit(X, X[:, 1]).scores_.all()
+
+
+@pytest.mark.parametrize("alpha", ["a", None, 1])
+def test_a_bad_alpha_is_named(rng, alpha):
+    with pytest.raises(InputError, match="alpha"):
+        Boruta(alpha=alpha).fit(*planted(rng, 2, 50))

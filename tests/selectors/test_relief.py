@@ -200,3 +200,34 @@ def test_holds_no_matrix_of_all_rows(rng, selector):
 def test_bad_options_are_named(rng, options):
     with pytest.raises(InputError, match=next(iter(options))):
         ReliefF(**options).fit(rng.normal(size=(20, 3)), np.arange(20) % 2)
+
+
+def test_multisurf_keeps_columns_so_strong_that_no_miss_is_near(rng):
+    X, y = rng.normal(size=(200, 20)), np.arange(200) % 2
+    X[:, :10] += 3 * y[:, None]
+    assert MultiSURF().fit(X, y).get_support(indices=True).tolist() == list(range(10))
+
+
+@pytest.mark.parametrize("width", [2, 4, 8])
+def test_a_strong_flag_does_not_make_noise_look_useful(rng, width):
+    X, y = rng.normal(size=(500, width)), rng.integers(2, size=500)
+    X[:, 1] = y ^ (rng.random(500) < 0.1)
+    kept = ReliefF().fit(X, y).support_
+    assert kept[1]
+    assert kept.sum() <= 1 + width // 8
+
+
+@pytest.mark.parametrize("selector", [ReliefF, MultiSURF])
+@pytest.mark.parametrize("distort", [np.exp, lambda y: np.r_[50, y[1:]]])
+def test_far_targets_do_not_end_the_search(rng, selector, distort):
+    X = rng.normal(size=(600, 20))
+    y = distort(X[:, :3].sum(axis=1) + 0.5 * rng.normal(size=600))
+    assert selector().fit(X, y).get_support(indices=True).tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("n_levels", [3, 10, 30])
+def test_nominal_noise_does_not_lead(rng, n_levels):
+    for _ in range(20):
+        frame = pd.DataFrame(rng.integers(n_levels, size=(200, 5)).astype(str)).add_prefix("n")
+        frame["x"] = rng.normal(size=200)
+        assert ReliefF(k=1).fit(frame, frame["x"] + 1.5 * rng.normal(size=200) > 0).order_[0] == 5

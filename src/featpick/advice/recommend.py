@@ -98,7 +98,7 @@ def recommend(
         count = None if k is None else min(data.n_columns, count_to_keep(k, prepared.data.n_columns))
         sizes = _sizes(data.n_columns, count, size_weight)
         sizes = {size: max(n_kept, prepared.n_fixed) for size, n_kept in sizes.items()}
-        outfit = outfitter(prepared, screen)
+        outfit = outfitter(prepared, screen, groups=groups, time=time, sample_weight=sample_weight)
         entries = _entries(used, data, traits, kind, sizes, lambda recipe: outfit(recipe.build(seed)))
         similar, strange = _similar(known, traits, kind), unfamiliar(known, traits, data.task)
 

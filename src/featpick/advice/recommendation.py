@@ -36,6 +36,7 @@ class Advice:
 
         It is an instance of the method's class if the table could be taken as given. If columns were set
         aside or must be kept, or cells held codes, it is wrapped in `Screened`, which leaves them out.
+        So it is if the advice had groups, a time or row weights, which its ``fit`` then needs too.
         """
         return clone(self._prototype).set_params(k=self.k if k is None else k)
 

@@ -5,14 +5,18 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from sklearn.base import clone
 
-from featpick.data.prepare import Prepared, prepare, split_target
+from featpick.data.prepare import Prepared, prepare
 from featpick.data.screening import Finding
 from featpick.data.sources import DenseSource
+from featpick.data.table import as_array, is_lazy, is_named_sparse
+from featpick.errors import InputError
+from featpick.evaluation.sampling import as_unweighted
 from featpick.execution import workers
-from featpick.selectors.base import ColumnSelector, Selector, best_first, count_to_keep
+from featpick.selectors.base import ColumnSelector, Selector, best_first, count_to_keep, names_of
 
 
 class Screened(ColumnSelector):
@@ -24,18 +28,23 @@ class Screened(ColumnSelector):
     k, keep, task, screen
         As for `AutoSelector`, except that ``k=None`` is the method's own stop. No column of ``keep`` is
         given up to meet ``k``.
-    barred : dict of int to str, or None
-        The position and name of each column that the advice set aside. Screening alone would not do: in a
-        shuffled sample of the rows, a row counter looks like any number.
-    width : int or None
-        The columns of the advised table. In an array as wide, ``barred`` applies by position; in a frame,
-        by name.
+    barred : sequence of str
+        The columns that the advice set aside. Screening alone would not do: in a shuffled sample of the
+        rows, a row counter looks like any number.
+    names : sequence of str
+        The columns of the advised table. Where a table as wide has other names or none, ``keep`` and
+        ``barred`` apply by position.
+    roles : dict or None
+        Which of ``groups``, ``time`` and ``sample_weight`` the advice was given, each with the name of its
+        column, or None for an array. `fit` does not run without them.
 
     Attributes
     ----------
     order_, scores_ : ndarray of shape (n_features_in_,)
         Columns that were set aside come last, and score NaN.
     set_aside_ : dict of str to str
+    target_ : str or None
+        The name of the target's column, if it was given so.
 
     Examples
     --------
@@ -55,8 +64,9 @@ class Screened(ColumnSelector):
         keep: Sequence[str | int] = (),
         task: str | None = None,
         screen: bool = True,
-        barred: Mapping[int, str] | None = None,
-        width: int | None = None,
+        barred: Sequence[str] = (),
+        names: Sequence[str] = (),
+        roles: Mapping[str, str | None] | None = None,
     ) -> None:
         self.selector = selector
         self.k = k
@@ -64,49 +74,81 @@ class Screened(ColumnSelector):
         self.task = task
         self.screen = screen
         self.barred = barred
-        self.width = width
+        self.names = names
+        self.roles = roles
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Choose columns of ``X``. For a frame, ``y`` may name the target."""
+    def fit(
+        self, X: Any, y: Any = None, groups: Any = None, time: Any = None, sample_weight: Any = None
+    ) -> Self:
+        """Choose columns of ``X``. Each further argument is an array, or the name of a column of ``X``."""
+        target = y if isinstance(y, str) else None
+        is_named = is_lazy(X) or nw.dependencies.is_into_dataframe(X) or is_named_sparse(X)
+        own = [name for name in names_of(X) if name != target] if is_named else []
+        renamed = self._renaming(X, own)
         with workers(self.selector.n_jobs):
-            prepared = self._without_barred(prepare(X, y, task=self.task, keep=self.keep, screen=self.screen))
+            prepared = prepare(
+                X,
+                y,
+                task=self.task,
+                groups=self._role("groups", groups, own),
+                time=self._role("time", time, own),
+                weights=self._role("sample_weight", sample_weight, own),
+                keep=[renamed.get(str(column), column) for column in self.keep],
+                screen=self.screen,
+            )
+            prepared = _without(prepared, {renamed.get(name, name) for name in self.barred})
             prepared.require_candidates()
             data, columns = prepared.data, prepared.columns_of(range(len(prepared.units)))
             k = None if self.k is None else count_to_keep(self.k, data.n_columns)
-            ranking = clone(self.selector).set_params(k=k).rank(prepared.candidates)
+            ranking = clone(self.selector).set_params(k=k).rank(as_unweighted(prepared.candidates))
         fixed, free = columns[: prepared.n_fixed], columns[ranking.order[ranking.order >= prepared.n_fixed]]
         self.order_ = best_first(np.zeros(data.n_columns), picks=np.concatenate([fixed, free]))
         self.scores_ = np.full(data.n_columns, np.nan)
         self.scores_[columns] = ranking.scores
         self.set_aside_ = {data.names[j]: finding.reason for j, finding in prepared.set_aside.items()}
+        self.target_ = target
         self._record(prepared.features, data, self.order_[: max(ranking.size, len(fixed))])
         return self
 
-    def fit_transform(self, X: Any, y: Any = None) -> Any:
-        """Fit, and return the kept columns of ``X``."""
-        return self.fit(X, y).transform(split_target(X, y)[0])
+    def _role(self, role: str, given: Any, own: list[str]) -> Any:
+        if given is not None or self.roles is None or role not in self.roles:
+            return given
+        if self.roles[role] not in own:
+            raise InputError(f"The advice was given {role}, so pass {role}= to fit too.")
+        return self.roles[role]
 
-    def _without_barred(self, prepared: Prepared) -> Prepared:
-        data, barred = prepared.data, self.barred or {}
-        if data.table.given_names:
-            names = set(barred.values())
-            found = [j for j, name in enumerate(data.names) if name in names]
-        else:
-            found = list(barred) if data.n_columns == self.width else []
-        out = dict.fromkeys(found, Finding("excluded", "set aside by the advice")) | prepared.set_aside
-        fixed, free = prepared.units[: prepared.n_fixed], prepared.units[prepared.n_fixed :]
-        return replace(
-            prepared, units=(*fixed, *(unit for unit in free if unit[0] not in out)), set_aside=out
-        )
+    def _renaming(self, X: Any, own: list[str]) -> dict[str, str]:
+        """Return the new name of each advised column, or nothing if the old names still serve."""
+        wanted, places = {*map(str, self.keep), *self.barred}, {name: j for j, name in enumerate(self.names)}
+        # A table that holds only known columns has lost the others, and not renamed them.
+        if not (wanted and places) or (own and (wanted.issubset(own) or places.keys() >= set(own))):
+            return {}
+        new = own or [f"x{j}" for j in range((X if hasattr(X, "shape") else as_array(X)).shape[-1])]
+        if len(new) != len(places) or any(places.get(name, j) != j for j, name in enumerate(own)):
+            raise InputError(
+                f"The advice keeps or sets aside {min(wanted.difference(own))!r}, which cannot be found in "
+                f"this table. Give it the same names, or the same {len(places):,} columns in the same order."
+            )
+        return dict(zip(places, new, strict=True))
 
 
-def outfitter(prepared: Prepared, screen: bool) -> Callable[[Selector], ColumnSelector]:
-    """Return what suits a method to this table: `Screened`, unless the table can be taken as given."""
+def _without(prepared: Prepared, names: set[str]) -> Prepared:
+    found = [j for j, name in enumerate(prepared.data.names) if name in names]
+    out = dict.fromkeys(found, Finding("excluded", "set aside by the advice")) | prepared.set_aside
+    fixed, free = prepared.units[: prepared.n_fixed], prepared.units[prepared.n_fixed :]
+    return replace(prepared, units=(*fixed, *(unit for unit in free if unit[0] not in out)), set_aside=out)
+
+
+def outfitter(prepared: Prepared, screen: bool, **given: Any) -> Callable[[Selector], ColumnSelector]:
+    """Return what suits a method to this table and its roles: `Screened`, unless it can be taken as given."""
     data, table, set_aside = prepared.data, prepared.data.table, prepared.set_aside
+    roles = {role: its if isinstance(its, str) else None for role, its in given.items() if its is not None}
     # Missing-value codes leave gaps that are not a dense table's own, or cost the target some rows.
     recoded = not (table.complete or isinstance(table.source, DenseSource))
-    if not (set_aside or prepared.n_fixed or recoded or data.n_rows < table.source.shape[0]):
+    if not (set_aside or prepared.n_fixed or roles or recoded or data.n_rows < table.source.shape[0]):
         return lambda plain: plain.set_params(task=data.task) if plain.method.uses_target else plain
-    barred = {j: data.names[j] for j in set_aside}
+    barred = tuple(data.names[j] for j in set_aside)
     keep = tuple(data.names[j] for j in prepared.columns_of(range(prepared.n_fixed)))
-    return partial(Screened, keep=keep, task=data.task, screen=screen, barred=barred, width=data.n_columns)
+    return partial(
+        Screened, keep=keep, task=data.task, screen=screen, barred=barred, names=data.names, roles=roles
+    )

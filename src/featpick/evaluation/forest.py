@@ -12,12 +12,13 @@ from featpick.data.dataset import Dataset
 from featpick.data.design import design, members_of
 from featpick.evaluation.splits import Split
 from featpick.evaluation.standin import Problem, StandIn
-from featpick.execution import run, spans
+from featpick.execution import count_workers, run, spans
 from featpick.kernels.forest import MOST_CODES, Sample, grow_trees
 
 _BINS = 32
 _TREES_A_TASK = 6
 _CELLS_A_TASK = 20_000
+_VOTES_AT_ONCE = 1 << 22
 
 
 def tree_sample(data: Dataset, weights: Floats | None = None) -> Sample:
@@ -41,23 +42,38 @@ def draw_rows(rates: Floats, n_trees: int, rng: np.random.Generator) -> Codes:
 
 
 def grow_forest(
-    sample: Sample, columns: Ints, draws: Codes, held_out: Mask, seed: int, *, most_depth: int = -1
+    sample: Sample,
+    columns: Ints,
+    draws: Codes,
+    held_out: Mask,
+    seed: int,
+    *,
+    most_depth: int = -1,
+    voting: bool = True,
 ) -> tuple[Floats, Floats]:
-    """Grow a tree for each row of ``draws``; return the votes and the gains of `grow_trees`."""
+    """Grow a tree for each row of ``draws``; return `grow_trees`'s votes, if ``voting``, and gains."""
     classifying = sample.n_outputs > 1
     # Two tries of three columns as of four, or a useless fourth would seem to help.
     root = math.isqrt(len(columns) + (len(columns) == 3))
     n_tries = root if classifying else max(root, min(len(columns) // 3, 64))
     limits = np.array([n_tries, 2 if classifying else 3, most_depth])
+    all_votes = np.zeros((held_out.shape[1] * voting, sample.n_outputs + 1))
+    all_gains = np.zeros((2, len(columns)))
 
     def grow(trees: slice) -> tuple[Floats, Floats]:
-        votes = np.zeros((held_out.shape[1], sample.n_outputs + 1))
+        votes = np.zeros(all_votes.shape)
         return votes, grow_trees(
             sample, columns, draws[trees], held_out[trees], limits, seed + trees.start, votes
         )
 
-    parts = run(grow, spans(len(draws), max(_TREES_A_TASK, _CELLS_A_TASK // (draws.shape[1] * n_tries))))
-    return sum(part[0] for part in parts), sum(part[1] for part in parts)  # type: ignore[return-value]
+    tasks = spans(len(draws), max(_TREES_A_TASK, _CELLS_A_TASK // (draws.shape[1] * n_tries)))
+    # With many classes the votes are large, so only a few tasks' are held at once.
+    wave = len(tasks) if all_votes.size * len(tasks) <= _VOTES_AT_ONCE else count_workers(None)
+    for start in range(0, len(tasks), wave):
+        for votes, gains in run(grow, tasks[start : start + wave]):
+            all_votes += votes
+            all_gains += gains
+    return all_votes, all_gains
 
 
 class Forest(StandIn):

@@ -58,8 +58,15 @@ class NaiveBayes(Stepwise):
         """Each unit's log-likelihoods, the log priors, the truth and the weights of all test rows."""
         design, folds = self.problem.design, range(len(self.splits))
         rows = np.concatenate([split.test for split in self.splits])
-        each = np.concatenate([self._log_likelihoods(design.terms, design.owners, f) for f in folds], axis=2)
-        priors = np.hstack([self._log_priors(f).repeat(len(self.splits[f].test), axis=1) for f in folds])
-        parts = priors, self.problem.targets[:, rows], self.problem.weights[rows]
+        each = np.empty((self.problem.n_units, len(self.problem.targets), len(rows)), np.float32)
+        ends = np.cumsum([len(split.test) for split in self.splits])
+        for fold, part in enumerate(np.split(each, ends[:-1], axis=2)):
+            part[:] = self._log_likelihoods(design.terms, design.owners, fold)
+        priors = np.hstack([self._log_priors(f) for f in folds], dtype=np.float32)
+        parts = (
+            priors.repeat(np.diff(ends, prepend=0), axis=1),
+            self.problem.targets[:, rows],
+            self.problem.weights[rows],
+        )
         base, truth, weights = (np.ascontiguousarray(part, np.float32) for part in parts)
         return each, base, truth, weights

@@ -129,7 +129,7 @@ def _predict(
             nodes[walker], walking[n_left] = child, walker
             n_left += np.uintp(tree.child[child] > 0)
         n_walking = int(np.intp(n_left))
-    for row in range(len(held_out)):
+    for row in range(len(votes)):
         for c in range(sample.n_outputs if held_out[row] else 0):
             mean = tree.mean[nodes[row], c]
             votes[row, c] += mean
@@ -143,8 +143,8 @@ def grow_trees(
     """Grow a tree for each row of ``draws``, and let it predict the rows in its row of ``held_out``.
 
     ``limits`` holds the columns tried at a node, the fewest rows in a leaf and the greatest depth. A row
-    of ``votes`` gathers the sum of the predictions, then the sum of their squared lengths. Returns each
-    column's gain in impurity on the drawn rows and on the held-out ones, shape (2, len(columns)).
+    of ``votes``, if it has rows, gathers the sum of the predictions, then the sum of their squared lengths.
+    Returns each column's gain in impurity on the drawn rows and the held-out ones, shape (2, len(columns)).
     """
     n_rows, width = draws.shape[1], max(splitting.IN_REGISTERS, sample.n_outputs)
     n_nodes = 2 * n_rows + 1

@@ -43,6 +43,10 @@ class Calibration:
     medoids: tuple[float, ...] = ()
     silhouettes: tuple[tuple[int, float], ...] = ()
 
+    def __post_init__(self) -> None:
+        if np.shape(self.weights) != (N_BINS,) or np.ndim(self.limits) != 1 or not len(self.limits):
+            raise InputError(f"A calibration needs {N_BINS} weights and at least one limit.")
+
     @property
     def groups(self) -> tuple[str, ...]:
         """The paper's names if there are four groups, else ``group_1`` (least correlated) and up."""

@@ -13,7 +13,7 @@ from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
 from featpick.data.prepare import in_memory
 from featpick.data.shape import VERY_SKEWED, column_shape
-from featpick.errors import unknown_name
+from featpick.errors import InputError, unknown_name
 from featpick.evaluation.sampling import as_seed
 from featpick.measures.calibration import PAPER, Calibration, calibrate_counts
 from featpick.measures.classes import mean_correlation_figures
@@ -113,6 +113,8 @@ def profile_of(
 
     If it is the sample of a ``census``, the counts of rows, classes and gaps are those of the whole table.
     """
+    if not isinstance(calibration, Calibration):
+        raise InputError(f"calibration must come from calibrate, or be left out; it is {calibration!r}.")
     seed = as_seed(random_state)
     correlated = _for_correlation(data, correlation)
     structure = correlation_structure(correlated, seed, calibration)
@@ -185,6 +187,8 @@ def calibrate(
     >>> [profile(table, calibration=scale).group for table in tables[2:4]]
     ['group_1', 'group_2']
     """
+    if isinstance(tables, str) or not isinstance(tables, Iterable) or len(getattr(tables, "shape", ())) == 2:
+        raise InputError(f"calibrate takes a list of tables, not one {type(tables).__name__}.")
     seed = as_seed(random_state)
     with execution.workers(n_jobs):
         datasets = (_for_correlation(Dataset.of(table), correlation) for table in tables)

@@ -1,6 +1,7 @@
 """Charts as matplotlib figures, and as SVG for a page. pyplot is never used, so no window opens."""
 
 import io
+import threading
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -37,6 +38,8 @@ _STYLE: dict[Any, Any] = {
     **dict.fromkeys(("figure.facecolor", "axes.facecolor"), PAPER),
     "grid.color": RULE,
 }
+# matplotlib's settings belong to the process, so one thread draws at a time.
+_drawing = threading.RLock()
 
 
 class _Figure(Figure):
@@ -48,7 +51,7 @@ class _Figure(Figure):
 
 
 def to_figure(chart: Chart, *, titled: bool = True) -> Figure:
-    with rc_context(_STYLE):
+    with _drawing, rc_context(_STYLE):
         figure = _Figure(figsize=(chart.width, chart.height), layout="constrained")
         chart.draw(figure.add_subplot())
         if titled:
@@ -59,7 +62,7 @@ def to_figure(chart: Chart, *, titled: bool = True) -> Figure:
 def to_svg(chart: Chart) -> str:
     """Return an ``<svg>`` element whose text is text, and whose bytes are the same in every run."""
     drawing = io.StringIO()
-    with rc_context(_STYLE | {"svg.hashsalt": chart.key}), warnings.catch_warnings():
+    with _drawing, rc_context(_STYLE | {"svg.hashsalt": chart.key}), warnings.catch_warnings():
         # The browser draws the letters, so it is no matter if matplotlib's font lacks some.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         unsigned = dict.fromkeys(("Creator", "Date", "Format", "Type"))

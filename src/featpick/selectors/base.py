@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from featpick.arrays import Floats, Ints, Mask
 from featpick.data.dataset import Dataset
-from featpick.data.table import as_array, is_lazy, is_sparse
+from featpick.data.table import as_array, column_names, is_lazy, is_sparse
 from featpick.data.target import Task
 from featpick.errors import InputError, unknown_name
 from featpick.execution import workers
@@ -108,9 +108,15 @@ def check_count(name: str, value: Any, least: int = 1, most: float = math.inf) -
         raise InputError(f"{name} must be a whole number {bounds}, not {value!r}.")
 
 
+def names_of(frame: Any) -> tuple[str, ...]:
+    """Return the column names of a frame, lazy or not, without reading a row."""
+    is_polars = nw.dependencies.is_polars_lazyframe(frame)
+    return tuple(frame.collect_schema()) if is_polars else column_names(frame)
+
+
 def _by_names(lazy: Any, names: list[str]) -> Any:
     is_polars = nw.dependencies.is_polars_lazyframe(lazy)
-    known = {str(name): j for j, name in enumerate(lazy.collect_schema() if is_polars else lazy.columns)}
+    known = {name: j for j, name in enumerate(names_of(lazy))}
     if absent := [name for name in names if name not in known]:
         raise unknown_name("column", absent[0], known)
     positions = [known[name] for name in names]
@@ -123,12 +129,19 @@ class ColumnSelector(SelectorMixin, BaseEstimator):
     support_: Mask
 
     def transform(self, X: Any) -> Any:
-        """Return the kept columns in their original order, in the kind of table that came in."""
+        """Return the kept columns in their original order, in the kind of table that came in.
+
+        If the target was given by name, the table may still hold it.
+        """
         check_is_fitted(self)
         kept = np.flatnonzero(self.support_)
         if is_lazy(X):
             return _by_names(X, self.get_feature_names_out().tolist())
         is_frame = nw.dependencies.is_into_dataframe(X)
+        if is_frame and (target := getattr(self, "target_", None)) is not None and target in column_names(X):
+            from featpick.data.prepare import split_target
+
+            X = split_target(X, target)[0]
         if not is_frame and not is_sparse(X):
             X = as_array(X)
         if len(X.shape) != 2:

@@ -2,6 +2,7 @@
 
 import math
 from contextlib import suppress
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -35,8 +36,19 @@ def _prepare(data: Dataset, rng: np.random.Generator) -> tuple[Dataset, Sample]:
     return data, tree_sample(data, weights / weights.mean())
 
 
-def _varies(sample: Sample) -> Ints:
-    return np.flatnonzero(sample.codes.min(axis=1) < sample.codes.max(axis=1))
+def _distinct(sample: Sample) -> tuple[Ints, Ints]:
+    """Return the columns that vary and repeat no earlier one, and for every column the first of its twins.
+
+    Twins would share one column's importance, and enough of them would each look useless.
+    """
+    codes, firsts = sample.codes, np.arange(len(sample.codes))
+    words = np.ascontiguousarray(codes[:, : codes.shape[1] // 8 * 8]).view(np.uint64)
+    prints = words @ np.cumprod(np.full(words.shape[1], 0x9E3779B97F4A7C15, np.uint64))
+    rising, seen = np.sort(prints), dict[tuple[bytes, int, bool], int]()
+    for j in np.flatnonzero(np.isin(prints, rising[1:][rising[1:] == rising[:-1]])).tolist():
+        firsts[j] = seen.setdefault((codes[j].tobytes(), sample.gaps[j], sample.nominal[j]), j)
+    varies = (codes != codes[:, :1]).any(axis=1)
+    return np.flatnonzero(varies & (firsts == np.arange(len(codes)))), firsts
 
 
 def _splits(data: Dataset, rng: np.random.Generator) -> list[Split]:
@@ -64,7 +76,8 @@ def _gains(
     """Return each column's mean gain on the drawn rows and on the held-out ones, shape (2, n_columns)."""
     training, held_out = sides
     draws = draw_rows(sample.weights / _DRAWN_SHARE, len(training), rng) * training
-    gains = grow_forest(sample, columns, draws, held_out, int(rng.integers(1 << 31)), most_depth=depth)[1]
+    seed = int(rng.integers(1 << 31))
+    gains = grow_forest(sample, columns, draws, held_out, seed, most_depth=depth, voting=False)[1]
     return gains / np.maximum([[draws.sum()], [np.count_nonzero(held_out)]], 1)
 
 
@@ -75,6 +88,7 @@ class ForestImportance(Selector):
     values, noise included. Counted on the other rows (Li et al. 2019), noise scores about 0. The trees
     weigh the classes equally, and see 32 quantile bins of at most 20,000 rows. With ``k=None`` it keeps
     the columns whose importance is above the mean and above the size of the most negative one.
+    Of columns with the same bins only the first is tried; the others score 0 and come last.
 
     Parameters
     ----------
@@ -124,7 +138,7 @@ class ForestImportance(Selector):
         check_count("n_trees", self.n_trees)
         rng = np.random.default_rng(as_seed(self.random_state))
         data, sample = _prepare(data, rng)
-        alive, gains = _varies(sample), np.zeros((2, data.n_columns))
+        alive, gains = _distinct(sample)[0], np.zeros((2, data.n_columns))
         splits, shape = _splits(data, rng), (self.n_trees, data.n_rows)
         if len(alive):
             gains[:, alive] = _gains(sample, alive, _sides(splits, shape, rng), rng)
@@ -145,7 +159,8 @@ class Boruta(Selector):
     Each round grows a shallow forest on the columns still in play and as many shuffled ones. A column
     scores a hit if its impurity importance beats that of every shuffled one. It is confirmed, or
     rejected and taken out, once its hits are too many or too few for a fair coin. ``scores_`` is the
-    share of hits; with ``k=None`` the confirmed columns are kept.
+    share of hits; with ``k=None`` the confirmed columns are kept. Columns with the same bins play as one,
+    and share its verdict.
 
     Parameters
     ----------
@@ -198,11 +213,11 @@ class Boruta(Selector):
     def _rank(self, data: Dataset, k: int | None) -> Ranking:
         check_count("n_trees", self.n_trees)
         check_count("max_rounds", self.max_rounds)
-        if not 0 < self.alpha < 1:
+        if not (isinstance(self.alpha, Real) and 0 < self.alpha < 1):
             raise InputError(f"alpha must lie between 0 and 1, not {self.alpha!r}.")
         rng = np.random.default_rng(as_seed(self.random_state))
         data, sample = _prepare(data, rng)
-        alive = _varies(sample)
+        alive, firsts = _distinct(sample)
         n_trees, fewest_shadows = self._count_trees(len(alive)), min(len(alive), _ENOUGH_SHADOWS)
         hits, rounds, importance = np.zeros((3, data.n_columns))
         confirmed = np.zeros(data.n_columns, bool)
@@ -218,8 +233,8 @@ class Boruta(Selector):
             alive = alive[confirmed[alive] | (bdtr(hits[alive], n, 0.5) >= self.alpha / n)]
         tentative = np.isin(np.arange(data.n_columns), alive) & ~confirmed
         scores, importance = hits / np.maximum(rounds, 1), importance / np.maximum(rounds, 1)
-        order = best_first(confirmed.astype(float), rounds, importance)
-        return Ranking(order, scores, int(confirmed.sum()), {"tentative": tentative})
+        order = best_first(confirmed[firsts].astype(float), rounds[firsts], importance[firsts])
+        return Ranking(order, scores[firsts], int(confirmed[firsts].sum()), {"tentative": tentative[firsts]})
 
     def _count_trees(self, n_columns: int) -> int:
         """A weak column must be tried often to beat the luckiest of thousands of shadows."""

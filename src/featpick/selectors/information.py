@@ -5,10 +5,14 @@ from typing import get_args
 
 import numpy as np
 
-from featpick.arrays import Floats
+from featpick.arrays import Floats, Mask
+from featpick.data.bins import mdl_bins, target_labels
 from featpick.data.dataset import Dataset
-from featpick.data.information import Information, Missing, information
+from featpick.data.evidence import count_discoveries, dependence
+from featpick.data.information import Information, Missing, Tables, information
 from featpick.selectors.base import Method, Ranking, Selector, best_first, check_choice
+
+_FALSE_DISCOVERIES = 0.05
 
 
 class MDLSelector(Selector):
@@ -45,7 +49,19 @@ class _InformationRanker(MDLSelector):
         measured = self._information(data)
         fair = self._normalise(measured, measured.fair_gain)
         order = best_first(fair, measured.fine_gain)
-        return Ranking(order, self._normalise(measured, measured.gain), int(np.count_nonzero(fair)))
+        kept = fair > 0
+        # MDL has tested a number's cuts, but nothing has tested a nominal column's levels.
+        if k is None and data.n_levels.any():
+            kept &= (data.n_levels == 0) | _significant(data)
+            order = best_first(fair, measured.fine_gain, picks=order[kept[order]])
+        return Ranking(order, self._normalise(measured, measured.gain), int(np.count_nonzero(kept)))
+
+
+def _significant(data: Dataset) -> Mask:
+    tables = Tables.count(mdl_bins(data)[0], *target_labels(data))
+    p_values = np.exp(dependence(tables, np.zeros(data.n_columns)))
+    n_found = count_discoveries(np.sort(p_values), _FALSE_DISCOVERIES)
+    return p_values <= _FALSE_DISCOVERIES * n_found / data.n_columns
 
 
 class InfoGain(_InformationRanker):
@@ -53,7 +69,8 @@ class InfoGain(_InformationRanker):
 
     ``scores_`` equals Weka's. In ``order_`` a nominal column first gives up the gain that its levels
     would earn by chance, so an identifier never leads. With ``k=None`` it keeps the columns that have
-    any gain left. Parameters are those of `Selector` and `MDLSelector`.
+    any gain left, a nominal one only if it passes a G test. Parameters are those
+    of `Selector` and `MDLSelector`.
 
     Examples
     --------

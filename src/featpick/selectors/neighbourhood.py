@@ -94,6 +94,20 @@ class Cells:
         kin = self.kin and self.kin._replace(places=self.kin.places[order[: len(self.y)]])
         return replace(self, panels=panels, row_sums=self.row_sums[order], kin=kin, all_distances=None)
 
+    def with_shadows(self, columns: Ints, rng: np.random.Generator) -> "Cells":
+        """Add a shuffled copy of each of these columns, after all the others."""
+        models = np.resize(self.places[columns], (math.ceil(len(columns) / WIDTH), WIDTH))
+        extra, n_rows = np.zeros((len(models), *self.panels.shape[1:]), np.int32), len(self.y)
+        for j, place in enumerate(self.places[columns]):
+            values = self.panels[place // WIDTH, :n_rows, place % WIDTH]
+            extra[j // WIDTH, :n_rows, j % WIDTH] = rng.permutation(values)
+        places = np.append(self.places, len(self.gap_costs) + np.arange(len(columns)))
+        panels, costs = (
+            np.concatenate([self.panels, extra]),
+            np.append(self.gap_costs, self.gap_costs[models]),
+        )
+        return replace(self, panels=panels, gap_costs=costs, places=places, all_distances=None)
+
 
 @shared
 def relief_cells(data: Dataset) -> Cells:

@@ -2,18 +2,24 @@
 
 import math
 from abc import abstractmethod
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from featpick.arrays import Floats, Ints
+from featpick.arrays import Floats, Ints, Mask
 from featpick.data.dataset import Dataset
+from featpick.data.variance import f_tests
+from featpick.evaluation.sampling import as_seed
+from featpick.kernels.lanes import WIDTH
 from featpick.kernels.neighbours import class_pairs, near_pairs, nearest
 from featpick.selectors.base import Method, Ranking, Selector, best_first, check_count
 from featpick.selectors.neighbourhood import Cells, draw_anchors, in_batches, relief_cells
 
 _EVEN_CLASSES = 1.5
 _CHANCE_ANCHORS = 200
+_LEVEL = 0.01
+_SHIFT = 2.5  # standard errors
 
 
 class _Relief(Selector):
@@ -27,13 +33,45 @@ class _Relief(Selector):
     def _rank(self, data: Dataset, k: int | None) -> Ranking:
         anchors, cells = draw_anchors(data.n_rows, self.n_samples, self.random_state), relief_cells(data)
         scores, variance = self._scores(data, cells, anchors)
-        merits = np.where(cells.telling, scores, -np.inf)
+        merits = scores
+        if k is None and data.task == "regression":
+            # A few far targets would carry nearly all the weight, and no column would stand clear.
+            ranks = np.searchsorted(cells.y, cells.y) + np.searchsorted(cells.y, cells.y, side="right")
+            cells = replace(cells, y=ranks.astype(np.float64))
+            merits, variance = self._scores(data, cells, anchors)
+        # Levels differ by all or nothing, so by chance they score much further from 0 than numbers do.
+        luck = np.where(data.n_levels > 2, _margin(variance), 0)
+        order = best_first(np.where(cells.telling, merits - luck, -np.inf))
         if k is None:
-            bias, further_variance = self._chance(data, cells, anchors)
-            # A pair of rows is often counted from both ends, which doubles the variance.
-            margin = np.sqrt(2 * math.log(2 * data.n_columns) * (2 * variance + further_variance))
-            k = int(np.count_nonzero(merits >= merits[merits > bias + margin].min(initial=np.inf)))
-        return Ranking(best_first(merits), scores, k)
+            clear = cells.telling & self._clear_of_chance(data, cells, anchors, order, merits, variance)
+            return Ranking(order[np.argsort(~clear[order], kind="stable")], scores, int(clear.sum()))
+        return Ranking(order, scores, k)
+
+    def _clear_of_chance(
+        self, data: Dataset, cells: Cells, anchors: Ints, order: Ints, scores: Floats, variance: Floats
+    ) -> Mask:
+        """Say which columns score more than a useless one would.
+
+        Strong columns leave a row's misses farther than its hits, or leave it none, which moves the score
+        of every other column. If a few shuffled columns show that, each column must beat its own shuffle.
+        """
+        bias, further_variance = self._chance(data, cells, anchors)
+        rng, d = np.random.default_rng(as_seed(self.random_state)), data.n_columns
+
+        def beside_shadows(columns: Ints) -> tuple[Floats, Floats]:
+            found, its_variance = self._scores(data, cells.with_shadows(columns, rng), anchors)
+            return found, its_variance + further_variance / 2
+
+        few = rng.permutation(np.flatnonzero(cells.telling))[:WIDTH]
+        found, doubt = beside_shadows(few)
+        if (found[d:] - bias).sum() ** 2 <= _SHIFT**2 * 2 * doubt[d:].sum():
+            clear, places = scores > bias + _margin(variance + further_variance / 2), order.argsort()
+            return places <= places[clear & cells.telling].max(initial=-1)
+        found, doubt = beside_shadows(np.arange(d))
+        # A column of few values may be the same in all near rows, and score 0 however strong it is.
+        alone = (f_tests(data).log_p < math.log(_LEVEL / d)) & (cells.kin is None)
+        # Few rows are then the misses of many, which about doubles the variance again.
+        return alone | (found[:d] - found[d:] > _margin(2 * (doubt[:d] + doubt[d:])))
 
     def _scores(self, data: Dataset, cells: Cells, anchors: Ints) -> tuple[Floats, Floats]:
         """Return the scores, and the variance that they would have if the anchors were independent."""
@@ -57,6 +95,12 @@ class _Relief(Selector):
         return float(scores.mean()), max(0.0, float(scores.var() - variance.mean()))
 
 
+def _margin(variance: Floats) -> Floats:
+    """Return how far the luckiest of these columns would stray from its mean."""
+    # A pair of rows is often counted from both ends, which doubles the variance.
+    return np.sqrt(2 * math.log(2 * len(variance)) * 2 * variance)
+
+
 class ReliefF(_Relief):
     """Rank columns by how much more they differ from near rows of other classes than of the same class.
 
@@ -72,9 +116,10 @@ class ReliefF(_Relief):
     Regression uses RReliefF, ``P(column differs | y differs) - P(column differs | y agrees)`` over each
     row's nearest rows, all weighted alike.
 
-    Our choices: constants and identifiers come last. With ``k=None`` it keeps columns down to the last
-    whose score is ``sqrt(2 ln(2 d))`` standard errors above chance. Chance is 0 or, with uneven classes,
-    the mean score under a shuffled target.
+    Our choices: constants and identifiers come last, and in ``order_`` a column of over two levels gives
+    up ``sqrt(2 ln(2 d))`` standard errors. With ``k=None`` it keeps columns down to the last whose score
+    is that far above chance, as shuffled columns or a shuffled target show it. In regression that stop and
+    its order go by the target's ranks.
 
     Blind spot: copies of a column all score alike, and among thousands of noise columns the nearest rows
     are no longer near in the columns that matter.

@@ -20,6 +20,7 @@ from featpick.selectors.kinship import without_copies
 
 _MOST_ROWS = 50_000
 _CELLS_A_BLOCK = 1 << 19
+_LIKELIHOODS_A_BLOCK = 1 << 26
 
 
 class LinearForward(Selector):
@@ -101,7 +102,8 @@ class LinearForward(Selector):
             varies = np.logical_or.reduceat(part.design.terms.any(axis=1), part.design.starts[:-1])
             return np.where(varies, losses, np.inf)
 
-        singly = np.concatenate(run(alone, spans(data.n_columns, _CELLS_A_BLOCK // data.n_rows)))
+        cells = min(_CELLS_A_BLOCK, _LIKELIHOODS_A_BLOCK // len(problem.targets))
+        singly = np.concatenate(run(alone, spans(data.n_columns, cells // data.n_rows)))
         ranked = best_first(-singly)[: np.count_nonzero(np.isfinite(singly))]
         ranked = ranked[: self.pool + (k or self.pool) if self.fixed_width else max(self.pool, k or 0)]
         picks, losses = (
