@@ -233,3 +233,8 @@ def test_renamed_columns_are_found_by_position_or_refused(rng):
 def test_the_table_may_still_hold_a_named_target(untidy):
     table = untidy[0].with_columns(y=untidy[1])
     assert recommend(table, "y").selector(3).fit(table, "y").transform(table).columns == list("abc")
+
+
+def test_several_sizes_at_once_are_refused():
+    with pytest.raises(InputError, match="k must be"):
+        recommend(*CANCER, k=np.array([1, 2]))

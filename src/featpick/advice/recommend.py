@@ -85,7 +85,7 @@ def recommend(
     >>> advice.paper_rule.method, advice.selector(k=3).fit_transform(X, y).shape
     ('cfs', (178, 3))
     """
-    k = None if k == "auto" else k  # type: ignore[comparison-overlap]
+    k = None if str(k) == "auto" else k
     _check_weights(k, size_weight, time_weight)
     given, seed = Knowledge.of(knowledge), as_seed(random_state)
     with workers(n_jobs), capped(memory):
