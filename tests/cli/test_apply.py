@@ -125,3 +125,16 @@ def test_libsvm_features_keep_their_places_when_the_first_and_last_are_all_zeros
     Path("new.svm").write_text("1 1:0.5\n")
     featpick("apply c.json new.svm --out small.csv")
     assert Path("small.csv").read_text() == "column_1,column_3,column_4\n1,0.5,0\n"
+
+
+def test_a_choice_is_saved_only_as_json(featpick, table, tmp_path):
+    (tmp_path / "other.svm").write_text("1 1:2\n")
+    assert ".json" in featpick("select t.csv -t y --save other.svm").refusal
+    assert (tmp_path / "other.svm").read_text() == "1 1:2\n"
+
+
+def test_an_ambiguous_date_in_a_column_that_is_not_written(featpick, table, tmp_path):
+    featpick("select t.csv -t y -k 2 --method f_test --model linear --save c.json")
+    (tmp_path / "new.csv").write_text("a,b,when\n1,2,01/02/2021\n")
+    assert featpick("apply c.json new.csv --out o.csv").code == 0
+    assert (tmp_path / "o.csv").read_text() == "a,b\n1,2\n"

@@ -90,10 +90,14 @@ def test_the_old_index_of_a_shuffled_sample(rng, name, n, order):
         "numbers": rows + 3000 * rng.normal(size=len(rows)),
     }.get(order, rows < 2000)
     wide = {f"amount_{j}": rng.integers(10**7, size=len(rows)) for j in range(4)}
-    assert kinds(screened({name: rows} | wide, target)) == {name: "row_counter"}
+    found = screened({name: rows} | wide, target)
+    if name in ("index", "No.") and order in ("partly sorted", "numbers"):
+        assert (found.set_aside, asked(found)) == ({}, [0])
+    else:
+        assert kinds(found) == {name: "row_counter"}
 
 
-@pytest.mark.parametrize("name", ["index", "lines", "number"])
+@pytest.mark.parametrize("name", ["index", "line", "number"])
 def test_a_measurement_that_is_named_like_a_counter_is_kept(name):
     for rng in map(np.random.default_rng, SEEDS):
         for x in (rng.normal(30_000, 4000, 150).round(), rng.lognormal(9, 1, 150).round()):

@@ -62,6 +62,7 @@ def _read(file: Path, choice: SavedChoice, reading: ReadOptions) -> AnyTable:
     }
     # A libsvm file whose first feature is all zeros does not show where its indices start.
     spelling |= _some(guessed, ("first_index",))
+    needed = {*choice.written, *choice.selected}
     layout = _some(given, _CARRIED)
     above = _some(given, ("skip_rows", "header_rows"))
     attempts = [layout | spelling, spelling, layout | above | _some(guessed, _SPELLING) | spelling]
@@ -72,14 +73,15 @@ def _read(file: Path, choice: SavedChoice, reading: ReadOptions) -> AnyTable:
         # A short new file may lack the cells that showed 1.200 to be twelve hundred. In the same dialect,
         # the first file speaks for it.
         with suppress(InputError):
-            table = open_table(file, ReadOptions(**_some(guessed, _HABITS) | attempts[0] | changed(reading)))
+            options = ReadOptions(**_some(guessed, _HABITS) | attempts[0] | changed(reading))
+            table = open_table(file, options, needed=needed)
             if _misfit(table, choice) is None:
                 return table
     distinct = dict.fromkeys(ReadOptions(**attempt | changed(reading)) for attempt in attempts)
     failures = []
     for options in distinct:
         try:
-            table = _with_zeros(open_table(file, options), choice)
+            table = _with_zeros(open_table(file, options, needed=needed), choice)
         except InputError as error:
             failures.append(error)
             continue

@@ -14,7 +14,7 @@ from featpick.cli.options import Showing
 from featpick.cli.streams import heard_or_not
 from featpick.errors import InputError
 from featpick.io import AnyTable, LazyTable, check_destination, write_table
-from featpick.io.destination import TABLE_SUFFIXES, real_path
+from featpick.io.destination import real_path
 from featpick.phrases import counted
 from featpick.rendering import Renderable
 from featpick.report import terminal
@@ -36,7 +36,7 @@ def check_destinations(
     # A slip such as --save for --out must not put JSON in the place of someone's table.
     if report is not None and Path(report).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"Cannot write {report!r}: a report is HTML, so its name must end in .html.")
-    if save is not None and (save == "-" or Path(save).suffix.lower() in TABLE_SUFFIXES):
+    if save is not None and Path(save).suffix.lower() != ".json":
         raise InputError(f"Cannot write {save!r}: this output is a JSON file, so end its name in .json.")
 
 

@@ -49,7 +49,7 @@ def assign_types(cells: Cells, options: ReadOptions, log: Log) -> pl.DataFrame:
         typed |= tidy_labels(words, options, log, na_seen)
     if options.missing:
         typed = _without(typed, options.missing)
-    return pl.DataFrame([_canonical(column) for column in (columns | typed).values()])
+    return pl.DataFrame([canonical(column) for column in (columns | typed).values()])
 
 
 def _without(columns: dict[str, pl.Series], missing: tuple[str, ...]) -> dict[str, pl.Series]:
@@ -97,7 +97,7 @@ def _may_be_dates(column: pl.Series, n_dates: int, options: ReadOptions) -> bool
     return column.name not in options.numeric and bool(n_dates or column.str.contains(DATE).any())
 
 
-def _canonical(column: pl.Series) -> pl.Series:
+def canonical(column: pl.Series) -> pl.Series:
     """Undo what differs between formats: NaN is null, 12.0 is 12, and a date at midnight has no time."""
     dtype = column.dtype
     if isinstance(dtype, _FLOATS):

@@ -14,7 +14,8 @@ _MOST_SPELLINGS = 12  # tried in one column
 _LONGEST_STEP = 14  # days, in a regular series
 _FIRST_YEAR_IN_DOUBT = 2035
 _FIRST: dict[DateOrder | None, str] = {"dmy": "day", "mdy": "month", "ymd": "year"}
-_SHORT = r"^([0-9]{2})[-/.]([0-9]{2})[-/.]([0-9]{2})(?:$|[^0-9])"
+_FEWEST_IN_ORDER = 10  # days; fewer may be sorted by chance
+_SHORT = r"^([0-9]{2})[-/. ]([0-9]{2}|[A-Za-z]{3})[-/. ]([0-9]{2})(?:$|[^0-9])"
 _NUMERIC = re.compile(r"([0-9]{1,4})([-/.])([0-9]{1,2})\2([0-9]{1,4})(?![0-9])")
 _DAY_FIRST = re.compile(rf"[0-9]{{1,2}}([-/. ]*){MONTH}([-/., ]*)([0-9]{{4}}|[0-9]{{2}})")
 _MONTH_FIRST = re.compile(rf"{MONTH}([-/. ]+)(?:[0-9]{{1,2}}([-/., ]+))?([0-9]{{4}}|(?<![a-z].)[0-9]{{2}})")
@@ -30,7 +31,8 @@ def read_dates(columns: list[pl.Series], options: ReadOptions, log: Log) -> dict
     proven = {order for found in readings.values() if len(found) == 1 for order in found}
     dates, strays, chosen = {}, [], set()
     for column in columns:
-        if not (found := readings[column.name]):
+        found = readings[column.name]
+        if not found or (len(found) > 1 and not log.needs(column.name)):
             continue
         order = _choose(column, found, proven - {None}, log)
         if order:
@@ -60,42 +62,69 @@ def _readings(column: pl.Series, stated: DateOrder | None) -> dict[DateOrder | N
         orders = [stated] if stated in ("dmy", "mdy") else ["dmy", "mdy"]
     elif cells.str.contains(r"^[0-9]{1,2}[-/.][0-9]{1,2}[-/.]").any():
         orders = [stated] if stated else ["dmy", "mdy", "ymd"]
-    found = {order: _spread(_parse(cells, order or "dmy"), distinct, column) for order in orders}
+    elif stated in (None, "ymd") and cells.str.contains(_SHORT).any():
+        orders = [stated] if stated else [None, "ymd"]  # The month has a name.
+    parsed = {order: _parse(cells, order or "dmy") for order in orders}
+    year_first = parsed.pop("ymd") if len(parsed) > 1 and "ymd" in parsed else None
+    found = {order: _spread(dates, distinct, column) for order, dates in parsed.items()}
     filled = len(column) - int(is_missing(column).sum())
     enough = max(1, min(0.9 * filled, max(filled - 1, 3)))
-    year_first = found.pop("ymd") if len(found) == 3 else None
     most = max(dates.count() for dates in found.values())
     best = {order: dates for order, dates in found.items() if dates.count() == most >= enough}
-    # It must not win by one cell: the slip 31-02-21 is a fine date in 2031.
-    if (
-        year_first is not None
-        and year_first.count() >= max(most, enough)
-        and _year_may_lead(cells, bool(best))
-    ):
-        best["ymd"] = year_first
+    if year_first is None:
+        return best
+    if _year_may_lead(cells, bool(best)) or _is_tidier(year_first, [parsed[order] for order in best]):
+        year_first = _spread(year_first, distinct, column)
+        # It must not win by one cell: the slip 31-02-21 is a fine date in 2031.
+        if year_first.count() >= max(most, enough):
+            best = {order or "dmy": dates for order, dates in best.items()}
+            best["ymd"] = year_first
     return best
 
 
 def _year_may_lead(cells: pl.Series, may_trail: bool) -> bool:
     """Tell whether dates such as 21-03-14 leave room for the year in front.
 
-    Days vary more than years do. Custom puts the year last with slashes or points, but not with dashes.
+    Days vary more than years do. Custom puts the year last with slashes, points or the name of a month,
+    but not with dashes.
     """
-    firsts, months, lasts = (cells.str.extract(_SHORT, part).drop_nulls().unique() for part in (1, 2, 3))
+    parts = cells.str.extract_groups(_SHORT).struct.unnest()
+    firsts, months, lasts = (part.drop_nulls().unique() for part in parts)
     if firsts.is_empty() or not may_trail:
         return not firsts.is_empty()
-    if cells.str.contains("^[0-9]+-").any():
+    if cells.str.contains("^[0-9]+-[0-9]").any():
         return len(firsts) < 2 * len(lasts) or lasts.to_list() == ["01"]
     return len(lasts) > len(firsts) and (len(lasts) > 3 or len(months) > 1)
 
 
+def _is_tidier(year_first: pl.Series, others: list[pl.Series]) -> bool:
+    """Tell whether dates show a pattern with the year in front, and none otherwise."""
+
+    def is_tidy(dates: pl.Series) -> bool:
+        days = dates.dt.date().drop_nulls()
+        in_order = days.is_sorted() or days.is_sorted(descending=True)
+        if in_order and days.n_unique() >= _FEWEST_IN_ORDER:
+            return True
+        return (days.dt.day() == 1).all() or _end_months(days) or _is_regular(days)
+
+    several_months = year_first.dt.month().drop_nulls().n_unique() > 1
+    return several_months and is_tidy(year_first) and not any(map(is_tidy, others))
+
+
+def _end_months(days: pl.Series) -> bool:
+    return (days == days.dt.month_end()).all()
+
+
 def _is_regular(dates: pl.Series) -> bool:
-    """Tell whether dates come in even steps: of days, of working days, or from the first of a month."""
+    """Tell whether dates come in even steps: of days, of working days, or of months."""
     days = dates.dt.date().drop_nulls().unique().sort()
     if len(days) < 3:
         return False
-    if (days.dt.day() == 1).all():
-        return (12 * days.dt.year() + days.dt.month()).diff()[1:].n_unique() == 1
+    months = (12 * days.dt.year() + days.dt.month()).diff()[1:]
+    # With their parts swapped, days in a row are months in a row too, but never past a year.
+    runs_on = months[0] < 12 <= months.sum() and (days.dt.day().n_unique() == 1 or _end_months(days))
+    if runs_on or (days.dt.day() == 1).all():
+        return months.n_unique() == 1
     steps = days.diff()[1:].dt.total_days()
     over_weekend = (steps == 3) & (days.dt.weekday()[1:] == 1)
     return (steps.n_unique() == 1 and steps[0] <= _LONGEST_STEP) or ((steps == 1) | over_weekend).all()
@@ -196,7 +225,8 @@ def spelling_of(cell: str, order: DateOrder) -> str | None:
     elif match := _YEAR_FIRST.match(cell):
         date = match[1].join(["%Y", "%b", "%d"])
     elif match := _DAY_FIRST.match(cell):
-        date = f"%d{match[1]}%b{match[2]}{year(match[3])}"
+        first, last = ("%y", "%d") if order == "ymd" and len(match[3]) == 2 else ("%d", year(match[3]))
+        date = f"{first}{match[1]}%b{match[2]}{last}"
     elif match := _MONTH_FIRST.match(cell):
         date = f"%b{match[1]}{f'%d{match[2]}' if match[2] else ''}{year(match[3])}"
     else:

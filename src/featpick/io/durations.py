@@ -26,12 +26,15 @@ def read_durations(columns: list[pl.Series], log: Log) -> dict[str, pl.Series]:
 
 def _as_numbers(column: pl.Series) -> pl.Series | None:
     cells = column.str.strip_chars()
+    return parse_times(cells) if cells.filter(~is_missing(cells)).n_unique() > FEW_CODES else None
+
+
+def parse_times(cells: pl.Series) -> pl.Series | None:
+    """Return times in the unit of their last part, or None unless all cells are times of one spelling."""
     filled = cells.filter(~is_missing(cells))
-    if filled.n_unique() <= FEW_CODES:
-        return None
     for pattern, units in _SPELLINGS.items():
         if filled.str.contains(pattern).all():
             parts = cells.str.extract_groups(pattern).struct.unnest().cast(pl.Float64)
             total = pl.sum_horizontal(pl.nth(j) * unit for j, unit in enumerate(units))
-            return parts.select(pl.when(pl.last().is_not_null()).then(total)).to_series().alias(column.name)
+            return parts.select(pl.when(pl.last().is_not_null()).then(total)).to_series().alias(cells.name)
     return None

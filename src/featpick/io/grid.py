@@ -14,7 +14,7 @@ from featpick.io.footer import footer_size
 from featpick.io.head import HEAD_ROWS, Row, read_head
 from featpick.io.layout import find_grid, find_layout
 from featpick.io.options import ReadOptions
-from featpick.io.spelling import FORMULA
+from featpick.io.spelling import FORMULA, NUMBER
 from featpick.io.table import Cells, Log, shown, stacked
 from featpick.phrases import counted
 
@@ -145,7 +145,7 @@ def _data_rows(grid: pl.DataFrame, names: Sequence[str] | None, options: ReadOpt
     if names and len(names) > 1:
         dropped["repeated header"] = _matching(grid, names)
     if first.dtype == pl.String and 0 < (comments := first.str.starts_with("# ")).sum() < grid.height / 2:
-        dropped["comment"] = comments.arg_true()
+        dropped["comment"] = _without_data(grid, comments.arg_true())
     for what, positions in dropped.items():
         if len(positions):
             rows = rows.filter(~rows.is_in(positions.implode()))
@@ -157,6 +157,19 @@ def _data_rows(grid: pl.DataFrame, names: Sequence[str] | None, options: ReadOpt
     if n_footer:
         log.note_skipped(n_footer, "below the table", grid.row(rows[-n_footer]), "--skip-footer")
     return rows[: len(rows) - n_footer]
+
+
+def _without_data(grid: pl.DataFrame, rows: pl.Series) -> pl.Series:
+    """Of rows that start like a comment, return those that are prose; "# 1" may be a rank."""
+    first, *others = (column.gather(rows).cast(pl.String).str.strip_chars() for column in grid)
+    if not others:
+        return rows
+    cells = stacked(others).fill_null("")
+    filled, numbers = (
+        mask.to_numpy().reshape(len(others), -1).any(axis=0)
+        for mask in (cells != "", cells.str.contains(NUMBER))
+    )
+    return rows.filter(~(numbers | (filled & first.str.contains("^# [0-9]+$").to_numpy())))
 
 
 def _matching(grid: pl.DataFrame, cells: Sequence[str]) -> pl.Series:

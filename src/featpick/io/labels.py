@@ -158,7 +158,8 @@ def _case_matters(group: dict[str, int], alone: bool) -> bool:
     """
     usual = max(group, key=group.__getitem__)
     is_short = len(usual) <= 2 and usual.lower() not in ("no", "ok")
-    is_code = is_short or any(re.search("[a-z][A-Z]", label) for label in group)
+    # 8 Mb is not 8 MB.
+    is_code = is_short or any(re.search("[a-z][A-Z]|[0-9] ?[KMGT]b", label) for label in group)
     n_recased = sum(
         count for label, count in group.items() if label != usual and label.lower() == usual.lower()
     )

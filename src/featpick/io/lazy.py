@@ -1,7 +1,7 @@
 """Parquet files and folders that stay on disk."""
 
 import os
-import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
@@ -15,12 +15,12 @@ from featpick.io.grid import distinct_names
 from featpick.io.options import ReadOptions
 from featpick.io.parquet import plain_name, reporting_damage
 from featpick.io.reading import load_compactly
-from featpick.io.spelling import CODE
-from featpick.io.table import Log, SparseTable, Table
+from featpick.io.table import Log, SparseTable, Table, shown
 from featpick.phrases import counted
 
 _SUFFIXES = (".parquet", ".parq", ".pq")
 _MAGIC = b"PAR1"
+_NO_KEY = ("", "__HIVE_DEFAULT_PARTITION__")
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,13 @@ class LazyTable:
 AnyTable: TypeAlias = Table | LazyTable | SparseTable
 
 
-def open_table(path: str | os.PathLike[str], options: ReadOptions | None = None) -> AnyTable:
+def open_table(
+    path: str | os.PathLike[str], options: ReadOptions | None = None, *, needed: Collection[str] | None = None
+) -> AnyTable:
     """Load a file as `load` does, but leave a large Parquet file, or a folder of them, on disk.
 
     A large libsvm file that is nearly all zeros stays sparse. The library takes the ``frame`` of each kind.
+    If `needed` names some columns, an ambiguous cell in another one does not stop the reading.
 
     Examples
     --------
@@ -66,7 +69,7 @@ def open_table(path: str | os.PathLike[str], options: ReadOptions | None = None)
         table = _scan([file])
         if table.n_rows * table.frame.collect_schema().len() > memory.loadable_cells():
             return table
-    return load_compactly(path, options)
+    return load_compactly(path, options, needed)
 
 
 def _is_parquet(file: Path) -> bool:
@@ -99,19 +102,34 @@ def _with_keys(files: list[Path], folder: Path) -> pl.LazyFrame:
     above = {part.partition("=")[0] for part in folder.absolute().parts if "=" in part}
     if clash := above.intersection(stored):
         raise InputError(f"A folder above the table is named '{min(clash)}=', like a column. Rename it.")
-    pairs = [
-        part.split("=", 1) for file in files for part in file.parent.relative_to(folder).parts if "=" in part
+    keys = [
+        dict(part.split("=", 1) for part in file.parent.relative_to(folder).parts if "=" in part)
+        for file in files
     ]
-    frame = pl.scan_parquet(paths, glob=False, hive_partitioning=True)
-    if codes := {key for key, value in pairs if re.match(CODE, value) and key not in stored}:
-        keys = above.union(key for key, _ in pairs)
-        types = {
-            key: pl.String() if key in codes else dtype
-            for key, dtype in frame.collect_schema().items()
-            if key in keys
-        }
-        frame = pl.scan_parquet(paths, glob=False, hive_partitioning=True, hive_schema=types)
-    return frame.drop(above.difference(key for key, _ in pairs), strict=False)
+    usual = max(keys, key=len)
+    for file, own in zip(files, keys, strict=True):
+        if lacked := usual.keys() - own.keys():
+            raise InputError(
+                f"{shown(str(file.relative_to(folder)))} is in no '{min(lacked)}=' folder, "
+                "as other files of the table are. Move it into one, or out of the table."
+            )
+    types: dict[str, pl.DataType] = dict.fromkeys(above, pl.String())
+    types |= {key: _key_type({own[key] for own in keys}) for key in usual}
+    types |= {key: stored[key] for key in usual if key in stored}
+    frame = pl.scan_parquet(paths, glob=False, hive_partitioning=True, hive_schema=types)
+    return frame.drop(above.difference(usual), strict=False)
+
+
+def _key_type(values: set[str]) -> pl.DataType:
+    """Return a type in which every value is spelled as in its folder's name.
+
+    >>> [_key_type(values) for values in ({"1", "10"}, {"1.1", "1.10"}, {"2021-02-01"}, {"01-02-2021"})]
+    [Int64, String, Date, String]
+    """
+    text = pl.Series(list(values.difference(_NO_KEY)), dtype=pl.String)
+    readings = [text.cast(dtype, strict=False) for dtype in (pl.Int64, pl.Float64)]
+    readings.append(text.str.to_date("%Y-%m-%d", strict=False))
+    return next((read.dtype for read in readings if read.cast(pl.String).equals(text)), text.dtype)
 
 
 def _scan(files: list[Path], folder: Path | None = None) -> LazyTable:

@@ -4,8 +4,11 @@ import io
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from featpick.errors import InputError
+import polars as pl
+
+from featpick.errors import InputError, unknown_name
 from featpick.io import limits
+from featpick.io.columns import canonical
 from featpick.io.options import ReadOptions
 from featpick.io.table import Cells, Log, shown
 
@@ -22,7 +25,8 @@ def read_libsvm(text: bytes, options: ReadOptions, log: Log) -> "Cells | NamedMa
 
     from featpick.io.sparse import NamedMatrix
 
-    lines = text.splitlines()
+    lines, skipped = text.rstrip().splitlines(), options.skip_rows or 0
+    lines = lines[skipped : max(0, len(lines) - (options.skip_footer or 0))]
 
     def parsed(part: list[bytes]) -> Any:
         with suppress(ValueError, OverflowError):
@@ -36,7 +40,7 @@ def read_libsvm(text: bytes, options: ReadOptions, log: Log) -> "Cells | NamedMa
             middle = (low + high) // 2
             low, high = (middle, high) if parsed(lines[low:middle]) else (low, middle)
         raise InputError(
-            f"Line {low + 1:,} should be one label and then index:value pairs in rising order, "
+            f"Line {skipped + low + 1:,} should be one label and then index:value pairs in rising order, "
             f"not {shown(lines[low].decode())}."
         )
     features, labels = loaded
@@ -53,7 +57,15 @@ def read_libsvm(text: bytes, options: ReadOptions, log: Log) -> "Cells | NamedMa
     matrix = NamedMatrix.of(hstack([csc_array(labels[:, None]), features.tocsc()[:, first:]]), names)
     if not limits.is_too_sparse(*shape, features.nnz):
         limits.check_shape(*shape)
-        return Cells(matrix.select(names))
+        return cells_of(matrix, names)
     if given := [name for name in _NEED_A_FRAME if getattr(options, name)]:
         raise limits.too_many_zeros(*shape, features.nnz, f"Without --{given[0]}, a command keeps it sparse")
+    if options.numeric and (unknown := set(options.numeric).difference(names)):
+        raise unknown_name("column", min(unknown), names)
     return matrix
+
+
+def cells_of(matrix: "NamedMatrix", names: list[str]) -> Cells:
+    """The loader makes every number a float, so whole ones are written back without their .0."""
+    frame = matrix.select(names)
+    return Cells(frame, written=lambda: pl.DataFrame([canonical(column) for column in frame]))

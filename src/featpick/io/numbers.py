@@ -49,7 +49,7 @@ def read_numbers(columns: list[pl.Series], options: ReadOptions, log: Log) -> di
     signed = cells.str.contains(f"%|{CURRENCY}").fill_null(False).to_numpy().reshape(shape) & ~stray
     mixed = []
     for j in np.flatnonzero(numeric & signed.any(axis=1)):
-        if columns[j].name not in options.numeric:
+        if columns[j].name not in options.numeric and log.needs(columns[j].name):
             _refuse_mixed_scales(columns[j], either[j])
             signs = columns[j].filter(signed[j]).str.extract(f"%|{CURRENCY}", 0).unique(maintain_order=True)
             if signs.replace(_SAME_SIGN).n_unique() > 1:
@@ -173,6 +173,8 @@ def _decimal_commas(
         cell = columns[j][row].strip()
         if stated or points != commas:
             with_comma[j] = stated == "," if stated else commas
+        elif not log.needs(columns[j].name):
+            continue
         elif "," in cell and not (log.guessed.get("separator") == "," or re.search("[$£]", cell)):
             raise InputError(
                 f"{shown(cell)} in column {shown(columns[j].name)} "

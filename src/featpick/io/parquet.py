@@ -10,7 +10,7 @@ from featpick.errors import InputError
 from featpick.io import limits
 from featpick.io.grid import ROW_NAMES, distinct_names
 from featpick.io.options import ReadOptions
-from featpick.io.spelling import MEASURE
+from featpick.io.spelling import HAS_UNIT
 from featpick.io.table import Cells, Log, shown
 
 _FEW_LEVELS = 20
@@ -60,10 +60,12 @@ def _plain(column: pl.Series) -> pl.Series:
 
 
 def _is_nominal(column: pl.Series) -> bool:
-    """Take the file's word that a column is text, unless it holds many dates, fractions or measures."""
+    """Take the file's word that a column is text, unless it holds dates, measures or many fractions."""
     if column.dtype != pl.String:
         return not (column.dtype.is_numeric() or column.dtype.is_temporal())
     head = column.drop_nulls().head(1000)
     if head.str.contains(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}").any():
         return False
-    return head.n_unique() <= _FEW_LEVELS or not head.str.contains(f"[0-9][.,/][0-9]|{MEASURE}").any()
+    if 2 * head.str.contains(HAS_UNIT).sum() > len(head):
+        return False
+    return head.n_unique() <= _FEW_LEVELS or not head.str.contains("[0-9][.,/][0-9]").any()

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +16,7 @@ from featpick.io.delimited import read_delimited
 from featpick.io.destination import expanded
 from featpick.io.grid import turn
 from featpick.io.joining import join_labels
-from featpick.io.libsvm import read_libsvm
+from featpick.io.libsvm import cells_of, read_libsvm
 from featpick.io.options import ReadOptions
 from featpick.io.parquet import read_parquet
 from featpick.io.table import Cells, Log, SparseTable, Table
@@ -90,15 +90,17 @@ def densified(table: SparseTable, names: Iterable[str]) -> Table:
     known = set(table.frame.columns)
     present = [name for name in dict.fromkeys(names) if name in known]
     limits.check_shape(table.frame.shape[0], len(present))
-    cells = Cells(table.frame.select(present))
+    cells = cells_of(table.frame, present)
     frame = assign_types(cells, ReadOptions(), Log())
     return Table(frame, table.summary, table.notes, table.options, table.sources, cells.as_written)
 
 
-def load_compactly(path: str | os.PathLike[str], options: ReadOptions) -> Table | SparseTable:
+def load_compactly(
+    path: str | os.PathLike[str], options: ReadOptions, needed: Collection[str] | None = None
+) -> Table | SparseTable:
     """Read a file as `load` does, but leave a libsvm file sparse if it has too many zeros."""
     file = None if os.fspath(path) == "-" else expanded(path)
-    log, sources = Log(), (file,) if file else ()
+    log, sources = Log(needed=needed), (file,) if file else ()
     cells = _read_cells(source.read_bytes(file), options, log)
     if not isinstance(cells, Cells):
         return SparseTable(cells, *_account(cells.shape, options, log), sources)

@@ -42,6 +42,7 @@ MEASURE = (
     rf"^([-+{MINUS}]?[.,]?[0-9]+(?:[.,][0-9]+|[{GROUPING}][0-9]{{3}})*)"
     rf"({KNOWN_UNIT}|\s+[A-Za-zµμ°Ω][A-Za-zµμΩ/]*[23²³]?)$"
 )
+HAS_UNIT = f"%|{CURRENCY}|{MEASURE}"
 
 is_number = re.compile(NUMBER).match
 _is_date = re.compile(DATE).match

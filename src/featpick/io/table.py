@@ -1,6 +1,6 @@
 """What the stages of reading hand to each other, and what comes out."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -80,6 +80,11 @@ class Log:
     na_among_numbers: bool = False
     # The decimal mark of the columns that were read as numbers straight away.
     decimal_seen: str | None = None
+    # The only columns that the caller will use, if it knows them.
+    needed: Collection[str] | None = None
+
+    def needs(self, name: str) -> bool:
+        return self.needed is None or name in self.needed
 
     def add_how(self, part: str) -> None:
         if part not in self.how:

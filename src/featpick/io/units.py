@@ -29,6 +29,8 @@ def without_units(
         units = spelled.drop_nulls().unique(maintain_order=True).to_list()
         if not units or units[0].lower() in ("am", "pm") or numbers.str.contains("^0[0-9]").any():
             continue  # hours of the day, or codes
+        if units == ["s"] and numbers.str.contains("^(1[5-9]|20)[0-9]0$").all():
+            continue  # decades
         usual = units[int(spelled.drop_nulls().unique_counts().to_numpy().argmax())]
         others = [unit for unit in units if _key(unit) != _key(usual)]
         # Beside 1.2 m or 3 million, a bare number may well be on another scale.
@@ -46,6 +48,8 @@ def without_units(
 
 
 def _key(unit: str) -> str:
-    """Set case and plurals aside, but not the difference between mega and milli."""
+    """Set case and plurals aside, but tell mega from milli, bits from bytes, and molar from metre."""
+    unit = re.sub("(?<=^[KMGT])b(?=$|/|ps)", "bit", unit)
+    unit = re.sub("(?<=^[mµμunp])M$", "molar", unit)
     unit = re.sub("^M(?=.{0,2}$)", "mega", unit).lower()
     return unit.removesuffix("s") if len(unit) > 2 else unit

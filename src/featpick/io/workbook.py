@@ -6,6 +6,7 @@ import zipfile
 import zlib
 
 import fastexcel
+import numpy as np
 import polars as pl
 
 from featpick.errors import InputError, unknown_name
@@ -96,6 +97,28 @@ def _grid(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
         stored = stacked(book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="datetime").to_polars())
         doubtful = stored.is_not_null() & cells.str.contains(r"^-?[0-9]{1,3}\.[0-9]{3}$").fill_null(False)
         cells = (cells + "0").zip_with(doubtful, cells)
+    cells = _with_durations(book, sheet, cells, text.height)
     # A time of day is stored as a moment of day zero, and a date as its midnight.
     cells = cells.str.replace(r"^1899-12-3[01] ([0-9:.]+)$|^([0-9-]{10}) 00:00:00$", "${1}${2}")
     return pl.DataFrame({str(j): cells.slice(j * text.height, text.height) for j in range(text.width)})
+
+
+def _with_durations(book: fastexcel.ExcelReader, sheet: str, cells: pl.Series, height: int) -> pl.Series:
+    """Spell out lengths of time such as 31:00:00, which as text come as moments near the year 1900."""
+    early = cells.str.contains("^(189|19[01])[0-9]-[0-9-]{5} [0-9:.]+$").fill_null(False)
+    unsure = (early & ~cells.str.starts_with("1899-12-31")).to_numpy().reshape(-1, height).copy()
+    timed = np.zeros(len(unsure), bool)
+    while unsure.any():
+        # Only a cell's own format tells a duration from a date, so one cell of each column is asked.
+        row = int(unsure.sum(axis=0).argmax())
+        probe = book.load_sheet(sheet, header_row=None, skip_rows=row, n_rows=1, schema_sample_rows=1)
+        timed |= unsure[:, row] & [column.dtype == "duration" for column in probe.selected_columns]
+        unsure[np.flatnonzero(unsure[:, row])] = False
+    if not timed.any():
+        return cells
+    lengths = stacked(book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="duration").to_polars())
+    size = lengths.dt.total_milliseconds().abs()
+    sign = (lengths.dt.total_milliseconds() < 0).replace_strict({True: "-", False: ""}, default="")
+    rest = size.cast(pl.Datetime("ms")).dt.to_string(":%M:%S%.f")
+    spelled = sign + (size // 3_600_000).cast(pl.String) + rest
+    return spelled.zip_with(early & size.is_not_null() & pl.Series(timed.repeat(height)), cells)

@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -15,12 +15,13 @@ from featpick.io.destination import atomic_write, check_destination
 from featpick.io.lazy import AnyTable, LazyTable
 from featpick.io.numbers import is_missing, parse
 from featpick.io.reading import densified
-from featpick.io.spelling import CLOCK, CODE, CURRENCY, FORMULA, MEASURE
+from featpick.io.spelling import CLOCK, CODE, FORMULA, HAS_UNIT
 from featpick.io.table import SparseTable, by_position, shown
 from featpick.phrases import counted
 
-# A number type would also drop the units of a time or a measure.
-_CODE = f"{CODE}|{CLOCK}|{MEASURE}"
+# A number type would also drop a unit, or the plus of a phone number.
+_CODE = rf"{CODE}|{CLOCK}|{HAS_UNIT}|^\+[0-9]{{7,}}$"
+_AROUND_NUMBER = r"(?s)^(.*?)([.,]?[0-9]+(?:[^0-9A-Za-z][0-9]+)*(?:[eE][-+]?[0-9]+)?)(.*)$"
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 _BYTES_A_SHEET_CELL = 300
 _CELLS_A_BATCH = 1 << 20
@@ -80,9 +81,8 @@ def write_table(
         elif suffix == ".xlsx":
             _write_workbook([_typed(*pair) for pair in pairs], [read for read, _ in pairs], file)
         else:
-            return _write_text(
-                names, [[_respelled(*pair) for pair in pairs]], file, separator, escape_formulas
-            )
+            cells = [_respelled(*pair) for pair in pairs]
+            return _write_text(names, [cells], file, separator, escape_formulas, [read for read, _ in pairs])
     return ()
 
 
@@ -119,8 +119,24 @@ def _respelled(read: pl.Series, written: pl.Series) -> pl.Series:
     as_is = read.is_null() | cells.cast(pl.Float64, strict=False).eq_missing(read)
     if as_is.all():
         return cells
-    has_unit = cells.str.contains(f"%|{CURRENCY}|{CLOCK}|{MEASURE}").fill_null(False)
-    return cells.zip_with(as_is | has_unit, read.cast(pl.String))
+    as_is |= cells.str.contains(CLOCK).fill_null(False)
+    plain = read.cast(pl.String)
+    if (marked := ~as_is & cells.str.contains(rf"{HAS_UNIT}|^\+").fill_null(False)).any():
+        plain = _respelled_within(cells, read).zip_with(marked, plain)
+    return cells.zip_with(as_is, plain)
+
+
+def _respelled_within(cells: pl.Series, read: pl.Series) -> pl.Series:
+    """Respell the digits, and leave the sign and the unit around them.
+
+    >>> _respelled_within(pl.Series(["1.200 €", "-1,250 kg"]), pl.Series([1200.0, -1.25])).to_list()
+    ['1200 €', '-1.250 kg']
+    """
+    before, digits, after = cells.str.extract_groups(_AROUND_NUMBER).struct.unnest()
+    by_point = digits.str.replace_all("[^-+0-9eE.]", "")
+    by_comma = digits.str.replace_all("[^-+0-9eE,]", "").str.replace(",", ".", literal=True)
+    has_point = by_point.cast(pl.Float64, strict=False).eq_missing(read.cast(pl.Float64).abs())
+    return before + by_point.zip_with(has_point, by_comma) + after
 
 
 def _typed(read: pl.Series, written: pl.Series) -> pl.Series:
@@ -136,7 +152,9 @@ def _typed(read: pl.Series, written: pl.Series) -> pl.Series:
     return cells if (read.is_null() & ~is_missing(cells)).any() else read
 
 
-def _as_text_cells(columns: list[pl.Series], escape: bool) -> tuple[list[pl.Series], int]:
+def _as_text_cells(
+    columns: list[pl.Series], escape: bool, as_read: Sequence[pl.Series] = ()
+) -> tuple[list[pl.Series], int]:
     """Return the columns ready for a text file, and how many of their cells were escaped."""
     parts = [c.cast(pl.String) if c.dtype in (pl.Categorical, pl.Enum) else c for c in columns]
     n_escaped = 0
@@ -151,19 +169,27 @@ def _as_text_cells(columns: list[pl.Series], escape: bool) -> tuple[list[pl.Seri
             risky &= (parse(cells, ".").is_null() & parse(cells, ",").is_null()) | cells.str.contains(
                 "[0-9] [0-9]"
             )
+            if as_read and as_read[position].dtype.is_numeric():
+                # A unit is one word, so -2 °C cannot call anything. -2+cmd was not read as a number.
+                risky &= as_read[position].is_null()
             parts[position] = ("'" + cells).zip_with(risky, cells)
             n_escaped += int(risky.sum())
     return parts, n_escaped
 
 
 def _write_text(
-    names: list[str], batches: Iterable[list[pl.Series]], file: BinaryIO, separator: str, escape: bool
+    names: list[str],
+    batches: Iterable[list[pl.Series]],
+    file: BinaryIO,
+    separator: str,
+    escape: bool,
+    as_read: Sequence[pl.Series] = (),
 ) -> tuple[str, ...]:
     (header,), n_escaped = _as_text_cells([pl.Series(names)], escape)
     # The header goes out as a row: escaping may make two names equal.
     pl.DataFrame([header.to_list()], orient="row").write_csv(file, separator=separator, include_header=False)
     for columns in batches:
-        cells, n_more = _as_text_cells(columns, escape)
+        cells, n_more = _as_text_cells(columns, escape, as_read)
         n_escaped += n_more
         by_position(cells).write_csv(
             file, separator=separator, include_header=False, null_value='""' if len(names) == 1 else ""
@@ -196,7 +222,7 @@ def _write_workbook(columns: list[pl.Series], as_read: list[pl.Series], file: Bi
 
     _check_sheet(len(columns[0]), len(columns))
     content = io.BytesIO()
-    with xlsxwriter.Workbook(content, {"in_memory": True, "remove_timezone": True}) as book:
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         sheet = book.add_worksheet()
         day, moment = (book.add_format({"num_format": f"yyyy-mm-dd{time}"}) for time in ("", " hh:mm:ss"))
         for j, (column, read) in enumerate(zip(columns, as_read, strict=True)):
@@ -218,6 +244,8 @@ def _sheet_values(column: pl.Series, read: pl.Series) -> list[Any]:
     """Return Python values. A sheet can hold numbers and words in one column."""
     if column.dtype.is_float() or column.dtype.is_decimal():
         return column.cast(pl.Float64).fill_nan(None).to_list()
+    if column.dtype == pl.Datetime:
+        return column.dt.convert_time_zone("UTC").dt.replace_time_zone(None).to_list()
     if column.dtype != pl.String or read.dtype == pl.String:
         return column.to_list()
     if read.dtype.is_numeric() and column.str.contains(_CODE).any():

@@ -107,6 +107,10 @@ def _stray_code(values: Floats, counts: Ints, known: tuple[float, ...]) -> tuple
     # The few large values of an amount that is mostly zero can lie anywhere.
     if values[end] in known or len(rest) < 10 or 2 * n_cells.max() > n_cells.sum():
         return ()
+    # In a joined or panel column every value repeats. Ages repeat too, but because they fill their range.
+    fills_range = not (rest % 1).any() and len(rest) > 0.8 * np.ptp(rest)
+    if not fills_range and counts[end] < _FEWEST_STRAYS * np.quantile(n_cells, 0.75):
+        return ()
     far = np.abs(rest - values[end]).min() > 10 * np.ptp(rest) and abs(values[end]) > 2 * np.abs(rest).max()
     return (float(values[end]),) if far else ()
 

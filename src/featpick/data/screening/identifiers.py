@@ -57,7 +57,13 @@ def _judge_numbers(data: Dataset, survey: Survey, j: int, rare: bool) -> Verdict
         return IDENTIFIER
     # A training fold or a filtered file holds only some of the numbers that were handed out.
     dense = survey.distinct[j] == survey.known[j] and survey.high[j] - survey.low[j] < 3 * survey.known[j]
-    if name == "counter" and (in_order or dense or _is_old_index(data, survey, j)):
+    if name == "counter" and dense:
+        return COUNTER
+    if name == "counter" and (in_order or _is_old_index(data, survey, j)):
+        sure = labels_rows(data.names[j]) or _orders_rows(data, j) or not is_relevant(data, j)
+        return COUNTER if sure else _named_like_a_counter(data, j)
+    # R's read.csv calls a column of row names X, but so do people their measurements.
+    if data.names[j] == "X" and _is_old_index(data, survey, j) and _orders_rows(data, j):
         return COUNTER
     if name == "quantity" or not (rare or (in_order and dense)):
         return None
@@ -70,13 +76,21 @@ def _judge_numbers(data: Dataset, survey: Survey, j: int, rare: bool) -> Verdict
         return IDENTIFIER
     if (issued or name in ("label", "counter")) and not is_relevant(data, j):
         return IDENTIFIER
-    if name == "counter":
-        return Question(j, f"{data.names[j]} is named like a row counter. Is it a measurement?")
-    return None
+    return _named_like_a_counter(data, j) if name == "counter" else None
+
+
+def _named_like_a_counter(data: Dataset, j: int) -> Question:
+    return Question(j, f"{data.names[j]} is named like a row counter. Is it a measurement?")
+
+
+def _orders_rows(data: Dataset, j: int) -> bool:
+    """Whether a column sorts the target, and not because the target is a linear function of it."""
+    values = column(data, j)
+    return _sorts_target(data, values) and not _is_line(values, data.y)
 
 
 def _is_old_index(data: Dataset, survey: Survey, j: int) -> bool:
-    """Whether a column that is named like a counter holds the row numbers of a larger table."""
+    """Whether a column that is named like a counter may hold the row numbers of a larger table."""
     n, low, extent = survey.known[j], survey.low[j], survey.high[j] - survey.low[j]
     if low < 0:
         return False

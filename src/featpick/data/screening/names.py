@@ -6,7 +6,10 @@ from typing import Literal
 Hint = Literal["counter", "subject", "person", "id", "label", "quantity", "anonymous", "other"]
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
-_COUNTER = re.compile(r"(row|line|record|obs|sl|sr|s)?(s|names?|no|nr|num|number|index|idx)?|unnamed\d*")
+_COUNTER = re.compile(
+    r"(row|line|record|obs|sl|sr|s)?(names?|no|nr|num|number|index|idx)?|unnamed\d*|level0"
+    r"|(orig|original|old|source)(row|(row)?(index|idx))"
+)
 _ROW_LABEL = re.compile(r"row(names?|no|nr|num|number|index|idx)?|unnamed0\d*|indexlevel0")
 _ID = re.compile(r"id|uid|uuid|guid|identifier")
 _LABEL = re.compile(r"no|nr|num|number|code|key|serial|ref|reference|ticket|account|phone|zip")
@@ -17,7 +20,7 @@ _SUBJECT = re.compile(
 _QUANTITY = re.compile(
     r"(t|time|timestamp|date|second|minute|hour|day|week|month|quarter|year|yr|period|age|duration|rank"
     r"|score|dose|count|total|amount|price|cost|income|salary|revenue|sale|value|population|size|area"
-    r"|weight|volume|distance|height|length|depth|speed|temperature|pressure)s?"
+    r"|weight|volume|distance|height|length|depth|speed|temperature|pressure)s?|rows|records|lines"
 )
 _ANONYMOUS = re.compile(r"(x|v|f|c|col|column|var|att|attr|feature)?\d+|x")
 
@@ -30,7 +33,7 @@ def hint(name: str) -> Hint:
     """
     words = _words(name)
     joined = "".join(words)
-    if (_COUNTER.fullmatch(joined) and joined != "s") or _ROW_LABEL.fullmatch(joined):
+    if (_COUNTER.fullmatch(joined) and joined != "s") or labels_rows(name):
         return "counter"
     if person := _SUBJECT.fullmatch(joined):
         return "subject" if person[2] else "person"
@@ -48,10 +51,11 @@ def hint(name: str) -> Hint:
 def labels_rows(name: str) -> bool:
     """Whether a counter's name can hardly be that of a measurement.
 
-    >>> [labels_rows(name) for name in ("Row", "Unnamed: 0", "__index_level_0__", "index", "lines")]
+    >>> [labels_rows(name) for name in ("Row", "Unnamed: 0", "__index_level_0__", "index", "line")]
     [True, True, True, False, False]
     """
-    return _ROW_LABEL.fullmatch("".join(_words(name))) is not None
+    # readr calls a first column without a name "...1".
+    return name == "...1" or _ROW_LABEL.fullmatch("".join(_words(name))) is not None
 
 
 def _words(name: str) -> list[str]:
