@@ -8,9 +8,7 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from narwhals.dependencies import is_into_dataframe
 from sklearn.model_selection import PredefinedSplit
-from sklearn.utils.validation import check_is_fitted
 
 from featpick.auto.clock import Clock
 from featpick.auto.forecast import require_memory
@@ -24,8 +22,7 @@ from featpick.auto.shortlist import (
 )
 from featpick.auto.single import check_method
 from featpick.auto.size import MARGIN, UNSUPERVISED_MARGIN
-from featpick.data.prepare import Prepared, prepare, split_target
-from featpick.data.table import column_names
+from featpick.data.prepare import Prepared, prepare
 from featpick.errors import InputError
 from featpick.evaluation.estimators import seeded
 from featpick.evaluation.metrics import Metric
@@ -167,13 +164,6 @@ class AutoSelector(ColumnSelector):
             else:
                 choice = contest.decide(clock)
             return self.adopt(prepared, contest, choice, y)
-
-    def transform(self, X: Any) -> Any:
-        """Return the kept columns. If the target was given by name, the table may still hold it."""
-        check_is_fitted(self)
-        if self.target_ is not None and is_into_dataframe(X) and self.target_ in column_names(X):
-            X = split_target(X, self.target_)[0]
-        return super().transform(X)
 
     @contextmanager
     def resources(self) -> Iterator[None]:

@@ -108,7 +108,7 @@ def _may_be_codes(levels: tuple[Any, ...], numbers: Floats, n_rows: int) -> bool
     # Without a word that kept a reader from making numbers of them, they are text on purpose.
     on_purpose = not np.isnan(numbers).any() and not any(str(cell).startswith(_BOUNDS) for cell in levels)
     repeat_often = len(levels) <= _MOST_CODES and n_rows >= _ROWS_A_CODE * len(levels)
-    return (on_purpose and repeat_often) or 2 * np.count_nonzero(numbers % 1 > 0) < len(levels)
+    return (on_purpose and repeat_often) or bool(np.mean(numbers % 1 > 0) < 0.5)
 
 
 def _parsed(levels: tuple[Any, ...], parse: Callable[[Any], float]) -> tuple[list[float], list[Any]] | None:
