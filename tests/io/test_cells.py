@@ -5,6 +5,8 @@ from datetime import date, datetime, timedelta
 import polars as pl
 import pytest
 
+from featpick import read_table
+from featpick.data.dataset import Dataset
 from featpick.errors import InputError
 
 
@@ -329,3 +331,16 @@ def test_labels_that_start_with_a_number_have_no_unit(column, cells):
 def test_numeric_keeps_the_usual_unit(column):
     values, notes = column(["70 kg", "80 kg", "150 lb"], numeric=["x"])
     assert values == [70, 80, None] and "'150 lb'" in notes
+
+
+def test_bounds_among_measurements_are_numbers_but_among_a_few_values_labels(tmp_path):
+    lab = ["<0.5"] * 20 + [f"{n}.5" for n in range(1, 39)] + [">= 40", "≥40"]
+    pl.DataFrame({"lab": lab, "children": ["1", "2", "3", ">3"] * 15}).write_csv(path := tmp_path / "lab.csv")
+    table = read_table(path)
+    assert table["lab"].to_list() == [0.5] * 20 + [n + 0.5 for n in range(1, 39)] + [40, 40]
+    assert table["children"].n_unique() == 4
+
+
+def test_a_column_named_as_text_stays_nominal_in_a_dataset(tmp_path):
+    pl.DataFrame({"version": [f"{n}.5" for n in range(60)]}).write_csv(path := tmp_path / "versions.csv")
+    assert Dataset.of(read_table(path, text="version")).types == ("nominal",)

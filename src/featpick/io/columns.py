@@ -49,7 +49,10 @@ def assign_types(cells: Cells, options: ReadOptions, log: Log) -> pl.DataFrame:
         typed |= tidy_labels(words, options, log, na_seen)
     if options.missing:
         typed = _without(typed, options.missing)
-    return pl.DataFrame([canonical(column) for column in (columns | typed).values()])
+    columns |= typed
+    # As categories they stay labels in `select` too, which reads plain text as the numbers that it spells.
+    columns |= {name: columns[name].cast(pl.Categorical) for name in options.text if name in settled}
+    return pl.DataFrame([canonical(column) for column in columns.values()])
 
 
 def _without(columns: dict[str, pl.Series], missing: tuple[str, ...]) -> dict[str, pl.Series]:

@@ -14,6 +14,7 @@ from featpick.phrases import listed
 EXACT_WHOLE = 2**53  # a float holds every whole number below this
 _OTHER_MARK = {".": ",", ",": "."}
 _SAME_SIGN = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥"}
+_BOUND = r"^(?:[<>]=?|[≤≥])\s*"
 FEW_CODES = 25
 MIXED_UNITS = "Kept as text, as the units differ: {}. Write a column in one unit to have it read as numbers."
 
@@ -31,6 +32,8 @@ def read_numbers(columns: list[pl.Series], options: ReadOptions, log: Log) -> di
     cells = stacked(columns).str.strip_chars()
     if (full_width := cells.str.contains("[\uff10-\uff19]").fill_null(False)).any():
         cells = cells.str.normalize("NFKC").zip_with(full_width, cells)
+    if (is_bound := _bounds(cells, columns)).any():
+        cells = cells.str.replace(_BOUND, "").zip_with(pl.Series(is_bound.ravel()), cells)
     point = comma = parse(cells, ".", options.thousands).to_numpy().reshape(shape)
     if "," in (_stated_mark(options), log.decimal_seen) or cells.str.contains(r",|\.[0-9]{3}\.").any():
         comma = parse(cells, ",", options.thousands).to_numpy().reshape(shape)
@@ -56,10 +59,20 @@ def read_numbers(columns: list[pl.Series], options: ReadOptions, log: Log) -> di
                 numeric[j] = False
                 mixed.append(f"{shown(columns[j].name)} ({listed(signs.to_list(), 3)})")
     log.note_each(MIXED_UNITS, mixed)
+    bounded = [shown(columns[j].name) for j in np.flatnonzero(numeric & is_bound.any(axis=1))]
+    log.note_each("A bound such as <5 is read as the number itself: {}.", bounded)
     with_signs = np.flatnonzero(numeric & signed.any(axis=1))
     log.note_each("Read without percent or currency signs: {}.", [shown(columns[j].name) for j in with_signs])
     found = (_column(columns[j], either[j]) for j in np.flatnonzero(numeric))
     return {column.name: column for column in found if column is not None}
+
+
+def _bounds(cells: pl.Series, columns: list[pl.Series]) -> np.ndarray:
+    """Mark cells such as <0.5 among measurements. Among a few values, >3 is a label of its own."""
+    is_bound = cells.str.contains(_BOUND).fill_null(False).to_numpy(writable=True).reshape(len(columns), -1)
+    for j in np.flatnonzero(is_bound.any(axis=1)):
+        is_bound[j] &= columns[j].n_unique() > FEW_CODES
+    return is_bound
 
 
 def parse(cells: pl.Series, decimal: str, thousands: str | None = None) -> pl.Series:
