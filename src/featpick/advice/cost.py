@@ -76,6 +76,7 @@ class Workload(NamedTuple):
             "pairs of rows": sampled**2,
             "distances": sampled**2 * t,
             "trees": tree * math.sqrt(d),
+            "trees for many shadows": tree * math.sqrt(d) * min(d / 400, math.sqrt(d) / 3.5),
             "narrowed trees": tree * math.sqrt(min(d, 200)) * math.log2(1 + min(d, 200) / k),
             "forest rows": grown,
             "forest cells": grown * d,

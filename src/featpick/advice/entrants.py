@@ -66,7 +66,10 @@ def entrants(data: Dataset, kind: str, seed: int, knowledge: Any = None) -> list
     # A place in the field is scarce too, so each costs its share of the budget.
     prices = costs + budget / most
     while len(field) < most:
-        free = ~np.isin(keys, [BASELINE, *keys[field]]) & (costs <= budget)
+        free = ~np.isin(keys, [BASELINE, *keys[field]])
+        # One dear method must not leave the race without rivals: the cheapest can always enter.
+        is_thin = 2 * len(field) < most
+        free &= costs <= max(budget, costs[free].min(initial=np.inf) if is_thin else 0)
         if not free.any():
             break
         best = results[:, field].min(axis=1)

@@ -1,5 +1,6 @@
 """The ``featpick`` command. NumPy, polars and scikit-learn load only once a command has work to do."""
 
+import atexit
 import gc
 import io
 import re
@@ -37,6 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, by default that of ``sys.argv``, and return its exit code."""
     tokens = list(sys.argv[1:] if arguments is None else arguments)
     gc.set_threshold(100_000)  # Importing and compiling make many objects, and hardly any garbage.
+    atexit.register(gc.freeze)  # A last collection of them all would take half a second.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -22,14 +22,13 @@ def grow(features: Floats, won: Mask) -> Any:
     return tree.fit(features[tables], methods, sample_weight=1 / won.sum(axis=1)[tables])
 
 
-def held_out_guesses(features: Floats, won: Mask, families: Sequence[str]) -> tuple[Ints, Ints]:
-    """Return the tree's guess for each table and the commonest winner, both from the other families."""
-    guesses, commonest = np.zeros((2, len(won)), np.intp)
+def held_out_guesses(features: Floats, won: Mask, families: Sequence[str]) -> Ints:
+    """Return the guess for each table of a tree that was grown on the other families."""
+    guesses = np.zeros(len(won), np.intp)
     for family in set(families):
         own = np.array(families) == family
         guesses[own] = grow(features[~own], won[~own]).predict(features[own])
-        commonest[own] = won[~own].sum(axis=0).argmax()
-    return guesses, commonest
+    return guesses
 
 
 def winner_tree(
@@ -55,7 +54,7 @@ def winner_tree(
         return Node(*leaf, names[fitted.feature[i]], float(f"{fitted.threshold[i]:.4g}"), below, above)
 
     root, tables = node(0), np.arange(len(won))
-    accuracy, baseline = (
-        float(won[tables, guess].mean()) for guess in held_out_guesses(features, won, families)
-    )
+    accuracy = float(won[tables, held_out_guesses(features, won, families)].mean())
+    # Over all tables: of two that nearly tie, leaving a table out would name the one that loses on it.
+    baseline = float(won.mean(axis=0).max())
     return Tree(title, root, tuple(root.rules()), accuracy, baseline)
