@@ -81,4 +81,6 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    from benchmarks.honesty import main as importable_main  # Workers must be able to import the functions.
+
+    importable_main()
