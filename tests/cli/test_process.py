@@ -87,3 +87,13 @@ def test_compiling_is_announced_once(capsys):
         for _ in range(2):
             numba.njit(lambda: 1)()
     assert capsys.readouterr().err.count("Compiling") == 1
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_time_spent_compiling_is_not_taken_for_the_pace(compiled, capsys):
+    watch = Watch()
+    watch._started -= 10
+    if compiled:
+        watch.on_start(None)
+    watch("Choosing the size", 0.1, 2.0)
+    assert ("This should take" in capsys.readouterr().err) != compiled

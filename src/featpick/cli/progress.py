@@ -16,6 +16,7 @@ from featpick.cli.streams import heard_or_not
 from featpick.report.wording import duration, visible
 
 _LONG = 3.0  # seconds; shorter work needs no forecast
+_COMPILING = "Compiling kernels for this machine. Later runs reuse them and start sooner."
 
 
 class Watch(event.Listener):
@@ -41,8 +42,8 @@ class Watch(event.Listener):
     def __call__(self, doing: str, done: float, forecast: float | None) -> None:
         elapsed = time.monotonic() - self._started
         if forecast is None or forecast < elapsed:
-            # The pace so far is then the better guide, once there is enough of it.
-            forecast = elapsed / done if done >= 0.1 else None
+            # The pace so far is then the better guide, once there is enough of it. Compiling is no guide.
+            forecast = elapsed / done if done >= 0.1 and _COMPILING not in self._said else None
         long = max(forecast or 0, elapsed) >= _LONG
         expected = f"about {duration(forecast)}" if forecast and forecast >= _LONG else ""
         self._bar.update(
@@ -58,7 +59,7 @@ class Watch(event.Listener):
             self._say_once(f"{visible(doing)} ...")
 
     def on_start(self, compiling: event.Event) -> None:
-        self._say_once("Compiling kernels for this machine. Later runs reuse them and start sooner.")
+        self._say_once(_COMPILING)
 
     def on_end(self, compiling: event.Event) -> None:
         """Numba's listeners must have this; the line from the start is enough."""
