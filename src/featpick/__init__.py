@@ -10,7 +10,7 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "InputError": "errors",
-    "Profile": "measures.profile",
+    "Profile": "measures.result",
     "profile": "measures.profile",
     "calibrate": "measures.profile",
     "Calibration": "measures.calibration",

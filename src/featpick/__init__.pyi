@@ -10,9 +10,9 @@ from featpick.auto.selector import AutoSelector as AutoSelector
 from featpick.errors import InputError as InputError
 from featpick.io.reading import read_table as read_table
 from featpick.measures.calibration import Calibration as Calibration
-from featpick.measures.profile import Profile as Profile
 from featpick.measures.profile import calibrate as calibrate
 from featpick.measures.profile import profile as profile
+from featpick.measures.result import Profile as Profile
 from featpick.selectors.cfs import CFS as CFS
 from featpick.selectors.cfs import FCBF as FCBF
 from featpick.selectors.cfs import CFSThenRank as CFSThenRank

@@ -1,4 +1,4 @@
-"""Short names for the array types that the layers hand to each other."""
+"""Short names for the array types that the layers hand to each other, and a limit of those types."""
 
 from typing import Any, TypeAlias
 
@@ -10,3 +10,5 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Codes: TypeAlias = NDArray[np.uint8]
 Mask: TypeAlias = NDArray[np.bool_]
+
+EXACT_WHOLE = 2**53  # a float holds every whole number below this

@@ -12,6 +12,7 @@ from featpick.arrays import Floats
 from featpick.data.bins import MANY_LEVELS
 from featpick.data.dataset import Dataset
 from featpick.execution import workers
+from featpick.selectors.forest import tree_growth
 
 _MOST_CORRECTION = math.log(4)
 
@@ -76,7 +77,7 @@ class Workload(NamedTuple):
             "pairs of rows": sampled**2,
             "distances": sampled**2 * t,
             "trees": tree * math.sqrt(d),
-            "trees for many shadows": tree * math.sqrt(d) * min(d / 400, math.sqrt(d) / 3.5),
+            "trees for many shadows": tree * math.sqrt(d) * tree_growth(d),
             "narrowed trees": tree * math.sqrt(min(d, 200)) * math.log2(1 + min(d, 200) / k),
             "forest rows": grown,
             "forest cells": grown * d,

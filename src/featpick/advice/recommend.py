@@ -17,7 +17,7 @@ from featpick.advice.recommendation import Advice, Recommendation, SimilarTable
 from featpick.advice.screened import outfitter
 from featpick.advice.traits import Traits, measure_traits
 from featpick.data.dataset import Dataset
-from featpick.data.prepare import prepare, split_target
+from featpick.data.prepare import prepare
 from featpick.errors import InputError
 from featpick.evaluation.models import kind_of
 from featpick.evaluation.sampling import as_seed, as_unweighted
@@ -90,7 +90,7 @@ def recommend(
     given, seed = Knowledge.of(knowledge), as_seed(random_state)
     with workers(n_jobs), capped(memory):
         wishes = {"task": task, "keep": keep, "exclude": exclude, "screen": screen, "seed": seed}
-        prepared = prepare(*split_target(X, y), groups=groups, time=time, weights=sample_weight, **wishes)
+        prepared = prepare(X, y, groups=groups, time=time, weights=sample_weight, **wishes)
         prepared.require_candidates()
         data = as_unweighted(prepared.candidates)
         kind, used = kind_of(model, data.task), given.covering(data.task)
@@ -127,7 +127,7 @@ def recommend(
         prepared.data.n_columns,
         len(known.names),
         traits._asdict(),
-        {prepared.data.names[j]: finding.reason for j, finding in prepared.set_aside.items()},
+        prepared.reasons,
         tuple(question.text for question in prepared.questions),
         (*prepared.notes, *borrowed),
     )

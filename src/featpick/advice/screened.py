@@ -9,14 +9,15 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from sklearn.base import clone
 
+from featpick.data.column import as_array
 from featpick.data.prepare import Prepared, prepare
 from featpick.data.screening import Finding
 from featpick.data.sources import DenseSource
-from featpick.data.table import as_array, is_lazy, is_named_sparse
+from featpick.data.table import column_names, is_lazy, is_named_sparse
 from featpick.errors import InputError
 from featpick.evaluation.sampling import as_unweighted
 from featpick.execution import workers
-from featpick.selectors.base import ColumnSelector, Selector, best_first, count_to_keep, names_of
+from featpick.selectors.base import ColumnSelector, Selector, best_first, count_to_keep
 
 
 class Screened(ColumnSelector):
@@ -83,7 +84,7 @@ class Screened(ColumnSelector):
         """Choose columns of ``X``. Each further argument is an array, or the name of a column of ``X``."""
         target = y if isinstance(y, str) else None
         is_named = is_lazy(X) or nw.dependencies.is_into_dataframe(X) or is_named_sparse(X)
-        own = [name for name in names_of(X) if name != target] if is_named else []
+        own = [name for name in column_names(X) if name != target] if is_named else []
         renamed = self._renaming(X, own)
         with workers(self.selector.n_jobs):
             prepared = prepare(
@@ -105,7 +106,7 @@ class Screened(ColumnSelector):
         self.order_ = best_first(np.zeros(data.n_columns), picks=np.concatenate([fixed, free]))
         self.scores_ = np.full(data.n_columns, np.nan)
         self.scores_[columns] = ranking.scores
-        self.set_aside_ = {data.names[j]: finding.reason for j, finding in prepared.set_aside.items()}
+        self.set_aside_ = prepared.reasons
         self.target_ = target
         self._record(prepared.features, data, self.order_[: max(ranking.size, len(fixed))])
         return self

@@ -72,7 +72,7 @@ def choose(problem: Problem, plan: Plan, clock: Clock) -> Choice:
         try:
             return everything.rank(lane.entrant.sized(max(depth, min(k, 60)))).order
         except Exception as error:  # Its order on a fold will do.
-            lane.failure = f"{type(error).__name__}: {error}"
+            lane.fail(error)
             return lane.orders[0]
 
     rivals = run(rank_all_rows, leaders)

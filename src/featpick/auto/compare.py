@@ -132,7 +132,7 @@ def compare(
         data.n_columns,
         data.task,
         split_in_words(verifier),
-        {data.names[j]: finding.reason for j, finding in prepared.set_aside.items()},
+        prepared.reasons,
         tuple(question.text for question in prepared.questions),
         (*prepared.notes, *verifier.notes),
     )

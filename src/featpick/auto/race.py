@@ -34,6 +34,9 @@ class Lane:
     weight: float = 0.0
     """Its say in the vote; the leader's is 1."""
 
+    def fail(self, error: Exception) -> None:
+        self.failure = f"{type(error).__name__}: {error}"
+
     @property
     def ties(self) -> bool:
         return bool(self.losses) and not self.dropped and self.behind <= TIE * self.error
@@ -66,7 +69,7 @@ def _run_fold(
         try:
             lane.orders.append(rows.rank(lane.entrant.sized(depth)).order)
         except Exception as error:  # One method's fault must not cost the user the answer.
-            lane.failure = f"{type(error).__name__}: {error}"
+            lane.fail(error)
             return None
         lane.seconds += time.perf_counter() - start
         return tuple(sorted(leading(lane.orders[-1], n_fixed, k)))

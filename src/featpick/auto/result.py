@@ -9,7 +9,7 @@ import polars as pl
 from featpick.auto.selector import AutoSelector
 from featpick.auto.size import CurvePoint
 from featpick.data.dataset import Dataset
-from featpick.measures.profile import Profile
+from featpick.measures.result import Profile
 from featpick.rendering import Renderable
 
 FORMAT = 1

@@ -21,7 +21,8 @@ from featpick.data.prepare import Prepared
 from featpick.evaluation.estimate import SIGNIFICANCE
 from featpick.evaluation.sampling import sample_rows
 from featpick.evaluation.stability import stability
-from featpick.measures.profile import Profile, profile_of
+from featpick.measures.profile import profile_of
+from featpick.measures.result import Profile
 from featpick.selectors.registry import registry
 
 

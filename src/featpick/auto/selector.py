@@ -203,7 +203,7 @@ class AutoSelector(ColumnSelector):
             data = sample_rows(data, SAMPLED_ROWS, splitter.seed)
         widths = np.array([len(unit) for unit in prepared.units])
         problem = Problem.of(data, Metric.of(self.scoring, data), splitter, widths)
-        n_counted = prepared.data.n_columns - prepared.candidates.n_columns + n_units  # A tied set is one.
+        n_counted = prepared.data.n_columns - data.n_columns + n_units  # A tied set is one.
         k = None if self.k in ("auto", None) else min(n_units, count_to_keep(self.k, n_counted))
         if k is not None and k < prepared.n_fixed:
             raise InputError(f"k is {k}, but {prepared.n_fixed} columns must be kept.")
@@ -222,7 +222,7 @@ class AutoSelector(ColumnSelector):
         self.target_ = y if isinstance(y, str) else None
         self.method_ = choice.method
         self.curve_ = choice.curve
-        self.set_aside_ = {data.names[j]: finding.reason for j, finding in prepared.set_aside.items()}
+        self.set_aside_ = prepared.reasons
         self.questions_ = tuple(question.text for question in prepared.questions)
         failures = [f"{lane.entrant.key} failed: {lane.failure}" for lane in choice.lanes if lane.failure]
         failures += [choice.reason] if self.method == "auto" and not choice.lanes else []

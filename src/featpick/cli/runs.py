@@ -81,7 +81,7 @@ def profile(job: Job, correlation: str) -> None:
             census=prepared.census,
         )
     screening: dict[str, Any] = {
-        "set_aside": {prepared.data.names[j]: finding.reason for j, finding in prepared.set_aside.items()},
+        "set_aside": prepared.reasons,
         "questions": [question.text for question in prepared.questions],
     }
     origin = replace(_profile_origin(job, correlation), **screening)

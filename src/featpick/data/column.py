@@ -9,12 +9,11 @@ from typing import Any, Literal, NamedTuple
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from featpick.arrays import Array, Floats, Ints
+from featpick.arrays import EXACT_WHOLE, Array, Floats, Ints
 from featpick.errors import InputError
 
 ColumnType = Literal["numeric", "nominal", "boolean", "date", "other"]
 
-LARGEST_EXACT = 2**53
 NO_COMPLEX = "Complex data not supported: give the real and imaginary parts as two columns."
 
 _MISSING_TYPES = frozenset({"NoneType", "NAType", "NaTType"})
@@ -59,7 +58,7 @@ def as_column(cells: Any) -> Column:
         column = _from_series(cells)
     else:
         column = _from_array(cells := as_array(cells))
-    if column.type == "numeric" and np.fmin.reduce(column.values, initial=np.nan) >= LARGEST_EXACT:
+    if column.type == "numeric" and np.fmin.reduce(column.values, initial=np.nan) >= EXACT_WHOLE:
         return _from_objects(cells.to_pylist() if hasattr(cells, "to_pylist") else list(cells))
     return column
 
@@ -225,7 +224,7 @@ def _from_levels(levels: list[Any], codes: Ints) -> Column:
         return Column(_looked_up(list(map(_seconds, levels)), codes), "date")
     if not all_are(Real, Decimal):
         return Column(_looked_up(np.arange(len(levels)), codes), "nominal", tuple(levels))
-    if kinds and all_are(Integral) and (low := int(min(levels))) >= LARGEST_EXACT > int(max(levels)) - low:
+    if kinds and all_are(Integral) and (low := int(min(levels))) >= EXACT_WHOLE > int(max(levels)) - low:
         levels = [int(level) - low for level in levels]
     try:
         return Column(_looked_up(levels, codes))

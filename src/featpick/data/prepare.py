@@ -41,6 +41,11 @@ class Prepared:
         """The rows of the table, in memory or not."""
         return self.data.n_rows if self.census is None else self.census.n_rows
 
+    @property
+    def reasons(self) -> dict[str, str]:
+        """Why each column was set aside, by its name."""
+        return {self.data.names[j]: finding.reason for j, finding in self.set_aside.items()}
+
     def columns_of(self, units: Iterable[int]) -> Ints:
         return np.array([column for unit in units for column in self.units[unit]], np.intp)
 
@@ -51,7 +56,7 @@ class Prepared:
 
     def require_candidates(self) -> None:
         if not self.units:
-            reasons = [f"{self.data.names[j]} ({finding.reason})" for j, finding in self.set_aside.items()]
+            reasons = [f"{name} ({reason})" for name, reason in self.reasons.items()]
             more = ", ..." if len(reasons) > 5 else "."
             raise InputError(f"No usable column is left. Set aside: {', '.join(reasons[:5])}{more}")
 

@@ -12,9 +12,8 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from featpick import memory
-from featpick.arrays import Array, Floats, Ints
-from featpick.data.column import LARGEST_EXACT, NO_COMPLEX, Column, ColumnType, as_columns, as_written
-from featpick.data.column import as_array as as_array
+from featpick.arrays import EXACT_WHOLE, Array, Floats, Ints
+from featpick.data.column import NO_COMPLEX, Column, ColumnType, as_array, as_columns, as_written
 from featpick.data.sources import DenseSource, Source, SparseSource, read_only
 from featpick.errors import InputError
 from featpick.execution import run, spans
@@ -75,7 +74,9 @@ def as_table(X: Any) -> Table:
 
 
 def column_names(frame: Any) -> tuple[str, ...]:
-    """Return the names of a frame's columns as text."""
+    """Return the names of a frame's columns as text. A lazy frame is not read for it."""
+    if nw.dependencies.is_polars_lazyframe(frame):
+        return tuple(frame.collect_schema())
     given = frame.column_names if nw.dependencies.is_pyarrow_table(frame) else frame.columns
     names = tuple(map(str, given if isinstance(given, list) else given.tolist()))
     if len(set(names)) < len(names):
@@ -132,7 +133,7 @@ def _from_frame(frame: Any) -> Table:
     plain, numbers, series_at = split(frame)
     others = np.delete(np.arange(len(names)), plain).tolist()
     if _has_huge(numbers):
-        others += plain[np.fmin.reduce(numbers, axis=0) >= LARGEST_EXACT].tolist()
+        others += plain[np.fmin.reduce(numbers, axis=0) >= EXACT_WHOLE].tolist()
     if not others:
         return _from_numbers(numbers, names)
     series = series_at(others)
@@ -148,9 +149,9 @@ def _omits_zeros(kind: Any) -> bool:
 
 def _has_huge(numbers: Array) -> bool:
     """Whether a column may consist of integers that a float cannot tell apart. One row mostly shows it."""
-    if numbers.dtype.itemsize < 8 or (numbers[:1] < LARGEST_EXACT).all():
+    if numbers.dtype.itemsize < 8 or (numbers[:1] < EXACT_WHOLE).all():
         return False
-    return bool(np.fmax.reduce(numbers, axis=None) >= LARGEST_EXACT)
+    return bool(np.fmax.reduce(numbers, axis=None) >= EXACT_WHOLE)
 
 
 def _declares_levels(series: Any) -> bool:

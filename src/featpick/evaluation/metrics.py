@@ -187,15 +187,16 @@ class _Scorer:
         except (ValueError, TypeError, AttributeError) as error:
             raise InputError(f"The scoring {name!r} does not suit this target: {error}") from error
 
-        def outcome(predictions: Floats, weights: Floats | None = None) -> float | None:
+        def accepts(predictions: Floats, weights: Floats) -> bool:
             try:
-                return wrapped._apply(y, predictions, np.ones(len(y)) if weights is None else weights)
+                wrapped._apply(y, predictions, weights)
             except (ValueError, TypeError):
-                return None
+                return False
+            return True
 
-        takes_weights = outcome(predictions, 1 + np.arange(len(y)) / len(y)) is not None
+        takes_weights = accepts(predictions, 1 + np.arange(len(y)) / len(y))
         if not data.n_classes:
-            return cls(scorer, None, takes_weights, outcome(-1 - np.abs(predictions)) is not None)
+            return cls(scorer, None, takes_weights, accepts(-1 - np.abs(predictions), np.ones(len(y))))
         probe = _RecordedClassifier().knowing(classes)
         with foreign_code():
             scorer(probe, predictions, classes[y])

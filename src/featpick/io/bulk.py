@@ -12,11 +12,12 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
+from featpick.arrays import EXACT_WHOLE
 from featpick.io import limits
 from featpick.io.dialect import Dialect
 from featpick.io.head import Row
 from featpick.io.layout import Layout
-from featpick.io.numbers import EXACT_WHOLE, with_decimal_point
+from featpick.io.numbers import with_decimal_point
 from featpick.io.spelling import MISSING_NUMBER
 from featpick.io.table import stacked
 

@@ -6,11 +6,12 @@ from datetime import time
 import polars as pl
 import polars.selectors as cs
 
+from featpick.arrays import EXACT_WHOLE
 from featpick.errors import unknown_name
 from featpick.io.dates import read_dates
 from featpick.io.durations import read_durations
 from featpick.io.labels import tidy_labels
-from featpick.io.numbers import EXACT_WHOLE, is_missing, read_numbers
+from featpick.io.numbers import is_missing, read_numbers
 from featpick.io.options import ReadOptions
 from featpick.io.spelling import CLOCK, DATE, MEASURE, NUMBER
 from featpick.io.table import Cells, Log, by_position, shown, stacked

@@ -5,13 +5,13 @@ import re
 import numpy as np
 import polars as pl
 
+from featpick.arrays import EXACT_WHOLE
 from featpick.errors import InputError
 from featpick.io.options import ReadOptions
 from featpick.io.spelling import CURRENCY, GROUPING, MINUS, MISSING_NUMBER
 from featpick.io.table import Log, shown, stacked
 from featpick.phrases import listed
 
-EXACT_WHOLE = 2**53  # a float holds every whole number below this
 _OTHER_MARK = {".": ",", ",": "."}
 _SAME_SIGN = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥"}
 _BOUND = r"^(?:[<>]=?|[≤≥])\s*"

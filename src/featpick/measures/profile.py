@@ -24,7 +24,7 @@ from featpick.measures.mvs import CorrelationStructure, correlation_structure
 from featpick.measures.normality import normality_figures
 from featpick.measures.ranks import ranked
 from featpick.measures.redundancy import redundancy_figures
-from featpick.measures.result import Profile as Profile
+from featpick.measures.result import Profile
 from featpick.measures.signal import signal_figures
 from featpick.measures.size import class_sizes, size_figures, sparsity_ratio_figures
 from featpick.measures.spectrum import k_index_figures

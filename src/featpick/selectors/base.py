@@ -14,8 +14,9 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from featpick.arrays import Floats, Ints, Mask
+from featpick.data.column import as_array
 from featpick.data.dataset import Dataset
-from featpick.data.table import as_array, column_names, is_lazy, is_sparse
+from featpick.data.table import column_names, is_lazy, is_sparse
 from featpick.data.target import Task
 from featpick.errors import InputError, unknown_name
 from featpick.execution import workers
@@ -108,15 +109,9 @@ def check_count(name: str, value: Any, least: int = 1, most: float = math.inf) -
         raise InputError(f"{name} must be a whole number {bounds}, not {value!r}.")
 
 
-def names_of(frame: Any) -> tuple[str, ...]:
-    """Return the column names of a frame, lazy or not, without reading a row."""
-    is_polars = nw.dependencies.is_polars_lazyframe(frame)
-    return tuple(frame.collect_schema()) if is_polars else column_names(frame)
-
-
 def _by_names(lazy: Any, names: list[str]) -> Any:
     is_polars = nw.dependencies.is_polars_lazyframe(lazy)
-    known = {name: j for j, name in enumerate(names_of(lazy))}
+    known = {name: j for j, name in enumerate(column_names(lazy))}
     if absent := [name for name in names if name not in known]:
         raise unknown_name("column", absent[0], known)
     positions = [known[name] for name in names]

@@ -218,7 +218,8 @@ class Boruta(Selector):
         rng = np.random.default_rng(as_seed(self.random_state))
         data, sample = _prepare(data, rng)
         alive, firsts = _distinct(sample)
-        n_trees, fewest_shadows = self._count_trees(len(alive)), min(len(alive), _ENOUGH_SHADOWS)
+        n_trees = int(self.n_trees * max(1, tree_growth(len(alive))))
+        fewest_shadows = min(len(alive), _ENOUGH_SHADOWS)
         hits, rounds, importance = np.zeros((3, data.n_columns))
         confirmed = np.zeros(data.n_columns, bool)
         for n in range(1, self.max_rounds + 1):
@@ -236,9 +237,13 @@ class Boruta(Selector):
         order = best_first(confirmed[firsts].astype(float), rounds[firsts], importance[firsts])
         return Ranking(order, scores[firsts], int(confirmed[firsts].sum()), {"tentative": tentative[firsts]})
 
-    def _count_trees(self, n_columns: int) -> int:
-        """A weak column must be tried often to beat the luckiest of thousands of shadows."""
-        return int(self.n_trees * max(1, min(n_columns / 400, math.sqrt(n_columns) / 3.5)))
+
+def tree_growth(n_columns: float) -> float:
+    """Return by what factor Boruta's trees multiply on a wide table.
+
+    A weak column must be tried often to beat the luckiest of thousands of shadows.
+    """
+    return min(n_columns / 400, math.sqrt(n_columns) / 3.5)
 
 
 def _play_round(

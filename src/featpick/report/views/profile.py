@@ -1,7 +1,7 @@
 """The view of a profile."""
 
 from featpick.measures.figure import SECTIONS
-from featpick.measures.profile import Profile
+from featpick.measures.result import Profile
 from featpick.phrases import capital, counted, listed
 from featpick.report.document import Block, Items, Line, Number, Origin, Page, Screen, Section, Table, lines
 from featpick.report.views import common

@@ -10,7 +10,7 @@ from matplotlib.ticker import PercentFormatter
 
 from featpick.advice.knowledge import Knowledge
 from featpick.measures.calibration import PAPER as PAPERS_SCALE
-from featpick.measures.profile import Profile
+from featpick.measures.result import Profile
 from featpick.report import charts
 from featpick.report.charts import ACCENT, MUTED, PAPER
 from featpick.report.document import Chart, rows_tall
