@@ -45,6 +45,7 @@ def recommend(
     keep: Any = (),
     exclude: Any = (),
     screen: bool = True,
+    independent: bool = False,
     memory: int | str | None = None,
     knowledge: Any = None,
     n_jobs: int | None = None,
@@ -90,6 +91,7 @@ def recommend(
     given, seed = Knowledge.of(knowledge), as_seed(random_state)
     with workers(n_jobs), capped(memory):
         wishes = {"task": task, "keep": keep, "exclude": exclude, "screen": screen, "seed": seed}
+        wishes["related"] = "none" if independent else "any"
         prepared = prepare(X, y, groups=groups, time=time, weights=sample_weight, **wishes)
         prepared.require_candidates()
         data = as_unweighted(prepared.candidates)

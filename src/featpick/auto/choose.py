@@ -43,10 +43,10 @@ def racing_size(n_units: int, n_fixed: int = 0) -> int:
 def choose(problem: Problem, plan: Plan, clock: Clock) -> Choice:
     """Race, size, pool and refine. Everything is learned from the problem's own rows."""
     if plan.method != "auto":
-        return by_method(problem, plan)
+        return by_method(problem.encoded(levels=False), plan)
     problem = problem.on(
         sample_rows(problem.data, affordable_rows(problem, plan.model), problem.splitter.seed)
-    )
+    ).encoded()
     data, n_fixed, kind = problem.data, plan.n_fixed, kind_of(plan.model, problem.data.task)
     size = plan.k or racing_size(problem.n_units, n_fixed)
     depth = min(data.n_columns, size + min(2 * size, 20))

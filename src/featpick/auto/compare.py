@@ -14,7 +14,7 @@ from featpick.auto.clock import Clock, Progress
 from featpick.auto.explain import split_in_words
 from featpick.auto.plan import Plan
 from featpick.auto.result import FORMAT, as_json, defined
-from featpick.auto.selector import AutoSelector
+from featpick.auto.selector import AutoSelector, scale_in_words
 from featpick.auto.single import check_method
 from featpick.auto.verify import Verifier
 from featpick.errors import InputError
@@ -61,6 +61,8 @@ class Comparison(Renderable):
     set_aside: dict[str, str] = field(default_factory=dict)
     questions: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    scale: str = "original"
+    positive: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return {"format": FORMAT} | as_json(self)
@@ -134,7 +136,9 @@ def compare(
         split_in_words(verifier),
         prepared.reasons,
         tuple(question.text for question in prepared.questions),
-        (*prepared.notes, *verifier.notes),
+        (*prepared.notes, *scale_in_words(problem), *verifier.notes),
+        verifier.scored.data.target.scale,
+        problem.metric.positive,
     )
 
 

@@ -44,6 +44,12 @@ class Score:
     folds: int = 0
     rows: int = 0
     """The rows that were cross-validated: on a large table, a sample."""
+    scale: str = "original"
+    """What was predicted and scored: the target as it is or, if its tail is heavy, its "log" or "rank"."""
+    positive: str | None = None
+    """The class that the metric looks for, if that makes a difference."""
+    other_split: float | None = None
+    """If a question asks whether a column names subjects, the score with the other answer."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from sklearn import config_context
+from sklearn.base import BaseEstimator
 
 from featpick.auto.clock import Clock, Progress
 from featpick.auto.explain import column_table, method_reason, split_in_words, standings
@@ -18,7 +19,9 @@ from featpick.auto.shortlist import Contest
 from featpick.auto.verify import Subset, Verifier
 from featpick.data.dataset import Dataset
 from featpick.data.prepare import Prepared
+from featpick.data.screening import Question
 from featpick.evaluation.estimate import SIGNIFICANCE
+from featpick.evaluation.metrics import SPEARMAN
 from featpick.evaluation.sampling import sample_rows
 from featpick.evaluation.stability import stability
 from featpick.measures.profile import profile_of
@@ -76,7 +79,7 @@ def select(
         forecast = run_seconds(problem, plan, verifier.problem.data, len(verifier.splits))
         clock = replace(clock, forecast=min(forecast, selector.time_budget or forecast))
         clock.report("Measuring the table", 0)
-        profile = _profile(prepared, problem.data, problem.splitter.seed, clock)
+        profile = _profile(prepared, problem.data.restored(), problem.splitter.seed, clock)
         contest = Contest.on_all_rows(problem, plan, prepared.census)
         choice = contest.decide(clock.share(0.25, (0.03, 0.2)))
         subsets = verifier.repeat(plan, clock.share(0.55, (0.2, 0.8)))
@@ -85,6 +88,8 @@ def select(
         signal = None if score.p_value is None else score.p_value < SIGNIFICANCE
         columns = column_table(prepared, choice, subsets, signal, verifier)
         selector.adopt(prepared, contest, choice, y)
+        if prepared.doubt is not None and score.selected is not None:
+            score = replace(score, other_split=_score_the_other_way(selector, prepared, clock.quiet()))
     data, target = prepared.data, y if isinstance(y, str) else getattr(y, "name", None)
 
     def names(units: Subset) -> tuple[str, ...]:
@@ -113,7 +118,7 @@ def select(
         margin=plan.margin,
         stability=steadiness,
         split=split_in_words(verifier),
-        questions=selector.questions_,
+        questions=tuple(_with_both_scores(question, prepared, score) for question in prepared.questions),
         notes=(
             *selector.notes_,
             *verifier.notes,
@@ -123,6 +128,23 @@ def select(
         data=data,
         all_rows=None if prepared.census is None else prepared.census.columns(),
     )
+
+
+def _score_the_other_way(selector: AutoSelector, prepared: Prepared, clock: Clock) -> float | None:
+    other = prepared.the_other_way()
+    if not other.units or clock.expired():
+        return None
+    problem, plan = selector.pose(other)
+    verifier = Verifier(problem, plan.model, other.census)
+    subsets = verifier.repeat(plan, clock.share(0.6))
+    predictions = verifier.predict(subsets, verifier.kinds(subsets), clock) if subsets else None
+    return None if predictions is None else defined(verifier.held_out.score(predictions))
+
+
+def _with_both_scores(question: Question, prepared: Prepared, score: Score) -> str:
+    if question is not prepared.questions[-1] or score.other_split is None:
+        return question.text
+    return f"{question.text} The score would then be {score.other_split:.3f}, not {score.selected:.3f}."
 
 
 def class_counts(prepared: Prepared) -> dict[str, int]:
@@ -156,6 +178,9 @@ def _score(
     assert predictions is not None
     selected, error = held_out.score(predictions), held_out.error(held_out.resampled(predictions))
     chance, p_value = held_out.against_chance(predictions, error)
+    if problem.data.target.original is not None and problem.metric.in_original_units:
+        by_rank = replace(held_out, metric=SPEARMAN)  # Or a few extreme rows would decide the test.
+        p_value = by_rank.against_chance(predictions, by_rank.error(by_rank.resampled(predictions)))[1]
     if problem.data.task == "unsupervised" and len(choice.units) == problem.n_units:
         p_value = None  # No column is left to rebuild.
 
@@ -179,7 +204,9 @@ def _score(
             built = verifier.build(kind, problem.take(units=np.array(choice.units)))
             if kind == "trees":
                 built.set_params(n_jobs=None)
-            estimator = " ".join(built.__repr__(N_CHAR_MAX=10_000).split())
+            # scikit-learn's own text is cut short unless it is asked not to be.
+            is_standard = type(built).__repr__ is BaseEstimator.__repr__
+            estimator = " ".join((built.__repr__(N_CHAR_MAX=10_000) if is_standard else repr(built)).split())
     return Score(
         problem.metric.name,
         defined(selected),
@@ -192,6 +219,8 @@ def _score(
         estimator,
         len(subsets),
         verifier.problem.data.n_rows,
+        verifier.scored.data.target.scale,
+        problem.metric.positive,
     )
 
 

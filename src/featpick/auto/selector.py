@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
@@ -23,9 +23,10 @@ from featpick.auto.shortlist import (
 from featpick.auto.single import check_method
 from featpick.auto.size import MARGIN, UNSUPERVISED_MARGIN
 from featpick.data.prepare import Prepared, prepare
+from featpick.data.scale import on_robust_scale
 from featpick.errors import InputError
 from featpick.evaluation.estimators import seeded
-from featpick.evaluation.metrics import Metric
+from featpick.evaluation.metrics import Metric, is_for_regression
 from featpick.evaluation.models import kind_of
 from featpick.evaluation.sampling import as_seed, sample_rows
 from featpick.evaluation.splits import Splitter
@@ -51,6 +52,9 @@ class AutoSelector(ColumnSelector):
     scoring : str, callable or None
         A scikit-learn scorer, which is shown predictions and not ``X``. By default ROC AUC for two
         classes, balanced accuracy for more, and R².
+    positive : label or None
+        Of two classes, the one that a scorer such as "f1" looks for. By default it is 1 or true where there
+        is such a class, and otherwise the rarer.
     cv : int, splitter, iterable or None
     keep, exclude : sequence of str or int
         Columns that must be kept, whatever screening finds, and columns that must not.
@@ -59,6 +63,8 @@ class AutoSelector(ColumnSelector):
     task : {"classification", "regression", "unsupervised"} or None
     screen : bool
         Set aside constants, copies, identifiers and leaks, and treat codes such as -999 as missing.
+    independent : bool
+        Take the rows to be independent. By default, rows that are found to be related are split apart.
     gap : int
         With ``time``, the time steps left out between training and test rows.
     margin : float or None
@@ -107,12 +113,14 @@ class AutoSelector(ColumnSelector):
         *,
         model: Any = "auto",
         scoring: Any = None,
+        positive: Any = None,
         cv: Any = None,
         keep: Sequence[str | int] = (),
         exclude: Sequence[str | int] = (),
         together: Sequence[Sequence[str | int]] = (),
         task: str | None = None,
         screen: bool = True,
+        independent: bool = False,
         gap: int = 0,
         margin: float | None = None,
         method: Any = "auto",
@@ -126,12 +134,14 @@ class AutoSelector(ColumnSelector):
         self.k = k
         self.model = model
         self.scoring = scoring
+        self.positive = positive
         self.cv = cv
         self.keep = keep
         self.exclude = exclude
         self.together = together
         self.task = task
         self.screen = screen
+        self.independent = independent
         self.gap = gap
         self.margin = margin
         self.method = method
@@ -175,6 +185,11 @@ class AutoSelector(ColumnSelector):
         """The first step of `fit`: convert and screen the table."""
         check_method(self.method)
         wishes = {name: getattr(self, name) for name in ("task", "keep", "exclude", "together", "screen")}
+        wishes["related"] = (
+            "none" if self.independent else "any" if isinstance(self.cv, Integral | None) else "subjects"
+        )
+        if self.task is None and y is not None and is_for_regression(self.scoring):
+            wishes["task"] = "regression"
         seed, k = as_seed(self.random_state), self.k
         require_memory(X)
         prepared = prepare(
@@ -191,7 +206,7 @@ class AutoSelector(ColumnSelector):
 
     def pose(self, prepared: Prepared) -> tuple[Problem, Plan]:
         """The second step of `fit`: check the options against the table."""
-        data, n_units = prepared.candidates, len(prepared.units)
+        data, n_units = on_robust_scale(prepared.candidates), len(prepared.units)
         kind_of(self.model, data.task)
         if isinstance(self.cv, Iterator):
             self.cv = list(self.cv)  # It could be read only once, and not pickled.
@@ -202,7 +217,8 @@ class AutoSelector(ColumnSelector):
             # The table is its own target, which would be held whole.
             data = sample_rows(data, SAMPLED_ROWS, splitter.seed)
         widths = np.array([len(unit) for unit in prepared.units])
-        problem = Problem.of(data, Metric.of(self.scoring, data), splitter, widths)
+        metric = Metric.of(self.scoring, data, self.positive, own_model=not isinstance(self.model, str))
+        problem = Problem.of(data, metric, splitter, widths)
         n_counted = prepared.data.n_columns - data.n_columns + n_units  # A tied set is one.
         k = None if self.k in ("auto", None) else min(n_units, count_to_keep(self.k, n_counted))
         if k is not None and k < prepared.n_fixed:
@@ -226,7 +242,12 @@ class AutoSelector(ColumnSelector):
         self.questions_ = tuple(question.text for question in prepared.questions)
         failures = [f"{lane.entrant.key} failed: {lane.failure}" for lane in choice.lanes if lane.failure]
         failures += [choice.reason] if self.method == "auto" and not choice.lanes else []
-        self.notes_ = (*prepared.notes, *in_words(prepared.candidates, contest), *failures)
+        self.notes_ = (
+            *prepared.notes,
+            *in_words(prepared.candidates, contest),
+            *scale_in_words(contest.problem),
+            *failures,
+        )
         return self
 
     def __sklearn_clone__(self) -> Self:
@@ -235,6 +256,14 @@ class AutoSelector(ColumnSelector):
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"client": None}
+
+
+def scale_in_words(problem: Problem) -> list[str]:
+    if problem.data.target.scale == "original":
+        return []
+    scale = "logarithm" if problem.data.target.scale == "log" else "ranks"
+    scored = "" if problem.metric.in_original_units else " and scored"
+    return [f"The target has a heavy tail, so columns are chosen{scored} on its {scale}."]
 
 
 def _with_least_harmful(prepared: Prepared) -> Prepared:

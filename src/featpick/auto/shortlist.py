@@ -133,7 +133,7 @@ class Contest:
         rival = _widened(choose(problem.take(units=units), plan, clock.quiet()), units, shortlist)
         both = np.union1d(choice.units, rival.units)
         try:
-            judge = stand_in(plan.model, problem.take(units=both))
+            judge = stand_in(plan.model, problem.take(units=both).encoded())
         except TooFewRows:
             return choice
         own, other = (judge.loss(both.searchsorted(each.units).tolist()) for each in (choice, rival))

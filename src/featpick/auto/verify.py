@@ -48,6 +48,7 @@ class Verifier:
             else int(np.clip(_MOST_CELLS // problem.data.n_columns, 2000, MOST_ROWS))
         )
         self.problem = problem.on(sample_rows(problem.data, most, problem.splitter.seed))
+        self.scored = self.problem.restored() if problem.metric.in_original_units else self.problem
         self.model = model
         self._seconds_a_column = 0.0  # Of the last fit, if it was of the user's own estimator.
         data = self.problem.data
@@ -148,7 +149,7 @@ class Verifier:
         part = training.take(units=np.array(subset))
         part = part.on(sample_rows(part.data, affordable_rows(part, "auto") // 2, part.splitter.seed))
         try:
-            return Blend(part).preferred(range(len(subset)))
+            return Blend(part.encoded()).preferred(range(len(subset)))
         except TooFewRows:
             return "linear"
 
@@ -166,7 +167,7 @@ class Verifier:
         """Return the predictions for all test rows, or None if the clock does not allow for them."""
         predictions = []
         for fold, (subset, kind) in enumerate(zip(subsets, kinds, strict=True)):
-            part = self.problem.take(units=np.sort(subset))
+            part = self.scored.take(units=np.sort(subset))
             one_fit = max(model_seconds(kind, part.data), self._seconds_a_column * part.data.n_columns)
             needed, started = (len(subsets) - fold) * one_fit, time.perf_counter()
             if clock is not None and (clock.expired() or needed > clock.remaining):
@@ -187,4 +188,4 @@ class Verifier:
 
     @property
     def held_out(self) -> HeldOut:
-        return HeldOut(self.problem.data, self.splits, self.problem.metric, self.problem.splitter.seed)
+        return HeldOut(self.scored.data, self.splits, self.problem.metric, self.problem.splitter.seed)

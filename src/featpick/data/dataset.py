@@ -12,7 +12,7 @@ from featpick.data.cache import Cache
 from featpick.data.column import ColumnType, as_written
 from featpick.data.sources import excerpt
 from featpick.data.table import Table, as_table
-from featpick.data.target import Target, Task, as_target, as_vector
+from featpick.data.target import Target, Task, as_target, as_vector, require_same_order
 from featpick.errors import InputError
 from featpick.execution import spans
 from featpick.memory import cap, require
@@ -47,6 +47,10 @@ class Dataset:
     time: Floats | None = None
     weights: Floats | None = None
     notes: tuple[str, ...] = ()
+    codes: dict[int, tuple[float, ...]] = field(default_factory=dict)
+    """The values that read as missing in some of the table's columns."""
+    as_given: Table | None = None
+    """If there are such codes, the table that still holds them."""
     cache: Cache = field(default_factory=Cache, repr=False)
     memory: int = field(default_factory=cap)
 
@@ -71,6 +75,13 @@ class Dataset:
             )
         if n_rows < 2:
             raise InputError("The table has only one row (1 sample)." if n_rows else "The table has no rows.")
+        for name, cells in {
+            "the target": y,
+            "groups": groups,
+            "time": time,
+            "sample_weight": weights,
+        }.items():
+            require_same_order(X, cells, name)
         target, known = as_target(y, n_rows, task)
         rows = np.flatnonzero(known)
         notes = list(table.notes)
@@ -149,10 +160,17 @@ class Dataset:
                     changes[name] = values[rows]
         return replace(self, **changes)
 
+    def restored(self) -> "Dataset":
+        """Return the view with its target in the user's own units."""
+        return self if self.target.original is None else replace(self.take(), target=self.target.restored())
+
     def detached(self) -> "Dataset":
         """Return the same view on a table that holds no other cells, to be sent to another process."""
-        source = excerpt(self.table.source, self.rows, self.columns)
-        return replace(self, table=replace(self.table, source=source))
+
+        def part(table: Table) -> Table:
+            return replace(table, source=excerpt(table.source, self.rows, self.columns))
+
+        return replace(self, table=part(self.table), as_given=self.as_given and part(self.as_given))
 
     def require_dense(self, bytes_a_cell: float) -> None:
         """Refuse to hold every cell if that would break the cap on memory."""

@@ -35,6 +35,8 @@ class Prepared:
     """The input without its target, as far as it is in memory."""
     census: "Census | None" = None
     """If the table was read in pieces; ``data`` is then its sample."""
+    doubt: int | None = None
+    """A column that may or may not name subjects."""
 
     @property
     def n_rows(self) -> int:
@@ -53,6 +55,18 @@ class Prepared:
     def candidates(self) -> Dataset:
         """The columns that may be chosen, unit by unit."""
         return self.data.take(columns=self.columns_of(range(len(self.units))))
+
+    def the_other_way(self) -> "Prepared":
+        """Return the table as it would be if the doubt about subjects were settled the other way."""
+        j, units = self.doubt, self.units
+        assert j is not None
+        if j in self.set_aside:
+            groups, units = None, (*units, (j,))
+        else:
+            groups, units = screening.as_groups(self.data, j), tuple(unit for unit in units if unit != (j,))
+        other = replace(self, data=replace(self.data, groups=groups), units=units)
+        groups = screening.group_repeated_rows(other.candidates)[0].groups
+        return replace(other, data=replace(self.data, groups=groups))
 
     def require_candidates(self) -> None:
         if not self.units:
@@ -94,6 +108,7 @@ def prepare(
     exclude: Any = (),
     together: Any = (),
     screen: bool = True,
+    related: screening.Related = "any",
     seed: int = 0,
     client: Any = None,
 ) -> Prepared:
@@ -118,13 +133,11 @@ def prepare(
     barred |= {j: role for j, role in named.items() if j not in kept}
 
     questions: tuple[screening.Question, ...] = ()
-    notes, set_aside = data.notes, {}
+    notes, set_aside, doubt = data.notes, {}, None
     if screen:
-        data, coded = screening.without_coded_targets(data)
-        found = screening.screen(data, kept)
-        data, notes = found.data, (*notes, *coded, *found.notes)
+        found = screening.screen(data, kept, barred, related)
+        data, notes, set_aside, doubt = found.data, (*notes, *found.notes), found.set_aside, found.doubt
         questions = tuple(question for question in found.questions if question.column not in barred)
-        set_aside = _with_heirs(found.set_aside, barred.keys() - named.keys())
     else:
         data, repeats = screening.group_repeated_rows(data)
         notes += repeats
@@ -138,17 +151,10 @@ def prepare(
     is_free = set(kept).isdisjoint
     fixed, free = list(filterfalse(is_free, units)), filter(is_free, units)
     set_aside = {j: set_aside[j] for j in sorted(set_aside.keys() - {j for unit in units for j in unit})}
+    doubt = None if doubt in barred else doubt
     return Prepared(
-        replace(data, notes=notes), (*fixed, *free), len(fixed), set_aside, questions, notes, X, census
+        replace(data, notes=notes), (*fixed, *free), len(fixed), set_aside, questions, notes, X, census, doubt
     )
-
-
-def _with_heirs(set_aside: dict[int, screening.Finding], excluded: set[int]) -> dict[int, screening.Finding]:
-    """Let the first copy of an excluded column take its place."""
-    heirs = {finding.twin: j for j, finding in sorted(set_aside.items(), reverse=True) if j not in excluded}
-    return {
-        j: found for j, found in set_aside.items() if found.twin not in excluded or heirs.get(found.twin) != j
-    }
 
 
 def _column(X: Any, name: str) -> Any:
@@ -184,6 +190,12 @@ def _positions(columns: Any, data: Dataset) -> list[int]:
     return positions
 
 
+def _may_stay_tied(set_aside: dict[int, screening.Finding], j: int) -> bool:
+    twin = set_aside[j].twin
+    is_harmless = twin is None or twin not in set_aside
+    return set_aside[j].kind in ("constant", "copy") and is_harmless
+
+
 def _tie(together: Any, data: Dataset, set_aside: dict[int, screening.Finding]) -> list[tuple[int, ...]]:
     """Return the units in table order. A tied constant or copy stays with its set; a leak does not."""
     unit_of: dict[int, tuple[int, ...]] = {}
@@ -193,7 +205,7 @@ def _tie(together: Any, data: Dataset, set_aside: dict[int, screening.Finding]) 
         tied = sorted(set(_positions(names, data)))
         if repeated := [j for j in tied if j in unit_of]:
             raise InputError(f"{data.names[repeated[0]]!r} is tied to two sets of columns.")
-        unit = tuple(j for j in tied if j not in set_aside or set_aside[j].kind in ("constant", "copy"))
+        unit = tuple(j for j in tied if j not in set_aside or _may_stay_tied(set_aside, j))
         if any(j not in set_aside for j in unit):
             unit_of |= dict.fromkeys(unit, unit)
     return list(dict.fromkeys(unit_of.get(j, (j,)) for j in range(data.n_columns) if j not in set_aside))

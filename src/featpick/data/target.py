@@ -12,6 +12,7 @@ from featpick.data.column import Column, as_array, as_column
 from featpick.errors import InputError, unknown_name
 
 Task = Literal["classification", "regression", "unsupervised"]
+Scale = Literal["original", "log", "rank"]
 
 MOST_NUMBERED_CLASSES = 20
 
@@ -24,9 +25,22 @@ class Target:
     values: Array
     classes: tuple[Any, ...] = ()
     reason: str = ""
+    scale: Scale = "original"
+    original: Array | None = None
+    """The user's own numbers, if ``values`` are on another scale."""
 
     def take(self, rows: Ints) -> "Target":
-        return replace(self, values=self.values[rows])
+        return replace(
+            self, values=self.values[rows], original=None if self.original is None else self.original[rows]
+        )
+
+    def restored(self) -> "Target":
+        """Return the target in the user's own units."""
+        return (
+            self
+            if self.original is None
+            else replace(self, values=self.original, scale="original", original=None)
+        )
 
 
 def as_vector(cells: Any, name: str, n_rows: int) -> Column:
@@ -44,6 +58,23 @@ def as_vector(cells: Any, name: str, n_rows: int) -> Column:
     if len(cells) != n_rows:
         raise InputError(f"X has {n_rows:,} rows but {name} has {len(cells):,}.")
     return as_column(cells)
+
+
+def require_same_order(X: Any, cells: Any, name: str) -> None:
+    """Rows pair by position, so refuse pandas objects whose labels say that they pair otherwise."""
+    if not nw.dependencies.is_pandas_dataframe(X):
+        return
+    if not (nw.dependencies.is_pandas_series(cells) or nw.dependencies.is_pandas_dataframe(cells)):
+        return
+    own, other = X.index, cells.index
+    plain = nw.dependencies.get_pandas().RangeIndex(len(own))
+    if len(own) != len(other) or any(own.equals(each) for each in (other, plain)) or other.equals(plain):
+        return
+    if own.isin(other).all() and other.isin(own).all():
+        raise InputError(
+            f"X and {name} have the same labels in their index, but in another order. Rows pair by position, "
+            "so reorder one of them with .loc, or drop its index with .to_numpy()."
+        )
 
 
 def as_target(y: Any, n_rows: int, task: str | None) -> tuple[Target, Mask]:

@@ -13,8 +13,10 @@ from featpick.arrays import Floats, Ints
 from featpick.data.bins import MANY_LEVELS
 from featpick.data.dataset import Dataset
 from featpick.errors import InputError
+from featpick.evaluation.encoding import encoded
 from featpick.evaluation.guard import foreign_code
 from featpick.evaluation.least_squares import tamed
+from featpick.evaluation.metrics import SPEARMAN
 from featpick.evaluation.naive_bayes import VARIANCE_SMOOTHING
 from featpick.evaluation.neighbours import N_NEIGHBOURS
 from featpick.evaluation.sampling import draw_by_weight
@@ -74,7 +76,7 @@ def fit_and_predict(
     if (y == y[0]).all():
         return np.tile(np.eye(data.n_classes)[y[0]] if data.n_classes else y[0], (len(test), 1))
     model, options = _with_coded_classes(clone(model), data), {}
-    known, unseen = _as_matrices(data, split)
+    known, unseen = _as_matrices(encoded(data, 0, split)[0], split)
     level, unit = 0.0, 1.0
     if rescale:
         known, unseen = _in_plain_units(known, unseen, bounded=data.time is None)
@@ -122,7 +124,7 @@ def _in_plain_units(known: Floats, unseen: Floats, *, bounded: bool) -> tuple[Fl
 
 
 def _as_matrices(data: Dataset, split: Split) -> tuple[Floats, Floats]:
-    """Fill numeric gaps with the training mean and one-hot encode the commonest training levels."""
+    """Fill numeric gaps with the training mean and one-hot encode the training levels."""
     known, unseen = data.row_block(split.train), data.row_block(split.test)
     nominal = data.n_levels > 0
     if data.complete and not nominal.any():
@@ -159,6 +161,11 @@ class Estimator(StandIn):
     """The user's own estimator. Its probabilities may mean little, so the metric itself judges it."""
 
     def __init__(self, problem: Problem, splits: list[Split] | None = None, *, model: Any) -> None:
+        if problem.data.target.original is not None:
+            # The user's model learns the user's own numbers, but a few of them must not decide the choice.
+            problem = replace(
+                problem.restored(), metric=SPEARMAN if problem.metric.smooth else problem.metric
+            )
         smooth = problem.metric.smooth and problem.data.task == "regression"
         super().__init__(replace(problem, metric=replace(problem.metric, smooth=smooth)), splits)
         self.model = model

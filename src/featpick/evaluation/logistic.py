@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from featpick.arrays import Floats, Ints
+from featpick.data.design import design as column_design
 from featpick.evaluation.splits import Split
 from featpick.evaluation.standin import Problem, Stepwise
 
@@ -132,8 +133,10 @@ class Logistic(Stepwise):
         gradient = ((self._truth - p) * weights) @ others.T
         gains = (np.square(gradient) / (np.maximum(unexplained, 0) + _SEARCH_PENALTY)).sum(axis=0) / 2
         # The outputs, like the levels of a nominal column, sum to a constant: one of them adds nothing.
-        widths = np.diff(design.starts)
-        gains = np.add.reduceat(gains, design.starts[:-1]) * _free_share(len(p)) * _free_share(widths)
+        widths = np.diff(column_design(self.problem.data).starts)
+        gains = np.add.reduceat(gains * _free_share(widths).repeat(widths), design.starts[:-1]) * _free_share(
+            len(p)
+        )
         costs = fit.cost + self._by_chance(np.array(units, int)).sum() + self._by_chance(candidates)
         return (costs - gains[candidates]) / self.problem.data.n_rows
 

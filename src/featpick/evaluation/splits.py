@@ -16,6 +16,8 @@ from featpick.data.dataset import Dataset
 from featpick.errors import InputError
 from featpick.evaluation.sampling import as_seed
 
+_CROSS_FITTING_FOLDS = 5
+
 
 class TooFewRows(InputError):
     """No split leaves rows on both sides."""
@@ -99,6 +101,22 @@ class Splitter:
             return splits
         what = "time steps" if data.time is not None else "rows" if data.groups is None else "groups"
         raise TooFewRows(f"There are too few {what} to hold some out for testing.")
+
+
+def cross_fitting(data: Dataset, seed: int, split: Split | None = None) -> list[Split]:
+    """Return splits that test each row once, on rows that may teach about it.
+
+    Given a ``split``, its training rows are divided so, and its test rows learn from all of those.
+    """
+    rows = np.arange(data.n_rows) if split is None else split.train
+    training = data.take(rows=rows)
+    if training.time is None:
+        part = _deal(training, _CROSS_FITTING_FOLDS, np.random.default_rng(seed))
+    else:
+        part = np.searchsorted(np.sort(training.time), training.time) * 2 * _CROSS_FITTING_FOLDS // len(rows)
+    teaches = np.not_equal if training.time is None else np.less
+    parts = [Split(rows[teaches(part, own)], rows[part == own]) for own in np.unique(part)]
+    return [each for each in parts if len(each.train)] + ([] if split is None else [split])
 
 
 def _seeded(cv: Any, seed: int) -> Any:

@@ -11,6 +11,7 @@ import numpy as np
 from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
 from featpick.data.design import Design, design, members_of
+from featpick.evaluation.encoding import encoded
 from featpick.evaluation.metrics import Metric
 from featpick.evaluation.splits import Split, Splitter
 
@@ -68,6 +69,19 @@ class Problem:
             return self
         return replace(self, data=data, targets=self.targets[:, np.searchsorted(self.data.rows, data.rows)])
 
+    def encoded(self, *, levels: bool = True) -> "Problem":
+        """Return the problem with its columns as models see them. The units stay the same."""
+        data, widths = encoded(self.data, self.splitter.seed, levels=levels)
+        if data is self.data:
+            return self
+        return replace(self, data=data, starts=np.append(0, widths.cumsum())[self.starts])
+
+    def restored(self) -> "Problem":
+        """Return the problem with its target in the user's own units."""
+        if self.data.target.original is None:
+            return self
+        return Problem.of(self.data.restored(), self.metric, self.splitter, np.diff(self.starts))
+
     @cached_property
     def design(self) -> Design:
         """The standardised terms of each unit. They are scaled on all rows, which tells nothing of y."""
@@ -116,7 +130,7 @@ class Problem:
     @cached_property
     def metric_extremes(self) -> tuple[float, float]:
         """The metric of perfect predictions, and of those that belong to other rows."""
-        y = self.data.y
+        y = self.data.restored().y if self.metric.in_original_units else self.data.y
         perfect = self.targets.T if self.data.task == "classification" else y[:, None]
         guessed = 0.99 * np.roll(perfect, len(y) // 2 + 1, axis=0) + 0.01 * perfect.mean(axis=0)
         best, chance = (self.metric.score(y, guess, self.row_weights) for guess in (perfect, guessed))
@@ -198,6 +212,8 @@ class StandIn(ABC):
             return float(1 - self._losses(rows, predictions).mean() / problem.chance_loss)
         if problem.data.task == "regression":
             predictions = predictions * (y.std() or 1) + y.mean()
+        if problem.metric.in_original_units and (original := problem.data.target.original) is not None:
+            predictions, y = np.interp(predictions, np.sort(y), np.sort(original)), original
         return problem.metric.score(y[rows], predictions.T, problem.row_weights[rows])
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from typing import Any
 
 from featpick.phrases import MODEL_NAMES
 from featpick.report.document import Number
@@ -10,9 +11,11 @@ _METRICS = {
     "roc_auc": "ROC AUC",
     "r2": "R²",
     "reconstruction_r2": "reconstruction R²",
+    "spearman": "rank correlation",
     "f1": "F1",
     "f1_macro": "macro F1",
 }
+_SCALES = {"original": "", "log": " of the logarithm", "rank": " of the ranks"}
 # Control characters drive a terminal, and direction overrides reorder the text that follows them.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -26,8 +29,19 @@ def visible(text: str) -> str:
     return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
-def metric_name(metric: str) -> str:
-    return _METRICS.get(metric) or re.sub("^neg ", "negative ", metric.replace("_", " "))
+def metric_name(metric: str, scale: str = "original", positive: str | None = None) -> str:
+    """Name a metric, with the scale of the target or the class that it looks for.
+
+    >>> metric_name("r2", "log"), metric_name("f1", positive="fraud")
+    ('R² of the logarithm', 'F1 for class fraud')
+    """
+    name = _METRICS.get(metric) or re.sub("^neg ", "negative ", metric.replace("_", " "))
+    return name + _SCALES[scale] + ("" if positive is None else f" for class {positive}")
+
+
+def measure(scored: Any) -> str:
+    """Name what a `Score` or a `Comparison` measures."""
+    return metric_name(scored.metric, scored.scale, scored.positive)
 
 
 def model_name(model: str | None) -> str:

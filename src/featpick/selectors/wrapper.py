@@ -93,7 +93,7 @@ class LinearForward(Selector):
         kind_of(self.evaluator, data.task)
         splitter = Splitter.of(self.cv, data, seed=as_seed(self.random_state))
         data = sample_rows(without_copies(data), _MOST_ROWS, splitter.seed)
-        problem = Problem.of(data, Metric.of(self.scoring, data), splitter)
+        problem = Problem.of(data, Metric.of(self.scoring, data), splitter).encoded()
         splits = splitter.split(data, 5)
 
         def alone(span: slice) -> Floats:

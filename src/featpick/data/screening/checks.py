@@ -1,7 +1,6 @@
 """The checks of screening, in the order in which they apply."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from hashlib import blake2b
 
 import numpy as np
@@ -9,9 +8,18 @@ import numpy as np
 from featpick.arrays import Mask
 from featpick.data import sparse
 from featpick.data.dataset import Dataset
-from featpick.data.screening.codes import describe_codes, find_codes, question_coded_target, without_codes
-from featpick.data.screening.findings import Finding, Question, Screening, Verdict
-from featpick.data.screening.identifiers import find_identifiers
+from featpick.data.screening.codes import describe_codes, find_codes, without_coded_targets, without_codes
+from featpick.data.screening.dependence import Dependence, find_dependence
+from featpick.data.screening.findings import (
+    IDENTIFYING,
+    SUBJECT,
+    Finding,
+    Question,
+    Related,
+    Screening,
+    Verdict,
+)
+from featpick.data.screening.identifiers import find_copied_identifiers, find_identifiers
 from featpick.data.screening.leaks import find_leaks
 from featpick.data.screening.repeats import find_copies, question_near_twins, with_copies_grouped
 from featpick.data.screening.strength import (
@@ -19,7 +27,7 @@ from featpick.data.screening.strength import (
     question_strong_columns,
     question_telling_zeros,
 )
-from featpick.data.screening.subjects import as_groups, best_subject, find_copied_identifiers, find_subjects
+from featpick.data.screening.subjects import question_subjects
 from featpick.data.screening.survey import Survey, each_column, positions
 from featpick.data.sparse import is_packed, stored
 from featpick.data.variance import f_tests
@@ -27,24 +35,17 @@ from featpick.data.variance import f_tests
 _MOST_EXAMINED = 200
 
 
-def screen(data: Dataset, keep: Collection[int] = ()) -> Screening:
+def screen(
+    data: Dataset,
+    keep: Collection[int] = (),
+    barred: Collection[int] = (),
+    related: Related = "any",
+) -> Screening:
     """Find the columns that are no features, the codes for "missing", and the rows that belong together.
 
-    A column is set aside only on strong evidence; a doubtful one is kept and questioned.
+    A column is set aside only on strong evidence; a doubtful one is kept and questioned. The columns in
+    ``keep`` are taken as they are. Copies of ``barred`` columns are set aside wherever they stand.
 
-    Parameters
-    ----------
-    data : Dataset
-        The rows to learn from. No other row of its table is looked at.
-    keep : collection of int
-        Positions of columns to take as they are: never set aside, recoded, split by or questioned.
-
-    Returns
-    -------
-    Screening
-
-    Examples
-    --------
     >>> rng = np.random.default_rng(0)
     >>> y = np.repeat([0, 1], 50)
     >>> X = np.column_stack([np.arange(100), y + rng.normal(size=100), 1 - y])
@@ -60,35 +61,45 @@ def screen(data: Dataset, keep: Collection[int] = ()) -> Screening:
     if codes := find_codes(data, survey, ledger.open):
         data = without_codes(data, codes)
         survey.revise(data, np.array(list(codes)))
-    notes = describe_codes(data, codes) + examined
+    data, left_out, questions = without_coded_targets(data, codes)
+    if left_out:
+        survey, examined = _survey(data, ledger)
+    notes = describe_codes(data, codes) + left_out + examined
+    copies = _find_copied_columns(data, survey, survey.distinct > 0, [*barred, *keep])
     for check in (_find_constants, find_leaks, find_identifiers):
         ledger.enter(check(data, survey, ledger.open))
-    copies = _find_copied_columns(data, survey, ledger.features & (survey.known > 0))
     ledger.enter({j: finding for j, finding in copies.items() if ledger.open[j]})
+    ledger.features[list(barred)] = False
 
     originals = find_copies(data.take(columns=np.flatnonzero(ledger.features)))
-    distinct_rows = data
+    distinct = np.arange(data.n_rows) if originals is None else np.unique(originals)
     if originals is not None:
-        ledger.enter(find_copied_identifiers(data, survey, ledger.open, originals))
-        # Copies of a row would make the rows of any column's level look alike.
-        distinct_rows = data.take(rows=np.unique(originals))
-    subjects = find_subjects(distinct_rows, survey, ledger.open, ledger.features)
-    ledger.enter(subjects)
-    if data.groups is None and (j := best_subject(data, survey, subjects)) is not None:
-        data = replace(data, groups=as_groups(data, j))
-        notes.append(f"Rows are split by {data.names[j]}, which names {survey.distinct[j]:,} subjects.")
-    data, repeats = with_copies_grouped(data, originals)
+        ledger.enter(find_copied_identifiers(survey, ledger.open, len(distinct)))
+    found = Dependence(data)
+    if related != "none":
+        counters = [j for j, finding in ledger.set_aside.items() if finding in IDENTIFYING]
+        leaks = np.isin(
+            np.arange(data.n_columns), [j for j, own in ledger.set_aside.items() if own.kind == "leak"]
+        )
+        ordering = counters if related == "any" else None
+        found = find_dependence(
+            data, distinct, survey, ledger.open | (leaks & survey.nominal), ledger.features, ordering
+        )
+        ledger.enter(dict.fromkeys(found.labels, SUBJECT))
+    data, repeats = with_copies_grouped(found.data, originals)
 
-    asked = {q.column: q for q in question_strong_columns(data, survey, ledger.open)} | ledger.questions
-    for question in question_telling_zeros(data, survey, ledger.open):
+    candidates = ledger.open & ledger.features
+    asked = {q.column: q for q in question_strong_columns(data, survey, candidates)} | ledger.questions
+    for question in question_telling_zeros(data, survey, candidates):
         asked.setdefault(question.column, question)
-    questions = [question for j, question in asked.items() if j not in ledger.set_aside]
-    questions += question_exact_sum(data, survey, ledger.open) + question_coded_target(data)
-    if data.groups is None:
+    questions += [question for j, question in asked.items() if j is not None and candidates[j]]
+    questions += question_exact_sum(data, survey, candidates)
+    if found.doubt is not None:
+        questions.append(question_subjects(data.names[found.doubt], found.doubt, found.doubt in found.labels))
+    elif data.groups is None and data.time is None and related != "none":
         questions += question_near_twins(data, survey, ledger.features)
-    return Screening(
-        data, dict(sorted(ledger.set_aside.items())), codes, tuple(questions), (*notes, *repeats)
-    )
+    set_aside = dict(sorted(ledger.set_aside.items()))
+    return Screening(data, set_aside, codes, tuple(questions), (*notes, *found.notes, *repeats), found.doubt)
 
 
 def _survey(data: Dataset, ledger: "_Ledger") -> tuple[Survey, list[str]]:
@@ -135,12 +146,14 @@ def _find_constants(data: Dataset, survey: Survey, among: Mask) -> dict[int, Ver
     return verdicts
 
 
-def _find_copied_columns(data: Dataset, survey: Survey, among: Mask) -> dict[int, Verdict]:
+def _find_copied_columns(data: Dataset, survey: Survey, among: Mask, first: list[int]) -> dict[int, Verdict]:
+    """Of equal columns, the original is one of ``first`` or else the earliest."""
     candidates = np.flatnonzero(among)
     _, inverse, counts = np.unique(survey.fingerprint[candidates], return_inverse=True, return_counts=True)
     verdicts: dict[int, Verdict] = {}
     firsts: dict[tuple[bool, bytes], int] = {}
     suspects = candidates[counts[inverse] > 1]
+    suspects = suspects[np.argsort(~np.isin(suspects, first), kind="stable")]
     for j, values in zip(suspects.tolist(), each_column(data, suspects), strict=True):
         cells = np.where(np.isnan(values), np.inf, values + 0.0)
         # Level numbers that equal another column's measurements are a coincidence, unless there are two.

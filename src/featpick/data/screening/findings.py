@@ -11,6 +11,8 @@ from featpick.data.dataset import Dataset
 Kind = Literal[
     "constant", "copy", "identifier", "row_counter", "free_text", "leak", "subject", "unusable", "excluded"
 ]
+Related = Literal["any", "subjects", "none"]
+"""In which ways rows may be found to depend on each other."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class Screening:
         Doubts about columns that were kept, and about the rows.
     notes : tuple of str
         What was treated as missing, and what the split is by.
+    doubt : int or None
+        A column that may or may not name subjects, where the values cannot decide.
     """
 
     data: Dataset
@@ -64,6 +68,7 @@ class Screening:
     missing_codes: dict[int, tuple[float, ...]]
     questions: tuple[Question, ...]
     notes: tuple[str, ...]
+    doubt: int | None = None
 
     @property
     def usable(self) -> Ints:

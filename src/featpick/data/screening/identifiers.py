@@ -44,6 +44,12 @@ def find_identifiers(data: Dataset, survey: Survey, among: Mask) -> dict[int, Ve
     return verdicts
 
 
+def find_copied_identifiers(survey: Survey, among: Mask, n_originals: int) -> dict[int, Verdict]:
+    """Find the identifiers that repeat only because whole rows do."""
+    copied = among & survey.nominal & (survey.distinct >= NEARLY_ALL * n_originals)
+    return dict.fromkeys(positions(copied), IDENTIFIER)
+
+
 def _is_prose(data: Dataset, j: int) -> bool:
     levels, codes = data.table.levels[int(data.columns[j])], column(data, j)
     sample = spread(codes[~np.isnan(codes)].astype(np.int64), 50)

@@ -6,13 +6,13 @@ import numpy as np
 
 from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
+from featpick.data.screening.resemblance import target_terms
 from featpick.data.screening.survey import column, spread, standardised, target_rows
 
 FALSE_ALARMS = 0.01
 
 _MOST_ROWS = 20_000
 _MOST_PARTNERS = 100
-_MOST_CLASSES = 20
 
 
 def is_relevant(data: Dataset, j: int) -> bool:
@@ -27,17 +27,9 @@ def is_relevant(data: Dataset, j: int) -> bool:
     partners = standardised(sample.block(spread(np.delete(np.arange(data.n_columns), j), _MOST_PARTNERS)))
     if data.task == "unsupervised":
         return _any_correlated(shapes, partners)
-    targets = target_terms(sample)
+    targets = standardised(target_terms(sample))[: 1 if data.n_classes == 2 else None]
     # The plain trend is by far the likeliest, so it gets a test of its own.
     return any(_any_correlated(terms, targets) for terms in (shapes[:1], shapes[1:], shapes[0] * partners))
-
-
-def target_terms(data: Dataset) -> Floats:
-    """Return the target as standardised rows: an indicator for each class, or its ranks."""
-    if data.task == "classification":
-        classes = np.arange(1 if data.n_classes == 2 else min(data.n_classes, _MOST_CLASSES))
-        return standardised(1.0 * (classes[:, None] == data.y))
-    return standardised(1.0 * np.searchsorted(np.sort(data.y), data.y)[None])
 
 
 def beyond_chance(z: float, n_tests: int) -> bool:

@@ -22,20 +22,6 @@ _TWIN_ROWS, _TWIN_COLUMNS, _TWIN_CROWD = 20_000, 16, 25
 def group_repeated_rows(data: Dataset) -> tuple[Dataset, tuple[str, ...]]:
     """Keep copies of a row on one side of every split, if rows repeat far more than chance allows.
 
-    Parameters
-    ----------
-    data : Dataset
-        Its groups, if any, stay whole: groups that share a row are joined.
-
-    Returns
-    -------
-    data : Dataset
-        The same rows and columns; the very same object if there is nothing to do.
-    notes : tuple of str
-        What was done, for the user.
-
-    Examples
-    --------
     >>> X = np.random.default_rng(0).normal(size=(50, 4))
     >>> data, notes = group_repeated_rows(Dataset.of(np.vstack([X, X[:20]])))
     >>> len(set(data.groups)), notes

@@ -9,7 +9,7 @@ from featpick.data.dataset import Dataset
 from featpick.data.screening.findings import Question
 from featpick.data.screening.leaks import KNOWN_BEFORE, MOST_QUESTIONS, could_match_by_luck
 from featpick.data.screening.relevance import beyond_chance
-from featpick.data.screening.survey import Survey, each_column, spread, standardised, target_rows
+from featpick.data.screening.survey import Survey, each_column, ranks, spread, standardised, target_rows
 from featpick.phrases import listed
 
 _SHORTLIST = 5
@@ -132,8 +132,8 @@ def _score(data: Dataset, values: Floats, nominal: bool) -> tuple[float, str]:
 
 
 def _score_order(data: Dataset, values: Floats, y: Array) -> tuple[float, str]:
-    ranks = _ranks(values)
-    by_rank = _correlation(ranks, _ranks(y) if data.task == "regression" else 1.0 * y)
+    places = ranks(values)
+    by_rank = _correlation(places, ranks(y) if data.task == "regression" else 1.0 * y)
     if not beyond_chance(by_rank * math.sqrt(len(y) - 1), data.n_columns):
         return 0.0, ""
     if data.task == "regression":
@@ -141,13 +141,8 @@ def _score_order(data: Dataset, values: Floats, y: Array) -> tuple[float, str]:
         if explained >= by_rank**2 - 0.02:
             return min(explained, by_rank**2 + 0.02), f"R² {explained:.2f}"
         return by_rank**2, f"a rank correlation of {abs(by_rank):.2f}"
-    lead = abs(ranks[y == 1].mean() - ranks[y == 0].mean()) / len(y)
+    lead = abs(places[y == 1].mean() - places[y == 0].mean()) / len(y)
     return 2 * lead, f"AUC {0.5 + lead:.2f}"
-
-
-def _ranks(values: Floats) -> Floats:
-    _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (counts.cumsum() - counts / 2)[inverse]
 
 
 def _correlation(first: Floats, second: Floats) -> float:
@@ -159,7 +154,7 @@ def _levels(values: Floats, nominal: bool, n_classes: int) -> Ints:
     """Number a column's levels or quantile bins; gaps get 0."""
     if not nominal:
         n_bins = max(8 * n_classes, math.isqrt(len(values)))
-        values = np.where(np.isnan(values), np.nan, _ranks(values) * n_bins // len(values))
+        values = ranks(values) * n_bins // len(values)
     return np.nan_to_num(values, nan=-1).astype(np.int64) + 1
 
 

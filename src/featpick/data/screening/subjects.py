@@ -1,89 +1,113 @@
 """Columns that name the subject, such as the patient, from which several rows come."""
 
+from dataclasses import dataclass
+from typing import Literal
+
 import numpy as np
 
 from featpick.arrays import Floats, Ints, Mask
 from featpick.data.dataset import Dataset
-from featpick.data.screening.findings import IDENTIFIER, SUBJECT, Question, Verdict
-from featpick.data.screening.identifiers import NEARLY_ALL
-from featpick.data.screening.leaks import same_partition
-from featpick.data.screening.measurements import is_measurement
+from featpick.data.screening import resemblance
+from featpick.data.screening.findings import Question
 from featpick.data.screening.names import hint
-from featpick.data.screening.survey import Survey, column, positions, spread, standardised
+from featpick.data.screening.relevance import is_relevant
+from featpick.data.screening.survey import Survey, column, positions, spread
 
-_FEWEST_NAMED, _FEWEST_UNNAMED = 5, 15
-_FEW_ROWS_EACH, _MOST_ROWS_EACH = 10, 50
-_MOST_EXAMINED = 6
-_SAMPLE_ROWS, _SAMPLE_COLUMNS = 400, 24
-_ALIKE, _SOMEWHAT_ALIKE = 0.75, 0.5
-
-
-def find_subjects(data: Dataset, survey: Survey, among: Mask, features: Mask) -> dict[int, Verdict]:
-    """Judge the columns ``among`` by their names and by how alike ``features`` are within a level."""
-    labels = among & (survey.nominal | (survey.numeric & survey.whole))
-    labels &= (survey.distinct >= _FEWEST_NAMED) & (2 * survey.known > data.n_rows)
-    many = survey.distinct >= _FEWEST_UNNAMED
-    rows_each = survey.known / np.maximum(survey.distinct, 1)
-    in_runs = survey.rises + survey.falls < 1.2 * survey.distinct
-    numbered = (survey.high < survey.low + 1.1 * survey.distinct) | (survey.falls == 0)
-    plausible = many & (rows_each <= _MOST_ROWS_EACH) & (survey.nominal | in_runs | numbered)
-    verdicts: dict[int, Verdict] = {}
-    unnamed = []
-    for j in positions(labels if data.table.given_names else labels & plausible):
-        name = hint(data.names[j])
-        if name == "subject" or (name == "id" and many[j] and rows_each[j] <= _FEW_ROWS_EACH):
-            # In a table of word counts, "id" is a word, and mostly 0.
-            if 2 * np.bincount(as_groups(data, j)).max() <= data.n_rows:
-                verdicts[j] = SUBJECT
-        elif name == "person":
-            # The bare word may also head a count of that word, or a few large customers among small ones.
-            sizes = np.bincount(as_groups(data, j))
-            if sizes.max() <= min(4 * sizes.mean(), data.n_rows / 8) and (
-                survey.nominal[j] or _numbers_people(data, survey, j, features, in_runs[j])
-            ):
-                verdicts[j] = SUBJECT
-            elif sizes.max() <= data.n_rows / 5:
-                verdicts[j] = _question(data, j, "is named like an identifier")
-        elif name == "id" and many[j]:
-            verdicts[j] = _question(data, j, "is named like an identifier")
-            numbered[j] = True
-            unnamed.append(j)
-        elif name != "quantity" and plausible[j]:
-            unnamed.append(j)
-    unnamed.sort(key=lambda j: (not in_runs[j], not survey.nominal[j], -survey.distinct[j]))
-    subject = data.groups if (best := best_subject(data, survey, verdicts)) is None else as_groups(data, best)
-    for j in unnamed[:_MOST_EXAMINED]:
-        levels = as_groups(data, j)
-        if subject is not None:
-            # What is constant for a subject may well be a feature, unless it is just another name for it.
-            if (survey.nominal[j] or numbered[j]) and same_partition(levels, subject):
-                verdicts[j] = SUBJECT
-            continue
-        others = features.copy()
-        others[j] = False
-        likeness = _likeness(data, levels, others, survey.nominal)
-        if _are_alike(data, levels, likeness) and (survey.nominal[j] or numbered[j]) and others.sum() >= 3:
-            verdicts[j], subject = SUBJECT, levels
-        elif likeness >= _SOMEWHAT_ALIKE:
-            verdicts[j] = _question(data, j, "gathers rows that resemble each other")
-    return verdicts
+_FEWEST_LEVELS, MANY_LEVELS = 5, 15
+_FEW_ROWS_EACH = 10
+_MOST_ROWS, _MOST_CELLS, _MOST_EXAMINED = 50_000, 400_000, 6
+_SURE = 3.0  # standard errors
+# Resemblance in a typical column times that in the target. Of the corpus's nominal predictors, few reach it.
+_FLATTERING = 0.06
+_PLAIN = 0.3  # asked of a measurement, since a split by a real predictor makes models extrapolate
+_FIXED = 0.9
 
 
-def find_copied_identifiers(
-    data: Dataset, survey: Survey, among: Mask, originals: Ints
-) -> dict[int, Verdict]:
-    """Find the identifiers that repeat only because whole rows do."""
-    n_originals = np.count_nonzero(originals == np.arange(data.n_rows))
-    return dict.fromkeys(
-        positions(among & survey.nominal & (survey.distinct >= NEARLY_ALL * n_originals)), IDENTIFIER
+@dataclass(frozen=True, eq=False)
+class Suspect:
+    """A column whose levels gather related rows, or may."""
+
+    column: int
+    verdict: Literal["sure", "likely", "possible"]
+    """Rows are split by it unless it is only possible, and the user is asked unless it is sure."""
+    strength: float
+    named: bool
+    is_label: bool
+    """Whether it only names the subjects. A measurement of each, such as the height, stays a feature."""
+
+
+def find_subjects(data: Dataset, survey: Survey, among: Mask, features: Mask) -> list[Suspect]:
+    """Judge the columns ``among`` by how alike the rows of a level are; the strongest comes first."""
+    sample = data if data.n_rows <= _MOST_ROWS else data.take(rows=spread(np.arange(data.n_rows), _MOST_ROWS))
+    among = among & (survey.distinct >= _FEWEST_LEVELS) & (survey.distinct < survey.known)
+    among &= 2 * survey.known > data.n_rows
+    labels = positions(among & (survey.nominal | survey.whole)) if data.table.given_names else []
+    named = [j for j in labels if _is_named(data.names[j], survey, j)][:_MOST_EXAMINED]
+    among &= (survey.nominal | survey.numeric) & (4 * survey.distinct <= 3 * survey.known)
+    examined = dict.fromkeys([*named, *_most_suspect(sample, survey, among)])
+    suspects = (judge(sample, survey, j, features, j in named) for j in examined)
+    return sorted(
+        filter(None, suspects),
+        key=lambda suspect: (not suspect.named, not suspect.is_label, -suspect.strength),
     )
 
 
-def best_subject(data: Dataset, survey: Survey, verdicts: dict[int, Verdict]) -> int | None:
-    """Return the subject column to split by: people before things, then the coarsest."""
-    subjects = [j for j, verdict in verdicts.items() if verdict == SUBJECT]
-    people = [j for j in subjects if hint(data.names[j]) in ("subject", "person")]
-    return min(people or subjects, key=lambda j: survey.distinct[j], default=None)
+def judge(
+    data: Dataset, survey: Survey, j: int, features: Mask, named: bool = False, apart: Ints | None = None
+) -> Suspect | None:
+    """Test one column, on pairs of rows that the groups ``apart`` do not already keep together."""
+    values = column(data, j)
+    _, first_rows, sizes = np.unique(values[~np.isnan(values)], return_index=True, return_counts=True)
+    # An amount that is mostly 0, or a count of a word, has many values but hardly more than one level.
+    if sizes.sum() ** 2 < (_FEWEST_LEVELS - 1) * (sizes @ sizes):
+        return None
+    many, nominal = len(sizes) >= MANY_LEVELS, bool(survey.nominal[j])
+    pairs = _pairs(values)
+    pairs = pairs if apart is None else pairs[:, apart[pairs[0]] != apart[pairs[1]]]
+    if pairs.shape[1] < 2:
+        return None
+    # Equal measurements make rows alike, but neighbouring ones do so too. Only what equality adds counts.
+    beyond_size = pairs[:2] if nominal else pairs
+    target, jumps = (resemblance.of_target(data, each) for each in (pairs[:2], beyond_size))
+    supervised = data.task != "unsupervised"
+    if supervised and not named and jumps.at_least(_SURE / 2) <= 0 and target.mean < _FIXED:
+        return None
+    others = resemblance.witnesses(survey, features & (np.arange(data.n_columns) != j))
+    alike = resemblance.of_features(data, others, beyond_size)
+    in_features = alike.at_least(_SURE) > 0
+    in_target = target.mean if supervised else alike.typical
+    strength = in_features * max(alike.typical, 0) * in_target
+    # A column that was set aside as the target under another name has no need of subjects to fix it.
+    fixes_target = target.mean >= _FIXED and features[j] and (named or (jumps.mean >= _FIXED / 2 and many))
+    target_jumps = jumps.at_least(_SURE) > 0
+    # A name tips a close call, but makes no subjects of a number whose size the target follows.
+    tipped = named and (
+        in_features or fixes_target or (many and (nominal or target_jumps or not is_relevant(data, j)))
+    )
+    in_some_columns = in_features * alike.mean * in_target >= _FLATTERING * (1.5 if many else 3)
+    verdict: Literal["sure", "likely", "possible"]
+    if tipped or (many and strength >= _FLATTERING):
+        verdict = "sure"
+    elif fixes_target:
+        verdict = "likely"
+    elif in_some_columns or (named and target_jumps):
+        verdict = "possible"
+    else:
+        return None
+    numbered = survey.whole[j] and survey.high[j] - survey.low[j] < 1.3 * survey.distinct[j]
+    one_row_each = data.take(rows=np.flatnonzero(~np.isnan(values))[first_rows])
+    is_label = nominal or named or numbered or (survey.whole[j] and not is_relevant(one_row_each, j))
+    if not is_label and (verdict == "possible" or strength < _PLAIN):
+        return None
+    return Suspect(j, verdict, strength, named, bool(is_label))
+
+
+def question_subjects(name: str, j: int, is_split_by: bool) -> Question:
+    if is_split_by:
+        return Question(j, f"Each level of {name} has one target. Is it a feature? If so, keep it.")
+    return Question(
+        j, f"The rows of each level of {name} are alike. Does it name subjects? If so, give it as the groups."
+    )
 
 
 def as_groups(data: Dataset, j: int) -> Ints:
@@ -91,55 +115,39 @@ def as_groups(data: Dataset, j: int) -> Ints:
     return np.unique(column(data, j), return_inverse=True)[1]
 
 
-def _numbers_people(data: Dataset, survey: Survey, j: int, features: Mask, in_runs: bool) -> bool:
-    """Tell numbered people from a measurement under their name, such as the CPU time ``user``."""
-    if not is_measurement(data, j):
-        return True
-    # People who were numbered class by class show a trend too.
-    levels = as_groups(data, j)
-    sizes = np.bincount(levels)
-    if sizes.mean() >= 2 and (in_runs or sizes.var() < sizes.mean() / 4) and _fixes_target(data, levels):
-        return data.task == "classification"
-    others = features & (np.arange(data.n_columns) != j)
-    consecutive = survey.high[j] < survey.low[j] + 3 * survey.distinct[j]
-    return bool(consecutive) and _are_alike(data, levels, _likeness(data, levels, others, survey.nominal))
+def _is_named(name: str, survey: Survey, j: int) -> bool:
+    """Whether a name speaks for subjects. ``store_id`` with many rows a level is more likely a category."""
+    kind = hint(name)
+    few_rows_each = survey.known[j] <= _FEW_ROWS_EACH * survey.distinct[j]
+    return kind in ("subject", "person") or (kind == "id" and bool(few_rows_each))
 
 
-def _are_alike(data: Dataset, levels: Ints, likeness: float) -> bool:
-    return likeness >= _ALIKE or (likeness >= _SOMEWHAT_ALIKE and _fixes_target(data, levels))
+def _pairs(values: Floats) -> Ints:
+    """Pair each row with another of its level, and with a control from a neighbouring level."""
+    known = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(values)))
+    order = known[np.argsort(values[known], kind="stable")]
+    _, starts, level, sizes = np.unique(values[order], True, True, True)
+    places = np.flatnonzero(np.diff(level) == 0)
+    neighbour = np.abs(level[places] - 1)
+    return order[np.array([places, places + 1, starts[neighbour] + places % sizes[neighbour]])]
 
 
-def _question(data: Dataset, j: int, sign: str) -> Question:
-    return Question(j, f"{data.names[j]} {sign}. Does it name subjects? If so, give it as the groups.")
-
-
-def _fixes_target(data: Dataset, levels: Ints) -> bool:
-    first = np.unique(levels, return_index=True)[1]
-    return data.task != "unsupervised" and np.array_equal(data.y, data.y[first][levels])
-
-
-def _likeness(data: Dataset, levels: Ints, features: Mask, nominal: Mask) -> float:
-    """Return how much closer rows of one level are than rows of neighbouring levels, in a typical column.
-
-    It is 0 for unrelated rows and 1 for equal ones. It is also 0 for a measurement, whose neighbouring
-    values have rows as much alike as its equal values do.
-    """
-    sizes = np.bincount(levels)
-    if sizes.max() > len(levels) / 5 or len(levels) < 1.5 * len(sizes):
-        return 0.0
-    order, ends = np.argsort(levels, kind="stable"), sizes.cumsum()
-    # A level's first and last rows are compared, because rows next to each other may be alike anyway.
-    chosen = spread(np.flatnonzero(sizes[:-1] > 1), _SAMPLE_ROWS // 3)
-    columns = spread(np.flatnonzero(features), _SAMPLE_COLUMNS)
-    if len(chosen) < 10 or len(columns) == 0:
-        return 0.0
-    rows = order[np.concatenate([ends[chosen] - sizes[chosen], ends[chosen] - 1, ends[chosen + 1] - 1])]
-    block = data.take(rows=rows).block(columns)
-    first, last, neighbour = np.split(standardised(block), 3, axis=1)
-    within, between = _distance(first, last, nominal[columns]), _distance(last, neighbour, nominal[columns])
-    varies = between > 0
-    return 1 - float(np.median(within[varies] / between[varies])) if varies.any() else 0.0
-
-
-def _distance(first: Floats, second: Floats, nominal: Mask) -> Floats:
-    return np.where(nominal[:, None], first != second, np.minimum((first - second) ** 2, 9)).mean(axis=1)
+def _most_suspect(data: Dataset, survey: Survey, among: Mask) -> list[int]:
+    """Return the few columns whose equal cells most often go with equal targets."""
+    rows = np.random.default_rng(0).permutation(data.n_rows)[:4000]
+    columns = np.flatnonzero(among)
+    in_runs = survey.rises[columns] + survey.falls[columns] < 2 * survey.distinct[columns]
+    from_an_end = np.minimum(columns, data.n_columns - 1 - columns)
+    columns = columns[np.lexsort((from_an_end, ~survey.nominal[columns], ~in_runs))][
+        : _MOST_CELLS // len(rows)
+    ]
+    if data.task == "unsupervised" or len(columns) <= _MOST_EXAMINED:
+        return columns[:_MOST_EXAMINED].tolist()
+    sample = data.take(rows=rows)
+    block = sample.block(columns)
+    order = block.argsort(axis=1)
+    equal = np.diff(np.take_along_axis(block, order, axis=1)) == 0
+    steps = np.abs(np.diff((sample.y if data.n_classes else sample.y.argsort().argsort())[order]))
+    steps = steps > 0 if data.n_classes else steps
+    unlike = ((steps * equal).sum(axis=1) + 3 * steps.mean()) / (equal.sum(axis=1) + 3)
+    return columns[np.argsort(unlike, kind="stable")[:_MOST_EXAMINED]].tolist()

@@ -123,6 +123,15 @@ def target_rows(data: Dataset, most: int) -> Ints:
     return np.concatenate([spread(np.flatnonzero(data.y == c), share) for c in range(data.n_classes)])
 
 
+def ranks(block: Floats) -> Floats:
+    """Rank each row of a block; ties share their mean rank, and missing cells stay missing."""
+    found = np.empty(block.shape)
+    for values, out in zip(np.atleast_2d(block), np.atleast_2d(found), strict=True):
+        _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
+        out[:] = np.where(np.isnan(values), np.nan, (counts.cumsum() - counts / 2)[inverse])
+    return found
+
+
 def standardised(block: Floats) -> Floats:
     """Give each row of a block the mean 0 and the variance 1; gaps and constants become 0."""
     known = ~np.isnan(block)

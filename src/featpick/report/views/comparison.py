@@ -19,7 +19,7 @@ from featpick.report.document import (
     rows_tall,
 )
 from featpick.report.views import common
-from featpick.report.wording import interval, metric_name, model_name, number, score, timed
+from featpick.report.wording import interval, measure, model_name, number, score, timed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -47,7 +47,7 @@ def page(found: Comparison, origin: Origin) -> Page:
         common.reading_section(origin, found.notes),
         common.repeat_section(origin),
     ]
-    scores = {f"Best {metric_name(found.metric)}": scored[0].score} if scored else {}
+    scores = {f"Best {measure(found)}": scored[0].score} if scored else {}
     scores |= {"With all columns": found.all_columns, "By chance": found.chance}
     facts = [Line(label, score(value)) for label, value in scores.items() if value is not None]
     title = common.titled("Methods compared", origin)
@@ -59,7 +59,7 @@ def _answer(found: Comparison, scored: list[Entry]) -> list[str]:
         return ["No method could be scored on this table."]
     best, ties = scored[0], [entry.title for entry in scored[1:] if entry.ties]
     return [
-        f"{capital(best.title)} scores highest: {metric_name(found.metric)} {score(best.score)} with "
+        f"{capital(best.title)} scores highest: {measure(found)} {score(best.score)} with "
         f"{round(best.size or 0, 1):,g} of {found.n_columns:,} columns.",
         f"These rows cannot tell it from {listed(ties, 5)}." if ties else "No other method ties with it.",
         _baselines(found),
@@ -82,7 +82,7 @@ def _chart(found: Comparison, scored: list[Entry]) -> Chart:
                 found.all_columns, color=charts.INK, linestyle="--", linewidth=1, label="All columns"
             )
             charts.legend_above(axes)
-        axes.set_xlabel(capital(metric_name(found.metric)))
+        axes.set_xlabel(capital(measure(found)))
 
     caption = "Lines are 90% intervals. Filled dots tie with the best on the same rows, and rings trail it."
     return Chart("methods", "Scores on unseen rows", caption, draw, rows_tall(len(scored)) + 0.2, 5.6)
@@ -102,7 +102,7 @@ def _table(found: Comparison, on_page: bool = False) -> Table:
         )
         for entry in scored
     ]
-    metric = capital(metric_name(found.metric))
+    metric = capital(measure(found))
     header = ("Method", metric, "90% interval", "Size", "Time", "Stability", "Place")
     return Table(header, rows, searchable=on_page)
 

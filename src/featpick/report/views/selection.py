@@ -9,7 +9,7 @@ from featpick.report.document import Block, Items, Line, Number, Origin, Page, S
 from featpick.report.python_lines import Source, call, script
 from featpick.report.views import common, profile, selection_methods
 from featpick.report.views import selection_text as text
-from featpick.report.wording import interval, metric_name, number, score, shortened, timed
+from featpick.report.wording import interval, measure, number, score, shortened, timed
 
 _MOST_NAMED = 40
 
@@ -59,7 +59,7 @@ def _facts(result: Result) -> list[Line]:
     found = result.score
     whose = ", best try" if result.signal is False else ""
     scores = {
-        f"{capital(metric_name(found.metric))}{whose}": found.selected,
+        f"{capital(measure(found))}{whose}": found.selected,
         "With all columns": text.all_columns(result),
         "With a random subset": found.random_subset,
         "By chance": found.chance,

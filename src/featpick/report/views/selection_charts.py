@@ -11,7 +11,7 @@ from featpick.phrases import capital
 from featpick.report import charts
 from featpick.report.charts import ACCENT, INK, MUTED
 from featpick.report.document import Chart, rows_tall
-from featpick.report.wording import metric_name
+from featpick.report.wording import measure
 
 _MOST_MAPPED, _MOST_BARS = 32, 20
 # One hue that fades to transparent reads the same on a light page, a dark one and in grey.
@@ -98,7 +98,7 @@ def curve(result: Result) -> list[Chart]:
         if sizes[-1] <= 8:
             axes.set_xticks(sizes)
         axes.set_xlabel("Number of columns")
-        axes.set_ylabel(capital(metric_name(result.score.metric)) if scored else "Gain over the best size")
+        axes.set_ylabel(capital(measure(result.score)) if scored else "Gain over the best size")
         axes.grid(axis="y")
         axes.locator_params(axis="y", nbins=5)
         charts.legend_above(axes)

@@ -9,7 +9,7 @@ from featpick.phrases import counted, listed
 from featpick.report.document import Block, Code, Items, Section
 from featpick.report.views.common import some
 from featpick.report.views.selection_text import all_columns, run_notes, set_aside, size
-from featpick.report.wording import interval, metric_name, model_name, score
+from featpick.report.wording import interval, measure, model_name, score
 from featpick.selectors.registry import registry
 
 
@@ -67,7 +67,7 @@ def _estimate(result: Result) -> list[str]:
         "To avoid selection bias (Ambroise and McLachlan 2002), the selection was repeated on the training "
         f"rows of an outer cross-validation{sample} ({result.split}), and judged on the test rows "
         f"by {judge}.",
-        f"The {metric_name(found.metric)} was {score(found.selected)}{bounds}{beside}.",
+        f"The {measure(found)} was {score(found.selected)}{bounds}{beside}.",
         f"This exceeded chance ({score(found.chance)}; {p_value}), and the selection held {size(result)}."
         if result.signal
         else f"This did not exceed chance ({score(found.chance)}) at the 1% level ({p_value}).",

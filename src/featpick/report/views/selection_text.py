@@ -3,7 +3,7 @@
 from featpick.auto.result import Result
 from featpick.measures.figure import percent
 from featpick.phrases import capital, counted, listed
-from featpick.report.wording import interval, metric_name, model_name, score
+from featpick.report.wording import interval, measure, model_name, score
 
 
 def set_aside(result: Result) -> dict[str, str]:
@@ -35,7 +35,7 @@ def all_columns(result: Result) -> float | None:
 
 def worth(result: Result) -> str:
     """The score beside its baselines, in brief."""
-    found, metric = result.score, metric_name(result.score.metric)
+    found, metric = result.score, measure(result.score)
     if found.selected is None:
         return f"{size(result)}; not scored on unseen rows."
     bounds = f" ({interval(found.interval)})" if found.interval else ""
@@ -56,15 +56,15 @@ def steadiness(result: Result) -> str:
     if not result.selected or result.score.folds < 2:
         return ""
     always = result.columns.filter(status="kept", frequency=1.0).height
-    measure = "" if result.stability is None else f" (stability {result.stability:.2f} of 1)"
+    stable = "" if result.stability is None else f" (stability {result.stability:.2f} of 1)"
     share = "Every kept column" if always == len(result.selected) else f"{always:,} of the kept columns"
     verb = "was" if always in (0, 1, len(result.selected)) else "were"
-    return f"{share if always else 'No kept column'} {verb} picked in every fold{measure}."
+    return f"{share if always else 'No kept column'} {verb} picked in every fold{stable}."
 
 
 def answer(result: Result) -> list[str]:
     """The three sentences that open the report: what to keep, what it is worth, and how it was found."""
-    found, metric = result.score, metric_name(result.score.metric)
+    found, metric = result.score, measure(result.score)
     aim = "stand for the whole table" if result.task == "unsupervised" else "predict "
     aim += "" if result.task == "unsupervised" else result.target or "the target"
     bounds = f" (90% interval {interval(found.interval)})" if found.interval else ""
