@@ -133,10 +133,12 @@ def test_the_selector_obeys_keep_exclude_and_roles(untidy):
     assert recommend(X, y, keep=list("cdefgh")).ranking[0].k == 6
 
 
-@pytest.mark.parametrize("coded", ["a", "y"])
+@pytest.mark.parametrize("coded", [["a"], ["b", "y"]])
 def test_the_selector_takes_codes_for_gaps(untidy, coded):
     table = untidy[0].drop("id", "copy").with_columns(y=pl.col("a") + 0.1 * pl.col("b"))
-    table = table.with_columns(pl.when(pl.col("h") > 1.5).then(-999).otherwise(coded).alias(coded))
+    table = table.with_columns(
+        pl.when(pl.col("h") > 1.5).then(-999).otherwise(name).alias(name) for name in coded
+    )
     entry = next(entry for entry in recommend(table, "y").ranking if entry.method == "f_test")
     assert entry.selector(k=1).fit_transform(table.drop("y"), table["y"]).columns == ["a"]
 

@@ -96,7 +96,7 @@ def test_class_weights_may_name_the_labels(rng):
     ("options", "cause"),
     [
         ({"cv": GroupKFold(3)}, "cv cannot split"),
-        ({"scoring": "r2"}, "for regression"),
+        ({"scoring": "r2", "task": "classification"}, "for regression"),
         (
             {
                 "model": make_pipeline(
@@ -127,10 +127,11 @@ def test_a_generator_of_splits_serves_twice_and_pickles(rng):
     assert pickle.loads(pickle.dumps(selector)).fit(X, y).curve_ == curve
 
 
-def test_one_copy_takes_the_place_of_an_excluded_column(rng):
+@pytest.mark.parametrize("excluded", [0, 4, 5])
+def test_the_copies_of_an_excluded_column_stay_out(rng, excluded):
     X, y = planted(rng, 0)
     X[:, 4] = X[:, 5] = X[:, 0]
-    assert list(AutoSelector(exclude=[0], **QUICK).fit(X, y).set_aside_) == ["x0", "x5"]
+    assert list(AutoSelector(exclude=[excluded], **QUICK).fit(X, y).set_aside_) == ["x0", "x4", "x5"]
 
 
 def test_fit_transform_takes_the_target_by_name(rng):

@@ -9,7 +9,7 @@ import pytest
 from scipy import sparse
 
 from featpick.data.dataset import Dataset
-from featpick.data.screening import Finding, screen, without_coded_targets
+from featpick.data.screening import Finding, screen
 from featpick.execution import workers
 
 N = 400
@@ -218,13 +218,19 @@ CODED = {
     "any far number below": (lambda rng: rng.normal(50, 9, N), [-4713]),
     "a usual code and any other": (lambda rng: rng.integers(18, 90, N), [-1, 54_321]),
     "both ends": (lambda rng: rng.normal(size=N), [-99, 999.9]),
+    # Real values too, but far ones: tests/auto/test_verdicts.py holds that models lose nothing by it.
+    "cap": (lambda rng: rng.uniform(0, 1000, N), [5000]),
+    "prices": (lambda rng: rng.choice([9, 19, 49, 199], N), [999]),
+    "far cap": (lambda rng: rng.uniform(0, 9000, N), [250_000]),
+    "time limit": (lambda rng: rng.integers(200, size=N), [86_400]),
+    "full buffer": (lambda rng: rng.integers(200, size=N), [8192]),
+    "dear item": (lambda rng: rng.uniform(1, 90, N), [1499]),
+    "floor": (lambda rng: rng.normal(5000, 10, N), [273]),
 }
 REAL = {
     "zeros": (lambda rng: rng.normal(5000, 100, N), [0]),
-    "cap": (lambda rng: rng.uniform(0, 1000, N), [5000]),
     "cap of nines": (lambda rng: rng.uniform(0, 990, N), [999]),
     "top code": (lambda rng: rng.uniform(0, 30_000, N) * (rng.random(N) < 0.1), [99_999]),
-    "prices": (lambda rng: rng.choice([9, 19, 49, 199], N), [999]),
     "signs": (lambda rng: rng.integers(2, size=N), [-1]),
     "scale to 9": (lambda rng: rng.integers(1, 9, N), [9]),
     "percent": (lambda rng: rng.integers(0, 98, N), [99]),
@@ -233,12 +239,7 @@ REAL = {
     "dark pixel": (lambda rng: rng.integers(40, size=N) * (rng.random(N) < 0.03), [255]),
     "fare of 255": (lambda rng: rng.uniform(5, 90, N), [255]),
     "odd cap": (lambda rng: rng.uniform(0, 100_000, N), [132_937]),
-    "far cap": (lambda rng: rng.uniform(0, 9000, N), [250_000]),
-    "time limit": (lambda rng: rng.integers(200, size=N), [86_400]),
-    "full buffer": (lambda rng: rng.integers(200, size=N), [8192]),
-    "dear item": (lambda rng: rng.uniform(1, 90, N), [1499]),
     "rare payout": (lambda rng: rng.integers(900, size=N) * (rng.random(N) < 0.1), [15_024]),
-    "floor": (lambda rng: rng.normal(5000, 10, N), [273]),
     "two values": (lambda rng: np.zeros(N), [999]),
 }
 
@@ -259,13 +260,6 @@ def test_missing_codes(rng, case, dtype):
     assert found.data.complete == (case in REAL)
     np.testing.assert_array_equal(found.data.row_block(), before)
     np.testing.assert_array_equal(found.data.block(), before.T)
-
-
-def test_255_is_no_code_among_pixels(rng):
-    X = rng.integers(256, size=(N, 6))
-    X[:, 0] //= 4
-    X[:20] = 255
-    assert screen(Dataset.of(X)).missing_codes == {}
 
 
 def test_a_lone_code_counts_only_if_other_columns_use_it(rng):
@@ -355,11 +349,13 @@ def test_gaps_that_are_nearly_the_target_are_questioned(rng):
     assert (found.set_aside, asked(found)) == ({}, [0])
 
 
-def test_a_code_in_the_target(rng):
-    data = Dataset.of(rng.normal(size=(N, 2)), np.append([-200] * 9, rng.gamma(2, 5, N - 9)))
-    assert "The target is -200" in screen(data).questions[0].text
-    data, _ = without_coded_targets(data)
-    assert (data.rows[0], data.n_rows, screen(data).questions) == (9, N - 9, ())
+def test_a_code_in_the_target_is_missing_only_if_the_features_use_it_too(rng):
+    X, y = rng.normal(size=(N, 2)), np.append([-200] * 9, rng.gamma(2, 5, N - 9))
+    found = screen(Dataset.of(X, y))
+    assert found.data.n_rows == N and "The target is -200" in found.questions[0].text
+    X[::20, 0] = -200
+    found = screen(Dataset.of(X, y))
+    assert (found.data.rows[0], found.data.n_rows, found.questions) == (9, N - 9, ())
 
 
 @pytest.mark.parametrize("code", [-(2**63), 2**32 - 1, -666_666_666, -np.finfo(float).max])

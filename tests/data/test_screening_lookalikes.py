@@ -1,6 +1,5 @@
 """Real columns that resemble counters or codes, and old indices under other names."""
 
-import numpy as np
 import polars as pl
 import pytest
 
@@ -27,8 +26,3 @@ def test_a_predictor_named_like_a_counter_is_kept(rng, name, n_asked):
 def test_an_old_index_that_sorts_the_target_is_set_aside(rng, name):
     rows = rng.choice(5000, N, replace=False)
     assert screened(rng, name, rows, rows > 3000).set_aside[0].kind == "row_counter"
-
-
-def test_a_far_value_is_no_code_where_every_value_repeats(rng):
-    people = np.append(rng.integers(20_000, 600_000, 19), 8_982_256)[rng.integers(20, size=N)]
-    assert not screened(rng, "population", people, people * 1e-6 + rng.normal(size=N)).notes

@@ -22,13 +22,13 @@ def visits(rng, noise, shuffled=True):
 
 
 @pytest.mark.parametrize("name", ["patient_id", "CustomerID", "Subject", "ID", "order_id"])
-def test_a_name_is_enough(rng, name):
+def test_a_name_tips_a_close_call(rng, name):
     who, X, y = visits(rng, noise=100)
     data = Dataset.of(X.with_columns(pl.Series(name, 37 * who)), y)
     found = screen(data)
     assert found.set_aside[6].kind == "subject"
     assert partition(found.data.groups) == partition(who)
-    assert found.notes == (f"Rows are split by {name}, which names 80 subjects.",)
+    assert found.notes[0].startswith(f"Rows are split by {name}, which names 80 subjects; independent=True")
     assert screen(data, keep=[6]).data.groups is None
 
 
@@ -42,13 +42,28 @@ def test_likeness_is_enough(rng, shuffled, text):
     assert partition(found.data.groups) == partition(who)
 
 
-def test_weaker_likeness_is_questioned(rng):
+def test_likeness_that_the_target_does_not_share_flatters_no_score(rng):
     who, X, y = visits(rng, 0.8)
     X = X.with_columns(pl.Series("tag", who).cast(str))
-    assert screen(Dataset.of(X, y)).set_aside.keys() == {6}  # The label is the subject's too.
+    assert screen(Dataset.of(X, y)).set_aside.keys() == {6}
     found = screen(Dataset.of(X, rng.permutation(y)))
-    assert (found.set_aside, found.data.groups) == ({}, None)
-    assert any("Does it name subjects?" in question.text for question in found.questions)
+    assert (found.set_aside, found.data.groups, found.doubt) == ({}, None, None)
+
+
+def test_an_id_is_found_though_it_fixes_a_numeric_target(rng):
+    who, X, _ = visits(rng, 0.5)
+    found = screen(Dataset.of(X.with_columns(ref=pl.Series(who).cast(str)), rng.normal(size=80)[who]))
+    assert partition(found.data.groups) == partition(who)
+
+
+def test_patients_come_before_their_recordings(rng):
+    who, X, y = visits(rng, 0.3, shuffled=False)
+    recording = np.arange(400) * 2 // 5
+    X = pl.DataFrame(X.to_numpy() + 0.5 * rng.normal(size=(160, 6))[recording])
+    X = X.with_columns(take=pl.Series(recording).cast(str), case=pl.Series(who).cast(str))
+    rows = rng.permutation(400)
+    found = screen(Dataset.of(X[rows], y[rows]))
+    assert found.set_aside.keys() == {6, 7} and partition(found.data.groups) == partition(who[rows])
 
 
 def test_the_users_groups_stay(rng):
@@ -171,7 +186,7 @@ def test_people_come_before_things_and_categories_stay(rng):
     who, X, y = visits(rng, 100)
     X = X.with_columns(item_id=rng.integers(50, size=400), user_id=who, genre_id=rng.integers(20, size=400))
     found = screen(Dataset.of(X, y))
-    assert (found.set_aside.keys(), [q.column for q in found.questions]) == ({6, 7}, [8])
+    assert (found.set_aside.keys(), [q.column for q in found.questions]) == ({7}, [])
     assert partition(found.data.groups) == partition(who)
 
 

@@ -29,8 +29,36 @@ def metric_for(scoring, y):
 def test_class_metrics_equal_scikit_learns(rng, name, plain):
     y, weights, second = rng.integers(2, size=80), rng.random(80), rng.integers(1, 9, size=80) / 9
     predictions = np.column_stack([1 - second, second])
-    metric = metric_for(name, np.array(["no", "yes"])[y])
+    metric = metric_for(name, np.array(["0", "1"])[y])
     assert metric.score(y, predictions, weights) == pytest.approx(plain(y, predictions, weights))
+
+
+@pytest.mark.parametrize(
+    ("labels", "asked", "positive"),
+    [
+        (["fraud", "ok"], None, "fraud"),
+        (["ok", "zap"], None, "ok"),
+        (["False", "True"], None, "True"),
+        ([0, 1], None, 1),
+        ([1, 2], None, 1),
+        ([0, 1], 0, 0),
+        ([0, 1], "0", 0),
+        (["fraud", "ok"], "ok", "ok"),
+    ],
+)
+@pytest.mark.parametrize("scoring", ["recall", metrics.make_scorer(metrics.recall_score)])
+def test_the_positive_class_is_one_or_true_or_the_rarer(labels, asked, positive, scoring):
+    y, predicted = np.array([0, 0, 1, 1, 1, 1]), np.array([0, 1, 1, 1, 1, 0])
+    metric = Metric.of(scoring, Dataset.of(np.zeros((6, 1)), np.array(labels)[y]), asked)
+    assert metric.score(y, np.eye(2)[predicted], np.ones(6)) == (0.5 if positive == labels[0] else 0.75)
+    assert metric.positive == str(positive) or (callable(scoring) and positive == 1)
+
+
+def test_a_positive_class_must_exist_and_is_named_only_where_it_matters():
+    data = Dataset.of(np.zeros((4, 1)), ["ill", "well", "well", "well"])
+    assert Metric.of("f1_macro", data).positive is Metric.of(None, data).positive is None
+    with pytest.raises(InputError, match="Did you mean 'ill'"):
+        Metric.of("f1", data, "il")
 
 
 def test_r2_equals_scikit_learns(rng):

@@ -178,8 +178,12 @@ def _score(
     assert predictions is not None
     selected, error = held_out.score(predictions), held_out.error(held_out.resampled(predictions))
     chance, p_value = held_out.against_chance(predictions, error)
-    if problem.data.target.original is not None and problem.metric.in_original_units:
-        by_rank = replace(held_out, metric=SPEARMAN)  # Or a few extreme rows would decide the test.
+    is_wild = problem.data.target.original is not None and problem.metric.in_original_units
+    is_clustered = problem.data.groups is not None or problem.data.time is not None
+    if is_wild or (problem.data.task == "regression" and is_clustered and selected > chance):
+        by_rank = replace(
+            held_out, metric=SPEARMAN
+        )  # Or a few extreme rows, or groups, would decide the test.
         p_value = by_rank.against_chance(predictions, by_rank.error(by_rank.resampled(predictions)))[1]
     if problem.data.task == "unsupervised" and len(choice.units) == problem.n_units:
         p_value = None  # No column is left to rebuild.

@@ -53,8 +53,8 @@ def screen(
     >>> found = screen(Dataset.of(X, y))
     >>> {j: finding.reason for j, finding in found.set_aside.items()}
     {0: 'row counter', 2: 'copy of the target'}
-    >>> found.notes
-    ('-999 is treated as missing in x1.',)
+    >>> found.notes[0]
+    '-999 is treated as missing in x1.'
     """
     ledger = _Ledger(data.n_columns, keep)
     survey, examined = _survey(data, ledger)

@@ -87,7 +87,8 @@ def describe_codes(data: Dataset, codes: Codes) -> list[str]:
     for j, found in codes.items():
         for code in found:
             names.setdefault(code, []).append(data.names[j])
-    return [f"{_spelled(code)} is treated as missing in {listed(where)}." for code, where in names.items()]
+    notes = [f"{_spelled(code)} is treated as missing in {listed(where)}." for code, where in names.items()]
+    return notes + ["Models still see where such a value occurs, in case it is real."] * bool(notes)
 
 
 def without_coded_targets(data: Dataset, codes: Codes) -> tuple[Dataset, list[str], list[Question]]:
@@ -147,12 +148,12 @@ def _outlying(values: Floats, counts: Ints, proven: frozenset[float] = frozenset
 
 def _lies_apart(code: float, rest: Floats, counts: Ints, proven: frozenset[float]) -> bool:
     distance, extent = min(abs(code - rest[0]), abs(code - rest[-1])), rest[-1] - rest[0]
-    if code in proven:
-        return bool(distance > 3 * extent / len(rest))
+    if code in proven and distance > 3 * extent / len(rest):
+        return True
     is_spelled = _is_spelled_like_a_code(code) and not 0 < code < rest[0]
     if 2 * counts.max() > counts.sum() and not (is_spelled and code < 0):
         # The few large values of an amount that is mostly 0 can lie anywhere.
         return is_spelled and bool(distance > 10 * extent)
     if not is_spelled:
-        return len(rest) >= _VARIED and bool(distance > 2 * extent)
+        return code % 1 == 0 and bool(distance > (2 if len(rest) >= _VARIED else 10) * extent)
     return bool(distance >= 2 * np.median(np.diff(rest)) and (distance > extent / 2 or code < 0 <= rest[0]))

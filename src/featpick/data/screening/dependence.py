@@ -43,21 +43,27 @@ def find_dependence(
     if chosen is not None:
         grouped = replace(data, groups=as_groups(data, chosen.column))
         count = survey.distinct[chosen.column]
-        how = f"which names {count:,} subjects" if chosen.is_label else "since rows that share it are alike"
+        how = (
+            f"which names {count:,} subjects"
+            if chosen.form != "measurement"
+            else "since rows that share it are alike"
+        )
         notes.append(f"Rows are split by {data.names[chosen.column]}, {how}; {_OVERRIDE}")
     labels = tuple(
         each.column
         for each in subjects
-        if each.is_label and (each.named or _lies_within(as_groups(data, each.column), grouped.groups))
+        if each.named
+        or (each is chosen and each.form != "measurement")
+        or (each.form == "label" and _lies_within(as_groups(data, each.column), grouped.groups))
     )
     if counters is not None and data.groups is None and data.time is None and data.task != "unsupervised":
         features = features & ~np.isin(np.arange(data.n_columns), labels)
         if order := _strongest_order(grouped.take(rows=originals), survey, among, features, counters):
             # Unless they have a name of their own, the subjects were only a trace of this order.
-            kept = chosen is not None and chosen.is_label
+            kept = chosen is not None and chosen.column in labels
             if (found := _split_by(order, grouped if kept else data, originals)) is not None:
                 return Dependence(found[0], labels, None, (*notes[:kept], found[1]))
-    doubts = [each for each in suspects if each.verdict != "sure" and each.is_label]
+    doubts = [each for each in suspects if each.verdict != "sure" and each.form != "measurement"]
     doubts = [each for each in doubts if each is chosen or grouped.groups is None]
     return Dependence(grouped, labels, doubts[0].column if doubts else None, tuple(notes))
 

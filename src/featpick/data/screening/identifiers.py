@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from featpick.arrays import Floats, Ints, Mask
+from featpick.arrays import Floats, Mask
 from featpick.data.dataset import Dataset
 from featpick.data.screening.findings import COUNTER, IDENTIFIER, Finding, Question, Verdict
-from featpick.data.screening.names import Hint, hint, labels_rows
+from featpick.data.screening.names import hint, labels_rows
 from featpick.data.screening.relevance import is_relevant
 from featpick.data.screening.survey import Survey, column, positions, spread
 
@@ -57,78 +57,40 @@ def _is_prose(data: Dataset, j: int) -> bool:
 
 
 def _judge_numbers(data: Dataset, survey: Survey, j: int, rare: bool) -> Verdict | None:
-    name = hint(data.names[j])
-    in_order = max(survey.rises[j], survey.falls[j]) == data.n_rows - 1
+    """Set aside distinct whole numbers that look handed out, unless the target follows them as it would a
+    measurement. If they only sort the target, they are the row numbers of a sorted file.
+    """
+    name, values, n = hint(data.names[j]), column(data, j), survey.known[j]
     if name in ("subject", "id"):
         return IDENTIFIER
+    in_order = max(survey.rises[j], survey.falls[j]) == data.n_rows - 1
     # A training fold or a filtered file holds only some of the numbers that were handed out.
-    dense = survey.distinct[j] == survey.known[j] and survey.high[j] - survey.low[j] < 3 * survey.known[j]
-    if name == "counter" and dense:
-        return COUNTER
-    if name == "counter" and (in_order or _is_old_index(data, survey, j)):
-        sure = labels_rows(data.names[j]) or _orders_rows(data, j) or not is_relevant(data, j)
-        return COUNTER if sure else _named_like_a_counter(data, j)
-    # R's read.csv calls a column of row names X, but so do people their measurements.
-    if data.names[j] == "X" and _is_old_index(data, survey, j) and _orders_rows(data, j):
-        return COUNTER
-    if name == "quantity" or not (rare or (in_order and dense)):
-        return None
-    values = column(data, j)
-    if dense or (in_order and np.ptp(np.diff(values)) == 0):
-        return _judge_sequence(data, j, values, name, in_order)
-    labelled = name in ("label", "counter", "person")
-    issued = _look_issued(np.sort(values)[: survey.known[j]])
-    if labelled and (in_order or issued) and _sorts_target(data, values):
-        return IDENTIFIER
-    if (issued or name in ("label", "counter")) and not is_relevant(data, j):
-        return IDENTIFIER
-    return _named_like_a_counter(data, j) if name == "counter" else None
-
-
-def _named_like_a_counter(data: Dataset, j: int) -> Question:
-    return Question(j, f"{data.names[j]} is named like a row counter. Is it a measurement?")
-
-
-def _orders_rows(data: Dataset, j: int) -> bool:
-    """Whether a column sorts the target, and not because the target is a linear function of it."""
-    values = column(data, j)
-    return _sorts_target(data, values) and not _is_line(values, data.y)
-
-
-def _is_old_index(data: Dataset, survey: Survey, j: int) -> bool:
-    """Whether a column that is named like a counter may hold the row numbers of a larger table."""
-    n, low, extent = survey.known[j], survey.low[j], survey.high[j] - survey.low[j]
-    if low < 0:
-        return False
-    values, repeats = column(data, j), survey.distinct[j] < n
-    if labels_rows(data.names[j]):
-        return not repeats or _is_flat(np.sort(values)[:n]) or _sorts_target(data, values)
-    if repeats or n < _FEWEST_ROWS_FOR_SHAPE:
-        return False
-    # "index" may be a measurement, but that would repeat by chance, or not be spread evenly from 0.
-    from_zero = low <= extent * min(15 / n, 0.2)
-    return n * n / (2 * extent) > _MOST_CHANCE_REPEATS or (
-        from_zero and (_is_flat(np.sort(values)[:n]) or _sorts_target(data, values))
+    dense = survey.distinct[j] == n and survey.high[j] - survey.low[j] < 3 * n
+    counts = (dense or (in_order and np.ptp(np.diff(values)) == 0)) and (
+        in_order or n >= _FEWEST_ROWS_FOR_SHAPE
     )
-
-
-def _judge_sequence(data: Dataset, j: int, values: Floats, name: Hint, in_order: bool) -> Verdict | None:
-    """Tell a counter from a measurement that happens to run 1, 2, 3, such as a rank or a dose."""
-    finding = COUNTER if in_order else IDENTIFIER
-    from_one = 0 <= np.nanmin(values) <= 1 + 3 * (np.nanmax(values) > len(values))
-    if data.n_rows < _FEWEST_ROWS_FOR_SHAPE and not (in_order and from_one):
+    named = name in ("counter", "label", "person")
+    if name == "quantity" or not (
+        named or (in_order and dense) or (rare and (counts or _look_issued(values)))
+    ):
         return None
-    if name in ("label", "person") or not is_relevant(data, j):
+    finding = COUNTER if in_order or name == "counter" or data.names[j] == "X" else IDENTIFIER
+    if labels_rows(data.names[j]) or (named and counts) or not is_relevant(data, j):
         return finding
+    from_one = 0 <= survey.low[j] <= 1 + 3 * (survey.high[j] > n)
     if data.task == "unsupervised":
-        return finding if in_order and from_one else None
+        return finding if counts and in_order and from_one else None
     if data.task == "regression" and _is_line(values, data.y):
         return None
-    unnamed_count = name == "anonymous" and from_one
-    if (in_order and unnamed_count) or ((in_order or unnamed_count) and _sorts_target(data, values)):
+    # R's read.csv calls a column of row names X, but so do people their measurements.
+    unnamed_count = counts and from_one and name == "anonymous"
+    could_index = named or data.names[j] == "X" or unnamed_count or (counts and in_order)
+    if (could_index and _sorts_target(data, values)) or (unnamed_count and in_order):
         return finding
-    text = f"{data.names[j]} numbers the rows, yet tells about the target. Is it a measurement?"
-    return Question(j, text)
+    doubt = "numbers the rows, yet tells about the target" if counts else "is named like a row counter"
+    return (
+        Question(j, f"{data.names[j]} {doubt}. Is it a measurement?") if counts or name == "counter" else None
+    )
 
 
 def _is_line(values: Floats, y: Floats) -> bool:
@@ -144,8 +106,9 @@ def _sorts_target(data: Dataset, values: Floats) -> bool:
     return data.task == "regression" and bool((steps >= 0).all() or (steps <= 0).all())
 
 
-def _look_issued(ordered: Floats | Ints) -> bool:
-    """Whether sorted integers look drawn at random from a range, or issued from a narrow band."""
+def _look_issued(values: Floats) -> bool:
+    """Whether integers look drawn at random from a range, or issued from a narrow band."""
+    ordered = np.sort(values[~np.isnan(values)])
     n = len(ordered)
     if n < _FEWEST_ROWS_FOR_SHAPE or _SIGNED_HASH < ordered[0] < 0 or max(-ordered[0], ordered[-1]) > 2.0**64:
         return False
@@ -154,10 +117,6 @@ def _look_issued(ordered: Floats | Ints) -> bool:
     if lower >= 1e5 and upper - lower < lower / 20:
         return True
     never_repeat = n * n / (2 * extent) > _MOST_CHANCE_REPEATS and np.diff(ordered).all()
-    return _is_flat(ordered) and bool(ordered[-1] >= 9e4 or never_repeat)
-
-
-def _is_flat(ordered: Floats | Ints) -> bool:
-    """Test Kolmogorov's distance from the uniform distribution, at about the 0.1% level."""
-    places = (ordered - ordered[0]) / (ordered[-1] - ordered[0])
-    return bool(np.abs(places - np.linspace(0, 1, len(ordered))).max() < 2 / math.sqrt(len(ordered)))
+    # Kolmogorov's distance from the uniform distribution, tested at about the 0.1% level.
+    is_flat = np.abs((ordered - ordered[0]) / extent - np.linspace(0, 1, n)).max() < 2 / math.sqrt(n)
+    return bool(is_flat and (ordered[-1] >= 9e4 or never_repeat))

@@ -10,7 +10,7 @@ from featpick.data.screening import resemblance
 from featpick.data.screening.survey import Survey, column, spread, standardised
 
 _FEWEST_ROWS, _SAMPLED_ROWS = 30, 4000
-_MOST_KEYS, _MOST_TRACED = 4, 12
+_MOST_KEYS, _MOST_TRACED, _FEW_VALUES = 4, 12, 15
 _SURE, _LIKELY = 4.0, 2.0  # standard errors
 _MOST_STRETCHES, _FOLDS = 50, 5
 # Strength is the resemblance in the features times that in the target. These limits were set on generated
@@ -64,7 +64,7 @@ def find_order(data: Dataset, survey: Survey, j: int | None, features: Mask) -> 
     target = resemblance.of_target(data, pairs, keys)
     alike = resemblance.of_features(data, columns, pairs, keys)
     # A single drifting column can fool a model. Beside a sorted target it may be a step that the bins missed.
-    single = 0 if by_target else alike.strongest(_SURE + 1) / 4
+    single = 0 if by_target else alike.strongest(_SURE + 1) / 3
     strength = max(alike.mean * (alike.at_least(_SURE) > 0), single) * target.mean
     if target.at_least(_LIKELY) <= 0 or strength < _FAINT:
         return None
@@ -99,7 +99,7 @@ def stretches(data: Dataset, order: Order) -> Ints | None:
     in_runs = in_runs and _across(terms, ends, reach) < within / 4
     if not (in_runs or order.by_target or order.strength < _STRONG):
         return None
-    cuts = [np.flatnonzero(np.diff(ordered.y)) + 1 if order.by_target and data.n_classes else ends[:0]]
+    cuts = [np.flatnonzero(np.diff(ordered.y)) + 1 if order.by_target and _has_few_values(data) else ends[:0]]
     for part in np.split(np.arange(n_rows), cuts[0]):
         own = ends[(ends >= part[0] + reach) & (ends <= part[-1] + 1 - reach)]
         if in_runs and len(own):
@@ -117,9 +117,13 @@ def stretches(data: Dataset, order: Order) -> Ints | None:
 
 def _is_sorted(data: Dataset, rows: Ints) -> bool:
     steps = np.diff(data.y[rows])
-    if data.n_classes:  # Twice over, as when a sorted test file follows a sorted training file.
-        return bool(np.count_nonzero(steps) < 2 * data.n_classes)
+    if _has_few_values(data):  # Twice over, as when a sorted test file follows a sorted training file.
+        return bool(np.count_nonzero(steps) < 2 * len(np.unique(data.y)))
     return bool(min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)) <= 1)
+
+
+def _has_few_values(data: Dataset) -> bool:
+    return data.n_classes > 0 or len(np.unique(data.y)) <= _FEW_VALUES
 
 
 def _sort_keys(data: Dataset, columns: Ints, by_target: bool) -> list[int]:

@@ -32,8 +32,9 @@ class Suspect:
     """Rows are split by it unless it is only possible, and the user is asked unless it is sure."""
     strength: float
     named: bool
-    is_label: bool
-    """Whether it only names the subjects. A measurement of each, such as the height, stays a feature."""
+    form: Literal["label", "number", "measurement"]
+    """A label only names the subjects. A number may: it says nothing of their targets. A measurement of each
+    subject, such as the height, stays a feature."""
 
 
 def find_subjects(data: Dataset, survey: Survey, among: Mask, features: Mask) -> list[Suspect]:
@@ -48,7 +49,7 @@ def find_subjects(data: Dataset, survey: Survey, among: Mask, features: Mask) ->
     suspects = (judge(sample, survey, j, features, j in named) for j in examined)
     return sorted(
         filter(None, suspects),
-        key=lambda suspect: (not suspect.named, not suspect.is_label, -suspect.strength),
+        key=lambda suspect: (not suspect.named, suspect.form != "label", -suspect.strength),
     )
 
 
@@ -96,10 +97,11 @@ def judge(
         return None
     numbered = survey.whole[j] and survey.high[j] - survey.low[j] < 1.3 * survey.distinct[j]
     one_row_each = data.take(rows=np.flatnonzero(~np.isnan(values))[first_rows])
-    is_label = nominal or named or numbered or (survey.whole[j] and not is_relevant(one_row_each, j))
-    if not is_label and (verdict == "possible" or strength < _PLAIN):
-        return None
-    return Suspect(j, verdict, strength, named, bool(is_label))
+    if nominal or named or numbered:
+        return Suspect(j, verdict, strength, named, "label")
+    if survey.whole[j] and verdict != "possible" and not is_relevant(one_row_each, j):
+        return Suspect(j, verdict, strength, named, "number")
+    return Suspect(j, verdict, strength, named, "measurement") if strength >= _PLAIN and many else None
 
 
 def question_subjects(name: str, j: int, is_split_by: bool) -> Question:
