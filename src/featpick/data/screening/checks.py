@@ -72,9 +72,8 @@ def screen(
     ledger.features[list(barred)] = False
 
     originals = find_copies(data.take(columns=np.flatnonzero(ledger.features)))
-    distinct = np.arange(data.n_rows) if originals is None else np.unique(originals)
     if originals is not None:
-        ledger.enter(find_copied_identifiers(survey, ledger.open, len(distinct)))
+        ledger.enter(find_copied_identifiers(survey, ledger.open, len(np.unique(originals))))
     found = Dependence(data)
     if related != "none":
         counters = [j for j, finding in ledger.set_aside.items() if finding in IDENTIFYING]
@@ -83,7 +82,12 @@ def screen(
         )
         ordering = counters if related == "any" else None
         found = find_dependence(
-            data, distinct, survey, ledger.open | (leaks & survey.nominal), ledger.features, ordering
+            data,
+            np.arange(data.n_rows) if originals is None else originals,
+            survey,
+            ledger.open | (leaks & survey.nominal),
+            ledger.features,
+            ordering,
         )
         ledger.enter(dict.fromkeys(found.labels, SUBJECT))
     data, repeats = with_copies_grouped(found.data, originals)

@@ -28,12 +28,13 @@ class Dependence:
 def find_dependence(
     data: Dataset, originals: Ints, survey: Survey, among: Mask, features: Mask, counters: list[int] | None
 ) -> Dependence:
-    """Test on the rows ``originals``, since copies of a row would look related in every way.
+    """Test on the ``originals``, each row's first copy, since copies would look related in every way.
 
     The user's own groups and time stay. ``counters`` are identifiers that may give an order of the rows;
     with None, no order is tested.
     """
-    distinct = data.take(rows=originals)
+    rows = np.unique(originals)
+    distinct = data.take(rows=rows)
     suspects = find_subjects(distinct, survey, among, features)
     subjects = [suspect for suspect in suspects if suspect.verdict != "possible"]
     grouped, notes = data, []
@@ -58,7 +59,7 @@ def find_dependence(
     )
     if counters is not None and data.groups is None and data.time is None and data.task != "unsupervised":
         features = features & ~np.isin(np.arange(data.n_columns), labels)
-        if order := _strongest_order(grouped.take(rows=originals), survey, among, features, counters):
+        if order := _strongest_order(grouped.take(rows=rows), survey, among, features, counters):
             # Unless they have a name of their own, the subjects were only a trace of this order.
             kept = chosen is not None and chosen.column in labels
             if (found := _split_by(order, grouped if kept else data, originals)) is not None:
@@ -98,19 +99,19 @@ def _strongest_order(
 
 def _split_by(order: Order, data: Dataset, originals: Ints) -> tuple[Dataset, str] | None:
     """Add an order's time or stretches to the groups; None if they cut across each other."""
+    rows, original = np.unique(originals, return_inverse=True)
     is_date = order.column is not None and data.types[order.column] == "date"
     if data.groups is not None and not is_date:
-        groups = data.groups[originals[order.rows]]
+        groups = data.groups[rows[order.rows]]
         if np.count_nonzero(np.diff(groups)) > 1.1 * len(np.unique(groups)):
             return None
     where = "the file" if order.column is None else data.names[order.column]
     start = f"Rows that are near in {where} resemble each other, so"
-    stretch = None if is_date and not order.by_target else stretches(data.take(rows=originals), order)
+    stretch = None if is_date and not order.by_target else stretches(data.take(rows=rows), order)
     if stretch is None:
         note = f"{start} each fold is tested on later rows than it is trained on; {_OVERRIDE}"
         return replace(data, time=places_by(data, order.column)), note
-    # A copy of a row goes with the original before it, until `with_copies_grouped` joins it to its own.
-    groups = stretch[np.searchsorted(originals, np.arange(data.n_rows), "right") - 1]
+    groups = stretch[original]
     if data.groups is not None:  # Each subject goes where its first row does.
         groups = groups[np.unique(data.groups, return_index=True)[1]][data.groups]
     note = f"{start} they are held out in {len(np.unique(groups)):,} stretches; {_OVERRIDE}"
