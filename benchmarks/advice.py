@@ -15,12 +15,12 @@ from typing import Any
 
 import numpy as np
 
-from featpick.advice.experience import USUAL
 from featpick.advice.knowledge import Knowledge
+from featpick.advice.meta_dataset import USUAL
+from featpick.advice.meta_features import MetaFeatures
 from featpick.advice.paper import paper_rule
 from featpick.advice.recipes import Recipe
 from featpick.advice.recommend import recommend
-from featpick.advice.traits import Traits
 from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
 from featpick.execution import workers
@@ -74,7 +74,9 @@ def score_table(bench: Bench, model: str, contenders: list[str]) -> dict[str, fl
     for X, y, k in bench.folds:
         advice = recommend(X, y, model=model, k=k, screen=False, knowledge=knowledge)
         first = advice.ranking[0]
-        picks = {name: known.recipes[r] for name, r in choices(known, Traits(**advice.traits), model).items()}
+        picks = {
+            name: known.recipes[r] for name, r in choices(known, MetaFeatures(**advice.traits), model).items()
+        }
         picks[ADVICE] = next(
             recipe.name
             for recipe in map(Recipe.named, known.recipes)

@@ -22,10 +22,10 @@ import featpick
 from benchmarks.interfaces import inputs
 from benchmarks.reading import best_seconds
 from featpick.cli import main as command
-from featpick.data.prepare import prepare
 from featpick.execution import workers
 from featpick.io import open_table
 from featpick.measures.profile import profile_of
+from featpick.screening.prepare import prepare
 
 KINDS = ("small", "wide", "tall", "nominal polars", "gappy", "40 classes", "sparse")
 CHOOSING = ["-k", "10", "--model", "linear"]

@@ -9,9 +9,9 @@ from scipy.special import expit
 
 import featpick
 from featpick.data.dataset import Dataset
-from featpick.evaluation.estimators import fit_and_predict, reference_model
-from featpick.evaluation.metrics import Metric
-from featpick.evaluation.splits import Split
+from featpick.models.estimator import fit_and_predict, reference_model
+from featpick.validation.metrics import Metric
+from featpick.validation.splits import Split
 
 FRESH_ROWS = 10_000
 NOISE_KINDS = ("plain", "plain", "grouped", "time-ordered")

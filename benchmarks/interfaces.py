@@ -15,8 +15,8 @@ from scipy import sparse
 import featpick
 from benchmarks.tables import generated
 from featpick.data.dataset import Dataset
-from featpick.data.design import design
 from featpick.selectors.registry import registry
+from featpick.stats.design import design
 
 
 def inputs():

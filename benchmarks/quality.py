@@ -25,8 +25,8 @@ from sklearn.preprocessing import StandardScaler, scale
 import featpick
 from featpick.advice.knowledge import Knowledge
 from featpick.data.dataset import Dataset
-from featpick.evaluation.estimators import fit_and_predict
-from featpick.evaluation.splits import Split
+from featpick.models.estimator import fit_and_predict
+from featpick.validation.splits import Split
 
 MOST_ROWS = 1500
 

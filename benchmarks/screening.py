@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 
 from featpick.data.dataset import Dataset
-from featpick.data.screening import Screening, screen
+from featpick.screening import Screening, screen
 
 SHAPES = ((1_000, 50), (200, 20_000), (200_000, 50))
 

@@ -18,11 +18,11 @@ _HOMES = {
     "recommend": "advice.recommend",
     "Recommendation": "advice.recommendation",
     "Knowledge": "advice.knowledge",
-    "AutoSelector": "auto.selector",
-    "select": "auto.select",
-    "Result": "auto.result",
-    "compare": "auto.compare",
-    "Comparison": "auto.compare",
+    "AutoSelector": "api.selector",
+    "select": "api.select",
+    "Result": "api.result",
+    "compare": "api.compare",
+    "Comparison": "api.compare",
 }
 
 

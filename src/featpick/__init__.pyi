@@ -2,11 +2,11 @@
 from featpick.advice.knowledge import Knowledge as Knowledge
 from featpick.advice.recommend import recommend as recommend
 from featpick.advice.recommendation import Recommendation as Recommendation
-from featpick.auto.compare import Comparison as Comparison
-from featpick.auto.compare import compare as compare
-from featpick.auto.result import Result as Result
-from featpick.auto.select import select as select
-from featpick.auto.selector import AutoSelector as AutoSelector
+from featpick.api.compare import Comparison as Comparison
+from featpick.api.compare import compare as compare
+from featpick.api.result import Result as Result
+from featpick.api.select import select as select
+from featpick.api.selector import AutoSelector as AutoSelector
 from featpick.errors import InputError as InputError
 from featpick.io.reading import read_table as read_table
 from featpick.measures.calibration import Calibration as Calibration

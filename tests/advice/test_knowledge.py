@@ -8,9 +8,9 @@ from sklearn.datasets import load_diabetes, load_digits, load_wine
 
 from featpick import InputError, Knowledge
 from featpick.advice import cost
-from featpick.advice.entrants import MOST_ENTRANTS, entrants
+from featpick.advice.candidates import MOST_CANDIDATES, candidates
+from featpick.advice.meta_features import MetaFeatures, measure_meta_features
 from featpick.advice.recipes import recipe_names
-from featpick.advice.traits import Traits, measure_traits
 from featpick.data.dataset import Dataset
 
 SHIPPED = Knowledge.shipped()
@@ -65,14 +65,14 @@ def test_landmarks_agree_with_plain_least_squares(rng):
     leaders, picks = sorted(range(16), key=lambda j: -explained([j]))[:4], []
     for _ in range(4):
         picks.append(max(set(range(16)) - set(picks), key=lambda j: explained([*picks, j])))
-    traits = measure_traits(Dataset.of(X, y))
+    traits = measure_meta_features(Dataset.of(X, y))
     assert traits.best == pytest.approx(explained([0]))
     assert traits.leaders == pytest.approx(explained(leaders), abs=0.015)
     cut = (explained(picks) - explained(leaders)) / (1 - explained(leaders))
     assert cut - 0.05 < traits.search_gain < cut
     assert traits.correlation == pytest.approx(np.abs(np.corrcoef(X.T))[np.triu_indices(16, 1)].mean())
-    assert traits.bends < 0.03 < 0.5 < measure_traits(Dataset.of(X, np.abs(X[:, 5]))).bends
-    assert measure_traits(Dataset.of(7 * X[:, ::-1] + 3, -y)) == pytest.approx(traits)
+    assert traits.bends < 0.03 < 0.5 < measure_meta_features(Dataset.of(X, np.abs(X[:, 5]))).bends
+    assert measure_meta_features(Dataset.of(7 * X[:, ::-1] + 3, -y)) == pytest.approx(traits)
 
 
 def planted(winner):
@@ -83,7 +83,7 @@ def planted(winner):
 
 
 def test_a_real_trend_is_followed():
-    overlap = KNOWN.traits[:, Traits._fields.index("overlap")]
+    overlap = KNOWN.traits[:, MetaFeatures._fields.index("overlap")]
     known = planted(overlap > np.median(overlap))
     for i, recipe in ((overlap.argmax(), 0), (overlap.argmin(), 1)):
         others = known.without({known.families[i]})
@@ -101,9 +101,9 @@ def test_noise_is_shrunk_toward_the_best_fixed_method(rng):
 def test_a_field_is_small_diverse_and_blind_to_the_clock(kind, load, monkeypatch):
     monkeypatch.setattr(cost, "timeit", None)
     cost.machine_pace.cache_clear()
-    field = entrants(Dataset.of(*load(return_X_y=True)), kind, seed=3)
+    field = candidates(Dataset.of(*load(return_X_y=True)), kind, seed=3)
     keys = [entrant.key for entrant in field]
-    assert 4 <= len(set(keys)) == len(keys) <= MOST_ENTRANTS
+    assert 4 <= len(set(keys)) == len(keys) <= MOST_CANDIDATES
     assert field[keys.index("forest_importance")].selector.get_params()["random_state"] == 3
     assert "relieff" in keys or kind in ("naive_bayes", "linear")
     shortfalls = [entrant.shortfall for entrant in field]
@@ -115,8 +115,8 @@ def test_the_field_follows_the_knowledge():
     shortfalls = np.full_like(KNOWN.shortfalls, 5)
     shortfalls[..., KNOWN.recipes.index("gain_ratio")] = 0
     own = replace(SHIPPED, tasks={"classification": replace(KNOWN, shortfalls=shortfalls)})
-    assert entrants(Dataset.of(*load_wine(return_X_y=True)), "linear", 0, own)[0].key == "gain_ratio"
-    assert entrants(Dataset.of(load_wine().data), "linear", 0, own)[0].key == "reconstruction"
+    assert candidates(Dataset.of(*load_wine(return_X_y=True)), "linear", 0, own)[0].key == "gain_ratio"
+    assert candidates(Dataset.of(load_wine().data), "linear", 0, own)[0].key == "reconstruction"
 
 
 @pytest.mark.parametrize("damage", [{"pace": 0}, {"tables": []}, {"models": list("abcd")}])

@@ -10,9 +10,9 @@ import pytest
 from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
 
-from featpick.data.prepare import prepare
 from featpick.data.sources import SparseSource
 from featpick.io import SparseTable, limits, open_table
+from featpick.screening.prepare import prepare
 
 QUICK = "-k 2 --method f_test --model linear"
 

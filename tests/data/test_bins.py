@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from featpick.data.bins import level_codes, mdl_bins, quantile_bins, target_labels, width_bins
 from featpick.data.dataset import Dataset
-from featpick.data.information import Tables
+from featpick.stats.bins import level_codes, mdl_bins, quantile_bins, target_labels, width_bins
+from featpick.stats.information import Tables
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from featpick import InputError
 from featpick.data.dataset import Dataset, shared
-from featpick.data.design import design
+from featpick.stats.design import design
 
 X, y = np.arange(24.0).reshape(6, 4), np.array([0, 1, 0, 1, 0, 1])
 

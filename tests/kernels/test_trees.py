@@ -3,9 +3,9 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 from featpick.data.dataset import Dataset
-from featpick.evaluation.forest import tree_sample
 from featpick.kernels.forest import grow_trees
-from tests.evaluation.problems import planted
+from featpick.models.trees import tree_sample
+from tests.models.problems import planted
 
 
 def grow(sample, draws, held_out):

@@ -5,9 +5,9 @@ import polars as pl
 import pytest
 
 from featpick import AutoSelector, InputError, compare, profile, select
-from featpick.data.census import bring_in
 from featpick.io import LazyTable, ReadOptions, open_table, write_table
 from featpick.memory import as_bytes, capped
+from featpick.stats.census import bring_in
 
 N_ROWS, SMALL = 60_000, "8MiB"
 QUICK = {"model": "linear", "memory": SMALL}

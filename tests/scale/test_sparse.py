@@ -8,12 +8,12 @@ from scipy import sparse
 
 from featpick import MRMR, InputError, profile
 from featpick.data import sparse as packing
-from featpick.data.bins import mdl_bins, quantile_bins, width_bins
 from featpick.data.dataset import Dataset
-from featpick.data.screening import screen
 from featpick.measures import spectrum
 from featpick.memory import capped
+from featpick.screening import screen
 from featpick.selectors.registry import registry
+from featpick.stats.bins import mdl_bins, quantile_bins, width_bins
 
 LEAN = [key for key, selector in registry().items() if selector.method.stays_sparse]
 

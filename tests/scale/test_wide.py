@@ -5,10 +5,10 @@ import pytest
 from scipy import sparse
 
 from featpick import AutoSelector, compare, select
-from featpick.auto.verify import Verifier
+from featpick.api.verify import Verifier
 from featpick.data import sparse as packing
 from featpick.data.dataset import Dataset
-from featpick.data.evidence import count_discoveries, evidence
+from featpick.stats.evidence import count_discoveries, evidence
 
 
 @pytest.fixture
@@ -54,9 +54,9 @@ def test_no_shortlist_sees_the_test_rows(all_large, rng):
 @pytest.mark.parametrize("role", ["groups", "time"])
 def test_nor_the_rows_that_give_them_away(all_large, rng, monkeypatch, role):
     seen, labels = [], np.arange(600) // 10
-    monkeypatch.setattr("featpick.auto.verify.MOST_ROWS", 100)
+    monkeypatch.setattr("featpick.api.verify.MOST_ROWS", 100)
     monkeypatch.setattr(
-        "featpick.auto.shortlist.evidence", lambda data: seen.append(data.rows) or np.zeros(2100)
+        "featpick.search.shortlist.evidence", lambda data: seen.append(data.rows) or np.zeros(2100)
     )
     selector, roles = AutoSelector(screen=False), {"groups": None, "time": None, role: labels}
     prepared = selector.prepare(rng.normal(size=(600, 2100)), np.arange(600) % 2, sample_weight=None, **roles)

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from featpick import CFS, FCBF, CFSThenRank, InfoGain
-from featpick.data.bins import mdl_bins
 from featpick.data.dataset import Dataset
+from featpick.stats.bins import mdl_bins
 from tests.plain_information import uncertainty
 
 

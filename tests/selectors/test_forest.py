@@ -3,7 +3,7 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 
 from featpick import Boruta, ForestImportance, InputError
-from tests.evaluation.problems import planted
+from tests.models.problems import planted
 
 
 def test_impurity_importances_are_close_to_scikit_learns(rng):

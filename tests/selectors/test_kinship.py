@@ -5,7 +5,7 @@ import pytest
 
 from featpick import Boruta, ForestImportance, LinearForward, MultiSURF, ReliefF
 from featpick.data.dataset import Dataset
-from featpick.evaluation.sampling import as_unweighted
+from featpick.data.sampling import as_unweighted
 from featpick.selectors.kinship import shuffle, without_copies
 
 N_ROWS = 600

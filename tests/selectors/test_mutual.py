@@ -4,11 +4,11 @@ import pytest
 from scipy.stats.contingency import association
 
 from featpick import CMIM, JMI, JMIM, MRMR, FTest, InputError
-from featpick.data.bins import quantile_bins
-from featpick.data.conditional import Conditions, coded
 from featpick.data.dataset import Dataset
-from featpick.data.overlap import overlaps
 from featpick.kernels.counting import chance_information
+from featpick.stats.bins import quantile_bins
+from featpick.stats.conditional import Conditions, coded
+from featpick.stats.overlap import overlaps
 from tests.plain_information import conditional_information, information
 
 GREEDY = [MRMR, JMI, JMIM, CMIM]

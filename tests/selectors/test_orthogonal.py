@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from featpick.data.dataset import Dataset
-from featpick.data.design import design
 from featpick.selectors.orthogonal import OrthogonalForward, Reconstruction
+from featpick.stats.design import design
 
 
 def explained(predictors, target):

@@ -5,7 +5,7 @@ from scipy import stats
 
 from featpick import ChiSquared, FTest
 from featpick.data.dataset import Dataset
-from featpick.data.variance import moments
+from featpick.stats.variance import moments
 
 
 def anova(values, groups):

@@ -7,7 +7,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import scale
 
 from featpick import LinearForward
-from tests.evaluation.problems import planted
+from tests.models.problems import planted
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,11 @@ from sklearn.datasets import load_diabetes, load_wine
 
 import featpick
 from featpick import study
-from featpick.advice.cost import Job, Workload
-from featpick.advice.traits import Traits
+from featpick.advice.meta_features import MetaFeatures
+from featpick.advice.runtime import Job, Workload
+from featpick.study.runtimes import fit_tariffs
 from featpick.study.statistics import estimate, friedman
 from featpick.study.store import Store
-from featpick.study.tariffs import fit_tariffs
 from featpick.study.trees import winner_tree, winners
 from featpick.study.worth import gap_closed
 
@@ -91,7 +91,7 @@ def test_prices_extrapolate(rng):
 
     shapes = zip(*(rng.integers(10, most, 80).tolist() for most in (5000, 500, 40)), strict=True)
     loads = [Workload(n, d, 0, d, 2, k, False) for n, d, k in shapes]
-    traits = Traits(*np.ones(len(Traits._fields)))
+    traits = MetaFeatures(*np.ones(len(MetaFeatures._fields)))
     runs = pl.DataFrame(
         [traits._asdict() | load._asdict() | {"method": "m", "seconds": cost(load)} for load in loads]
     )

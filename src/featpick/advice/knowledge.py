@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from featpick.advice.cost import Job, Tariff, Workload
-from featpick.advice.experience import SIZES, Experience
+from featpick.advice.meta_dataset import SIZES, MetaDataset
+from featpick.advice.meta_features import MetaFeatures
 from featpick.advice.recipes import recipe_names
-from featpick.advice.traits import Traits
+from featpick.advice.runtime import Job, RuntimeModel, Workload
 from featpick.errors import InputError
 from featpick.io import atomic_write
 
@@ -30,8 +30,8 @@ class Knowledge:
 
     Attributes
     ----------
-    tasks : dict of str to Experience
-    tariffs : dict of str to Tariff
+    tasks : dict of str to MetaDataset
+    tariffs : dict of str to RuntimeModel
         What each recipe's time depends on.
     pace : float
         The `machine_pace` of the machine that was timed.
@@ -43,8 +43,8 @@ class Knowledge:
     (True, False)
     """
 
-    tasks: dict[str, Experience]
-    tariffs: dict[str, Tariff]
+    tasks: dict[str, MetaDataset]
+    tariffs: dict[str, RuntimeModel]
     pace: float
 
     def __repr__(self) -> str:
@@ -104,7 +104,7 @@ class Knowledge:
         tasks = {task: _as_plain(known) for task, known in self.tasks.items()}
         plain = {
             "format": FORMAT,
-            "traits": Traits._fields,
+            "traits": MetaFeatures._fields,
             "pace": self.pace,
             "tariffs": self.tariffs,
             "tasks": tasks,
@@ -115,7 +115,7 @@ class Knowledge:
             )
 
 
-def _as_plain(known: Experience) -> dict[str, Any]:
+def _as_plain(known: MetaDataset) -> dict[str, Any]:
     tables = [
         {
             "name": known.names[i],
@@ -138,7 +138,7 @@ def _as_plain(known: Experience) -> dict[str, Any]:
 def _load(text: bytes, name: str) -> Knowledge:
     try:
         plain = json.loads(text)
-        if plain["format"] == FORMAT and tuple(plain["traits"]) == Traits._fields:
+        if plain["format"] == FORMAT and tuple(plain["traits"]) == MetaFeatures._fields:
             return _parse(plain)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{name!r} is not a knowledge file that `featpick study learn` wrote.") from error
@@ -156,18 +156,18 @@ def _parse(plain: dict[str, Any]) -> Knowledge:
             raise ValueError("unknown methods or undefined figures")
         if len(tables) < FEWEST_TABLES or "linear" not in models:
             raise ValueError("too few tables or unknown models")
-        tasks[task] = Experience(
+        tasks[task] = MetaDataset(
             tuple(table["name"] for table in tables),
             tuple(table["family"] for table in tables),
             mvs,
-            traits.reshape(len(tables), len(Traits._fields)),
+            traits.reshape(len(tables), len(MetaFeatures._fields)),
             models,
             recipes,
             shortfalls.reshape(len(tables), len(models), len(SIZES), len(recipes)) / _STEPS_A_POINT,
             float(entry["loss_a_point"]),
         )
-    tariffs = {name: Tariff(*tariff) for name, tariff in plain["tariffs"].items()}
-    trial = Job.of(Workload(1, 1, 0, 1, 0, 1, False), Traits(*np.ones(len(Traits._fields))))
+    tariffs = {name: RuntimeModel(*tariff) for name, tariff in plain["tariffs"].items()}
+    trial = Job.of(Workload(1, 1, 0, 1, 0, 1, False), MetaFeatures(*np.ones(len(MetaFeatures._fields))))
     if not all(tariffs[name].seconds(trial) >= 0 for known in tasks.values() for name in known.recipes):
         raise ValueError("undefined prices")
     if not 0 < plain["pace"] < np.inf:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from featpick.advice.experience import USUAL, Experience
+from featpick.advice.meta_dataset import USUAL, MetaDataset
+from featpick.advice.meta_features import LOGARITHMIC, MetaFeatures
 from featpick.advice.recipes import Recipe, studied_sizes
-from featpick.advice.traits import LOGARITHMIC, Traits
 from featpick.arrays import Floats
 from featpick.phrases import capital
 
@@ -31,7 +31,7 @@ _N_NEIGHBOURS = 20
 _FAR_BEYOND = 2.0
 
 
-def reasons(known: Experience, traits: Traits, kind: str, task: str) -> list[tuple[str, ...]]:
+def reasons(known: MetaDataset, traits: MetaFeatures, kind: str, task: str) -> list[tuple[str, ...]]:
     """Return each recipe's reasons: its nature, the trait most for it and most against it, and its record."""
     typical, results = np.median(known.traits, axis=0), known.results(kind)[:, USUAL]
 
@@ -62,11 +62,11 @@ def reasons(known: Experience, traits: Traits, kind: str, task: str) -> list[tup
     return said
 
 
-def unfamiliar(known: Experience, traits: Traits, task: str) -> tuple[str, ...]:
+def unfamiliar(known: MetaDataset, traits: MetaFeatures, task: str) -> tuple[str, ...]:
     """Say how a table is unlike those of the study. Those were sampled, so a larger size is no news."""
     sentences = []
     low, high = known.traits.min(axis=0), known.traits.max(axis=0)
-    for t, name in enumerate(Traits._fields):
+    for t, name in enumerate(MetaFeatures._fields):
         if name in LOGARITHMIC:
             ceiling = high[t] * (50 if name in ("rows", "columns") else _FAR_BEYOND)
             beyond = not low[t] / _FAR_BEYOND <= traits[t] <= ceiling
@@ -81,8 +81,8 @@ def unfamiliar(known: Experience, traits: Traits, task: str) -> tuple[str, ...]:
     return tuple(sentences)
 
 
-def _fact(traits: Traits, t: int, task: str) -> tuple[str, str]:
-    wording, spec = _WORDING[Traits._fields[t]]
+def _fact(traits: MetaFeatures, t: int, task: str) -> tuple[str, str]:
+    wording, spec = _WORDING[MetaFeatures._fields[t]]
     target = "the table" if task == "unsupervised" else "the target"
     k = studied_sizes(int(traits.columns))["usual"]
     return wording.format(format(traits[t], spec), k=k, target=target), spec

@@ -7,22 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from featpick.advice.cost import Job, Workload, machine_pace
-from featpick.advice.experience import SIZES, USUAL, Experience
 from featpick.advice.knowledge import Knowledge
+from featpick.advice.meta_dataset import SIZES, USUAL, MetaDataset
+from featpick.advice.meta_features import MetaFeatures, measure_meta_features
 from featpick.advice.paper import paper_rule
 from featpick.advice.reasons import reasons, unfamiliar
 from featpick.advice.recipes import BASELINE, Recipe, studied_sizes
 from featpick.advice.recommendation import Advice, Recommendation, SimilarTable
+from featpick.advice.runtime import Job, Workload, machine_pace
 from featpick.advice.screened import outfitter
-from featpick.advice.traits import Traits, measure_traits
 from featpick.data.dataset import Dataset
-from featpick.data.prepare import prepare
+from featpick.data.sampling import as_seed, as_unweighted
 from featpick.errors import InputError
-from featpick.evaluation.models import kind_of
-from featpick.evaluation.sampling import as_seed, as_unweighted
 from featpick.execution import workers
 from featpick.memory import capped
+from featpick.models.blend import kind_of
+from featpick.screening.prepare import prepare
 from featpick.selectors.base import ColumnSelector, count_to_keep
 
 METRICS = {"classification": "balanced_accuracy", "regression": "r2", "unsupervised": "reconstruction_r2"}
@@ -96,7 +96,7 @@ def recommend(
         prepared.require_candidates()
         data = as_unweighted(prepared.candidates)
         kind, used = kind_of(model, data.task), given.covering(data.task)
-        known, traits, rule = used.tasks[data.task], measure_traits(data), paper_rule(data, seed)
+        known, traits, rule = used.tasks[data.task], measure_meta_features(data), paper_rule(data, seed)
         count = None if k is None else min(data.n_columns, count_to_keep(k, prepared.data.n_columns))
         sizes = _sizes(data.n_columns, count, size_weight)
         sizes = {size: max(n_kept, prepared.n_fixed) for size, n_kept in sizes.items()}
@@ -154,7 +154,7 @@ def _sizes(n_columns: int, k: int | None, size_weight: float | None) -> dict[str
 def _entries(
     knowledge: Knowledge,
     data: Dataset,
-    traits: Traits,
+    traits: MetaFeatures,
     kind: str,
     sizes: dict[str, int],
     build: Callable[[Recipe], ColumnSelector],
@@ -175,11 +175,14 @@ def _entries(
     return entries
 
 
-def _similar(known: Experience, traits: Traits, kind: str) -> tuple[SimilarTable, ...]:
+def _similar(known: MetaDataset, traits: MetaFeatures, kind: str) -> tuple[SimilarTable, ...]:
     distances, results = known.distances(traits), known.results(kind)[:, USUAL]
     by_family: dict[str, SimilarTable] = {}
     for i in np.argsort(distances, kind="stable"):
-        its, best = Traits(*known.traits[i]), Recipe.named(known.recipes[results[i].argmin()]).method.key
+        its, best = (
+            MetaFeatures(*known.traits[i]),
+            Recipe.named(known.recipes[results[i].argmin()]).method.key,
+        )
         table = SimilarTable(known.names[i], int(its.rows), int(its.columns), float(distances[i]), best)
         by_family.setdefault(known.families[i], table)
         if len(by_family) == _N_SIMILAR:

@@ -10,13 +10,13 @@ import numpy as np
 from sklearn.base import clone
 
 from featpick.data.column import as_array
-from featpick.data.prepare import Prepared, prepare
-from featpick.data.screening import Finding
+from featpick.data.sampling import as_unweighted
 from featpick.data.sources import DenseSource
 from featpick.data.table import column_names, is_lazy, is_named_sparse
 from featpick.errors import InputError
-from featpick.evaluation.sampling import as_unweighted
 from featpick.execution import workers
+from featpick.screening import Finding
+from featpick.screening.prepare import Prepared, prepare
 from featpick.selectors.base import ColumnSelector, Selector, best_first, count_to_keep
 
 

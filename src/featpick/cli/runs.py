@@ -5,20 +5,20 @@ from dataclasses import asdict, replace
 from typing import Any
 
 import featpick
-from featpick.auto.result import Result, as_json
+from featpick.api.result import Result, as_json
 from featpick.cli.columns import many_columns, names_of
 from featpick.cli.job import Job
 from featpick.cli.options import Choosing, Wishes, Writing, as_size, changed
 from featpick.cli.output import note, present, print_json, show, write_columns
 from featpick.cli.progress import Watch
 from featpick.cli.saved import SavedChoice
-from featpick.data.prepare import prepare
-from featpick.data.screening import IDENTIFYING
-from featpick.evaluation.sampling import as_seed
+from featpick.data.sampling import as_seed
 from featpick.execution import workers
 from featpick.measures.profile import profile_of
 from featpick.report.document import Origin, Table
 from featpick.report.python_lines import Source, call
+from featpick.screening import IDENTIFYING
+from featpick.screening.prepare import prepare
 from featpick.selectors.registry import registry
 
 
@@ -96,7 +96,10 @@ def _profile_origin(job: Job, correlation: str) -> Origin:
         "census": Source("screened.census"),
     }
     return job.origin(
-        ["from featpick.data.prepare import prepare", "from featpick.measures.profile import profile_of"],
+        [
+            "from featpick.screening.prepare import prepare",
+            "from featpick.measures.profile import profile_of",
+        ],
         call("screened = prepare", [Source("table"), job.roles.target], _screening(job)),
         call("result = profile_of", [Source("screened.candidates")], options),
     )

@@ -12,7 +12,7 @@ from featpick.data.cache import Cache
 from featpick.data.column import ColumnType, as_written
 from featpick.data.sources import excerpt
 from featpick.data.table import Table, as_table
-from featpick.data.target import Target, Task, as_target, as_vector, require_same_order
+from featpick.data.target import Target, as_target, as_vector, require_same_order
 from featpick.errors import InputError
 from featpick.execution import spans
 from featpick.memory import cap, require
@@ -112,8 +112,12 @@ class Dataset:
         return len(self.columns)
 
     @property
-    def task(self) -> Task:
+    def task(self) -> str:
         return self.target.task
+
+    @property
+    def supervised(self) -> bool:
+        return self.target.supervised
 
     @property
     def y(self) -> Array:

@@ -1,15 +1,16 @@
-"""What is to be predicted, and which kind of task that makes."""
+"""What is to be predicted. Each kind of target is a class, and the other layers ask it rather than its name."""
 
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any, Literal, get_args
+from typing import Any, ClassVar, Literal, Self, get_args
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from featpick.arrays import Array, Ints, Mask
+from featpick.arrays import Array, Floats, Ints, Mask
 from featpick.data.column import Column, as_array, as_column
 from featpick.errors import InputError, unknown_name
+from featpick.kernels.binning import quantile_cuts
 
 Task = Literal["classification", "regression", "unsupervised"]
 Scale = Literal["original", "log", "rank"]
@@ -19,28 +20,107 @@ MOST_NUMBERED_CLASSES = 20
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """Class numbers (int32, indexing the sorted ``classes``) or regression values (float64)."""
+    """An outcome with one number a row. A kind of target overrides what it does not share with numbers."""
 
-    task: Task
     values: Array
-    classes: tuple[Any, ...] = ()
     reason: str = ""
+    """Why it is taken for this kind."""
+    classes: tuple[Any, ...] = ()
     scale: Scale = "original"
     original: Array | None = None
     """The user's own numbers, if ``values`` are on another scale."""
 
-    def take(self, rows: Ints) -> "Target":
-        return replace(
-            self, values=self.values[rows], original=None if self.original is None else self.original[rows]
-        )
+    task: ClassVar[str]
+    supervised: ClassVar[bool] = True
 
-    def restored(self) -> "Target":
+    @property
+    def default_scoring(self) -> str:
+        return "r2"
+
+    def take(self, rows: Ints) -> Self:
+        original = None if self.original is None else self.original[rows]
+        return replace(self, values=self.values[rows], original=original)
+
+    def restored(self) -> Self:
         """Return the target in the user's own units."""
-        return (
-            self
-            if self.original is None
-            else replace(self, values=self.original, scale="original", original=None)
-        )
+        if self.original is None:
+            return self
+        return replace(self, values=self.original, scale="original", original=None)
+
+    def matrix(self) -> Floats:
+        """Return what a least-squares model predicts, shape (n_outputs, n_rows)."""
+        return ((self.values - self.values.mean()) / (self.values.std() or 1))[None]
+
+    def contrasts(self) -> Floats:
+        """Return the `matrix` without the outputs that say nothing on these rows, or repeat another."""
+        return self.matrix()
+
+    def from_matrix(self, predictions: Floats) -> Floats:
+        """Turn predictions of the `matrix` into predictions of the target."""
+        return predictions * (self.values.std() or 1) + self.values.mean()
+
+    def labels(self) -> tuple[Ints, int]:
+        """Return a label for each row and their number, for methods that count. Numbers are cut at quantiles."""
+        size, n_bins = np.empty(1, np.int64), int(np.clip(len(self.values) ** (1 / 3) / 2, 2, 8))
+        cuts = quantile_cuts(np.sort(self.values)[None], n_bins, size, 0)
+        return np.searchsorted(cuts[0, : size[0] - 1], self.values).astype(np.int32), int(size[0])
+
+    def strata(self, n_folds: int) -> Ints:
+        """Number the sets of rows that folds should share evenly, the most urgent first."""
+        return np.argsort(np.argsort(self.values, kind="stable")) // (4 * n_folds)
+
+    def null_predictions(self, weights: Floats) -> list[Floats]:
+        """Return the constant predictions that a model without features might make."""
+        return [np.array([np.average(self.values, weights=weights)]), np.array([np.median(self.values)])]
+
+
+class Numbers(Target):
+    """``values`` are float64."""
+
+    task = "regression"
+
+
+class Classes(Target):
+    """``values`` are int32, and index the sorted ``classes``."""
+
+    task = "classification"
+
+    @property
+    def default_scoring(self) -> str:
+        return "roc_auc" if len(self.classes) == 2 else "balanced_accuracy"
+
+    def matrix(self) -> Floats:
+        return (self.values == np.arange(len(self.classes))[:, None]).astype(np.float64)
+
+    def contrasts(self) -> Floats:
+        present = np.flatnonzero(np.bincount(self.values))
+        return (self.values == (present[-1:] if len(present) <= 2 else present)[:, None]).astype(np.float64)
+
+    def from_matrix(self, predictions: Floats) -> Floats:
+        return predictions
+
+    def labels(self) -> tuple[Ints, int]:
+        return self.values, len(self.classes)
+
+    def strata(self, n_folds: int) -> Ints:
+        return np.argsort(np.argsort(np.bincount(self.values), kind="stable"))[self.values]
+
+    def null_predictions(self, weights: Floats) -> list[Floats]:
+        return [np.bincount(self.values, weights, len(self.classes)) / weights.sum()]
+
+
+class NoTarget(Target):
+    """The table itself is to be rebuilt. ``values`` are all 0."""
+
+    task = "unsupervised"
+    supervised = False
+
+    @property
+    def default_scoring(self) -> str:
+        return "reconstruction_r2"
+
+    def strata(self, n_folds: int) -> Ints:
+        return np.zeros(len(self.values), np.intp)
 
 
 def as_vector(cells: Any, name: str, n_rows: int) -> Column:
@@ -84,7 +164,7 @@ def as_target(y: Any, n_rows: int, task: str | None) -> tuple[Target, Mask]:
     if y is None or task == "unsupervised":
         if task not in (None, "unsupervised"):
             raise InputError(f"A {task} task needs a target.")
-        return Target("unsupervised", np.zeros(n_rows), reason="there is no target"), np.ones(n_rows, bool)
+        return NoTarget(np.zeros(n_rows), "there is no target"), np.ones(n_rows, bool)
     column = as_vector(y, "the target", n_rows)
     known = np.isfinite(column.values)
     values = column.values[known]
@@ -103,13 +183,13 @@ def as_target(y: Any, n_rows: int, task: str | None) -> tuple[Target, Mask]:
             raise InputError(
                 f"Regression needs numbers, but the target holds text such as {labels and labels[0]!r}."
             )
-        return Target("regression", values, reason=reason), known
+        return Numbers(values, reason), known
     if len(distinct) == len(values) > 2:
         raise InputError("Every row has a class of its own, so the target looks like an identifier.")
     labels = labels or _plain(distinct)
     order = sorted(range(len(labels)), key=lambda c: _place(labels[c]))
     codes = np.argsort(order).astype(np.int32)[np.searchsorted(distinct, values)]
-    return Target("classification", codes, tuple(labels[c] for c in order), reason), known
+    return Classes(codes, reason, tuple(labels[c] for c in order)), known
 
 
 def _place(label: Any) -> tuple[bool, Any]:

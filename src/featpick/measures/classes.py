@@ -6,13 +6,13 @@ from typing import TypeVar
 import numpy as np
 
 from featpick.arrays import Floats, Ints
-from featpick.data.association import Tile, walk_pairs
 from featpick.data.dataset import Dataset
 from featpick.execution import run
 from featpick.kernels.correlation import FEWEST_ROWS, known_sums
 from featpick.measures.figure import Figure, undefined
 from featpick.measures.mvs import FEWEST_ANCHORS, ratio_error, sample_anchors
 from featpick.measures.redundancy import anchor_sample
+from featpick.stats.association import Tile, walk_pairs
 
 Outcome = TypeVar("Outcome")
 

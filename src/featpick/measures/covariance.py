@@ -8,16 +8,16 @@ from scipy.linalg.lapack import dpotrf
 from scipy.special import chdtrc
 
 from featpick.arrays import Floats, Ints
-from featpick.data.association import measurable
 from featpick.data.dataset import Dataset
-from featpick.data.scaled import scaled_operator
-from featpick.data.shape import column_shape, standardised
 from featpick.data.sparse import is_packed
-from featpick.data.sums import add_up
 from featpick.execution import run, spans
 from featpick.measures.classes import class_views, each_class
 from featpick.measures.figure import Figure, undefined
 from featpick.phrases import counted
+from featpick.stats.association import measurable
+from featpick.stats.scaled import scaled_operator
+from featpick.stats.shape import column_shape, standardised
+from featpick.stats.sums import add_up
 
 LEVEL = 0.05
 # In units of the whole table's variance, a direction with less than this does not vary.

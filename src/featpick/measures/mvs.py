@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from featpick.arrays import Floats, Ints
-from featpick.data.association import Tile, measurable, walk_pairs
 from featpick.data.dataset import Dataset, shared
-from featpick.data.shape import column_shape
 from featpick.kernels.correlation import N_BINS, first_of_component, tally
 from featpick.measures.calibration import PAPER, Calibration
+from featpick.stats.association import Tile, measurable, walk_pairs
+from featpick.stats.shape import column_shape
 
 MOST_EXACT_COLUMNS = 20_000
 NEAR_DUPLICATE = 0.95

@@ -11,10 +11,8 @@ import numpy as np
 from featpick import execution
 from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
-from featpick.data.prepare import in_memory
-from featpick.data.shape import VERY_SKEWED, column_shape
+from featpick.data.sampling import as_seed
 from featpick.errors import InputError, unknown_name
-from featpick.evaluation.sampling import as_seed
 from featpick.measures.calibration import PAPER, Calibration, calibrate_counts
 from featpick.measures.classes import mean_correlation_figures
 from featpick.measures.columns import information_figures, shape_figures, symmetrical_uncertainty
@@ -29,9 +27,11 @@ from featpick.measures.signal import signal_figures
 from featpick.measures.size import class_sizes, size_figures, sparsity_ratio_figures
 from featpick.measures.spectrum import k_index_figures
 from featpick.memory import capped
+from featpick.screening.prepare import in_memory
+from featpick.stats.shape import VERY_SKEWED, column_shape
 
 if TYPE_CHECKING:
-    from featpick.data.census import Census
+    from featpick.stats.census import Census
 
 CORRELATIONS = ("pearson", "spearman")
 

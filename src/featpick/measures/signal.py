@@ -11,12 +11,12 @@ from functools import partial
 import numpy as np
 
 from featpick.arrays import Floats, Ints, Mask
-from featpick.data.bins import MANY_LEVELS
 from featpick.data.dataset import Dataset
-from featpick.data.design import design
 from featpick.execution import run
 from featpick.measures.figure import Figure, percent, undefined
 from featpick.measures.mvs import ratio_error
+from featpick.stats.bins import MANY_LEVELS
+from featpick.stats.design import design
 
 _KEYS = ("explained", "linear_share", "interaction_share")
 _FEWEST_ROWS = 40

@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
@@ -17,12 +18,11 @@ from featpick.arrays import Floats, Ints, Mask
 from featpick.data.column import as_array
 from featpick.data.dataset import Dataset
 from featpick.data.table import column_names, is_lazy, is_sparse
-from featpick.data.target import Task
 from featpick.errors import InputError, unknown_name
 from featpick.execution import workers
 
-SUPERVISED: tuple[Task, ...] = ("classification", "regression")
-ANY_TASK: tuple[Task, ...] = (*SUPERVISED, "unsupervised")
+SUPERVISED: tuple[str, ...] = ("classification", "regression")
+ANY_TASK: tuple[str, ...] = (*SUPERVISED, "unsupervised")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +39,7 @@ class Method:
     cost: str
     """How time grows with N rows, d columns and k picks."""
     paper: str = ""
-    tasks: tuple[Task, ...] = SUPERVISED
+    tasks: tuple[str, ...] = SUPERVISED
     uses_target: bool = True
     sees_redundancy: bool = False
     """It does not spend two picks on a column and its near copy."""
@@ -134,7 +134,7 @@ class ColumnSelector(SelectorMixin, BaseEstimator):
             return _by_names(X, self.get_feature_names_out().tolist())
         is_frame = nw.dependencies.is_into_dataframe(X)
         if is_frame and (target := getattr(self, "target_", None)) is not None and target in column_names(X):
-            from featpick.data.prepare import split_target
+            from featpick.screening.prepare import split_target
 
             X = split_target(X, target)[0]
         if not is_frame and not is_sparse(X):
@@ -217,8 +217,12 @@ class Selector(ColumnSelector):
             setattr(self, f"{name}_", value)
         return self
 
-    def rank(self, data: Dataset) -> Ranking:
-        """Run the method on a dataset, sharing its statistics. The selector itself does not change."""
+    def rank(self, data: Dataset, given: Sequence[int] = ()) -> Ranking:
+        """Run the method on a dataset, sharing its statistics. The selector itself does not change.
+
+        The columns at the positions ``given`` lead the order and count toward ``k``. A method that sees
+        redundancy ranks the others by what they add to those.
+        """
         if data.task not in self.method.tasks:
             name = type(self).__name__
             if data.task == "unsupervised":
@@ -226,6 +230,11 @@ class Selector(ColumnSelector):
             raise InputError(f"{name} has no meaning for {data.task}, and {data.target.reason}.")
         k = None if self.k is None else count_to_keep(self.k, data.n_columns)
         ranking = self._rank(data, k)
+        if len(given):
+            size = len(np.union1d(ranking.kept, given))
+            ranking = replace(
+                ranking, order=best_first(-1.0 * ranking.order.argsort(), picks=list(given)), size=size
+            )
         return replace(ranking, size=k or max(1, int(ranking.size)))
 
     @abstractmethod

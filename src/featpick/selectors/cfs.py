@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from featpick.arrays import Floats, Ints
-from featpick.data.bins import MANY_LEVELS
 from featpick.data.dataset import Dataset
-from featpick.data.information import Information, Missing, uncertainty_with
 from featpick.selectors.base import Method, Ranking, best_first
 from featpick.selectors.information import MDLSelector
+from featpick.stats.bins import MANY_LEVELS
+from featpick.stats.information import Information, Missing, uncertainty_with
 
 _QUEUE_LENGTH = 5
 _PATIENCE = 5

@@ -10,13 +10,13 @@ from scipy.special import bdtr
 
 from featpick.arrays import Floats, Ints, Mask
 from featpick.data.dataset import Dataset
+from featpick.data.sampling import as_seed, sample_rows
 from featpick.errors import InputError
-from featpick.evaluation.forest import draw_rows, grow_forest, tree_sample
-from featpick.evaluation.sampling import as_seed, sample_rows
-from featpick.evaluation.splits import Split, Splitter, TooFewRows
 from featpick.kernels.forest import Sample
+from featpick.models.trees import draw_rows, grow_forest, tree_sample
 from featpick.selectors.base import Method, Ranking, Selector, best_first, check_count
 from featpick.selectors.kinship import shuffle, without_copies
+from featpick.validation.splits import Split, Splitter, TooFewRows
 
 _MOST_ROWS = 20_000
 _DRAWN_SHARE = 0.632

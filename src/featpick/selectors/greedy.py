@@ -6,13 +6,13 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from featpick.arrays import Floats, Ints, Mask
-from featpick.data.conditional import Coded, Conditions
 from featpick.data.dataset import Dataset
-from featpick.data.overlap import overlaps
-from featpick.data.variance import f_tests
 from featpick.kernels.tails import log_chi2_tail
 from featpick.selectors.base import Ranking, best_first
 from featpick.selectors.significance import LEVEL
+from featpick.stats.conditional import Coded, Conditions
+from featpick.stats.overlap import overlaps
+from featpick.stats.variance import f_tests
 
 _LEAST_CORRELATION = 1e-3
 _NEAR_COPY = 0.9

@@ -6,11 +6,11 @@ from typing import get_args
 import numpy as np
 
 from featpick.arrays import Floats, Mask
-from featpick.data.bins import mdl_bins, target_labels
 from featpick.data.dataset import Dataset
-from featpick.data.evidence import count_discoveries, dependence
-from featpick.data.information import Information, Missing, Tables, information
 from featpick.selectors.base import Method, Ranking, Selector, best_first, check_choice
+from featpick.stats.bins import mdl_bins, target_labels
+from featpick.stats.evidence import count_discoveries, dependence
+from featpick.stats.information import Information, Missing, Tables, information
 
 _FALSE_DISCOVERIES = 0.05
 

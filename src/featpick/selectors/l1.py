@@ -8,11 +8,11 @@ import numpy as np
 
 from featpick.arrays import Floats, Mask
 from featpick.data.dataset import Dataset
-from featpick.data.design import design
 from featpick.kernels.path import extend_factor, logistic_residuals, next_event, reach, solve_factored
 from featpick.kernels.projection import SPENT
 from featpick.selectors.base import Method, Ranking, Selector, best_first
 from featpick.selectors.terms import target_rows, varying
+from featpick.stats.design import design
 
 _LAST_PENALTY = 1e-4  # As a share of the first. Separable classes have no fit at 0.
 _EXACT_REACH = 0.25

@@ -6,12 +6,12 @@ import numpy as np
 
 from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
-from featpick.data.design import design
 from featpick.execution import run, spans
 from featpick.kernels.neighbours import edge_spreads, nearest
 from featpick.selectors.base import ANY_TASK, Method, Ranking, Selector, best_first, check_count
 from featpick.selectors.neighbourhood import FEW_ROWS, draw_anchors, in_batches, symmetric
 from featpick.selectors.terms import balanced_terms, varying
+from featpick.stats.design import design
 
 _GRID = 2.0**16
 _BAND = 256

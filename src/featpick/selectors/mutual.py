@@ -2,12 +2,12 @@
 
 from typing import ClassVar, Literal, get_args
 
-from featpick.data.bins import Binning
-from featpick.data.conditional import coded
 from featpick.data.dataset import Dataset
 from featpick.selectors import greedy
 from featpick.selectors.base import Method, Ranking, check_choice
 from featpick.selectors.significance import BinnedSelector
+from featpick.stats.bins import Binning
+from featpick.stats.conditional import coded
 
 Form = Literal["information", "correlation"]
 

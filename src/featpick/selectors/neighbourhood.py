@@ -9,7 +9,7 @@ import numpy as np
 
 from featpick.arrays import Floats, Ints, Mask
 from featpick.data.dataset import Dataset, shared
-from featpick.evaluation.sampling import as_seed
+from featpick.data.sampling import as_seed
 from featpick.execution import run, spans
 from featpick.kernels.differences import TILE, UNIT, manhattan, quantise, weighted_differences
 from featpick.kernels.lanes import WIDTH

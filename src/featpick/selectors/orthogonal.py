@@ -7,11 +7,11 @@ from scipy.special import betaincc
 
 from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
-from featpick.data.design import design
 from featpick.execution import run, spans
 from featpick.kernels.projection import SPENT, column_gains, project_out, surprise
 from featpick.selectors.base import ANY_TASK, Method, Ranking, Selector, best_first
 from featpick.selectors.terms import balance, balanced_terms, check_share, first_best, target_rows, varying
+from featpick.stats.design import design
 
 _FALSE_ENTRY_RATE = 0.05
 _CELLS_A_TASK = 1 << 20

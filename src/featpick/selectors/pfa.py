@@ -5,10 +5,10 @@ from scipy.sparse import csr_array
 
 from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
-from featpick.data.design import design
 from featpick.execution import run, spans
 from featpick.selectors.base import ANY_TASK, Method, Ranking, Selector, best_first
 from featpick.selectors.terms import balanced_terms, check_share, first_best, varying
+from featpick.stats.design import design
 
 _MOST_ROUNDS = 30
 _PRODUCTS_A_TASK = 1 << 17

@@ -9,12 +9,12 @@ import numpy as np
 
 from featpick.arrays import Floats, Ints, Mask
 from featpick.data.dataset import Dataset
-from featpick.data.variance import f_tests
-from featpick.evaluation.sampling import as_seed
+from featpick.data.sampling import as_seed
 from featpick.kernels.lanes import WIDTH
 from featpick.kernels.neighbours import class_pairs, near_pairs, nearest
 from featpick.selectors.base import Method, Ranking, Selector, best_first, check_count
 from featpick.selectors.neighbourhood import Cells, draw_anchors, in_batches, relief_cells
+from featpick.stats.variance import f_tests
 
 _EVEN_CLASSES = 1.5
 _CHANCE_ANCHORS = 200

@@ -6,14 +6,14 @@ from typing import get_args
 import numpy as np
 
 from featpick.arrays import Floats
-from featpick.data.bins import Binning, target_labels, unsupervised_bins
 from featpick.data.dataset import Dataset, shared
-from featpick.data.evidence import count_discoveries
-from featpick.data.information import Tables
-from featpick.data.variance import Significance, f_tests
 from featpick.kernels.binning import MOST_BINS
 from featpick.kernels.tails import log_chi2_tail
 from featpick.selectors.base import Method, Ranking, Selector, best_first, check_choice, check_count
+from featpick.stats.bins import Binning, target_labels, unsupervised_bins
+from featpick.stats.evidence import count_discoveries
+from featpick.stats.information import Tables
+from featpick.stats.variance import Significance, f_tests
 
 LEVEL = 0.05
 _ROWS_A_CELL = 5

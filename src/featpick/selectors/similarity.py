@@ -5,12 +5,12 @@ from bisect import bisect_left
 import numpy as np
 
 from featpick.arrays import Ints
-from featpick.data.association import Tile, measurable, walk_pairs
 from featpick.data.dataset import Dataset
 from featpick.kernels.covering import cover
 from featpick.memory import require
 from featpick.selectors.base import ANY_TASK, Method, Ranking, Selector, best_first
 from featpick.selectors.terms import check_share
+from featpick.stats.association import Tile, measurable, walk_pairs
 
 _UNRELATED = 65_535
 

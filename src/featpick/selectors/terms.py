@@ -7,8 +7,8 @@ import numpy as np
 
 from featpick.arrays import Floats, Mask
 from featpick.data.dataset import Dataset, shared
-from featpick.data.design import design
 from featpick.errors import InputError
+from featpick.stats.design import design
 
 _TIE = 1e-9
 

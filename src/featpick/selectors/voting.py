@@ -8,8 +8,8 @@ from sklearn.base import clone
 
 from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
+from featpick.data.sampling import as_seed
 from featpick.errors import InputError
-from featpick.evaluation.sampling import as_seed
 from featpick.selectors.base import ANY_TASK, Method, Ranking, Selector, best_first
 from featpick.selectors.registry import lookup
 

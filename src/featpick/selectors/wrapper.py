@@ -7,16 +7,16 @@ import numpy as np
 
 from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
+from featpick.data.sampling import as_seed, sample_rows
 from featpick.errors import InputError
-from featpick.evaluation.least_squares import LeastSquares
-from featpick.evaluation.metrics import Metric
-from featpick.evaluation.models import kind_of, stand_in
-from featpick.evaluation.sampling import as_seed, sample_rows
-from featpick.evaluation.splits import Split, Splitter
-from featpick.evaluation.standin import Problem, StandIn, Stepwise, standard_error
 from featpick.execution import run, spans
+from featpick.models.blend import kind_of, stand_in
+from featpick.models.least_squares import LeastSquares
+from featpick.models.proxy import Problem, Proxy, Stepwise, standard_error
 from featpick.selectors.base import Method, Ranking, Selector, best_first, check_count
 from featpick.selectors.kinship import without_copies
+from featpick.validation.metrics import Metric
+from featpick.validation.splits import Split, Splitter
 
 _MOST_ROWS = 50_000
 _CELLS_A_BLOCK = 1 << 19
@@ -109,12 +109,12 @@ class LinearForward(Selector):
         picks, losses = (
             self._search(self._judge(problem.take(units=ranked), splits), k) if len(ranked) else ([], [])
         )
-        scores = -np.minimum(singly, singly[np.isfinite(singly)].max(initial=problem.chance_loss))
+        scores = -np.minimum(singly, singly[np.isfinite(singly)].max(initial=problem.null_loss))
         return Ranking(
             best_first(-singly, picks=ranked[picks]), scores, len(picks), {"losses": np.array(losses)}
         )
 
-    def _judge(self, problem: Problem, splits: list[Split]) -> StandIn:
+    def _judge(self, problem: Problem, splits: list[Split]) -> Proxy:
         evaluator = self.evaluator
         if evaluator == "auto":
             evaluator = "naive_bayes" if problem.data.task == "classification" else "linear"
@@ -127,7 +127,7 @@ class LinearForward(Selector):
             )
         return judge
 
-    def _search(self, judge: StandIn, k: int | None) -> tuple[list[int], list[float]]:
+    def _search(self, judge: Proxy, k: int | None) -> tuple[list[int], list[float]]:
         picks: list[int] = []
         losses: list[float] = []
         n_units = judge.problem.n_units
@@ -143,7 +143,7 @@ class LinearForward(Selector):
         return picks, losses
 
 
-def _helps(judge: StandIn, picks: list[int], best: int, n_tried: int) -> bool:
+def _helps(judge: Proxy, picks: list[int], best: int, n_tried: int) -> bool:
     """Whether the loss falls by more standard errors than the luckiest of so many useless columns gives."""
     falls = judge.losses(picks) - judge.losses([*picks, best])
     return bool(falls.mean() > math.sqrt(math.log(1 + n_tried)) * standard_error(falls))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from featpick.auto.result import as_json
+from featpick.api.result import as_json
 from featpick.rendering import Renderable
 
 FORMAT = 1

@@ -5,15 +5,15 @@ import os
 import numpy as np
 import polars as pl
 
-from featpick.advice.experience import SIZES, USUAL, Experience
 from featpick.advice.knowledge import FEWEST_TABLES, Knowledge
-from featpick.advice.traits import Traits
+from featpick.advice.meta_dataset import SIZES, USUAL, MetaDataset
+from featpick.advice.meta_features import MetaFeatures
 from featpick.arrays import Floats
 from featpick.errors import InputError
 from featpick.io import check_destination
+from featpick.study.runtimes import fit_tariffs, timed_runs
 from featpick.study.scores import MODELS
 from featpick.study.store import Store, records_in
-from featpick.study.tariffs import fit_tariffs, timed_runs
 
 # One catastrophe, such as an R² of -40 from an outlier, must not decide a mean.
 _WORST_SCORE, _WORST_LOSS = -25.0, 1.25
@@ -62,15 +62,15 @@ class Cells:
         self.scores = np.maximum(_filled(scores), _WORST_SCORE)
         self.losses = np.minimum(-_filled(-losses), _WORST_LOSS)
 
-    def experience(self) -> Experience:
+    def experience(self) -> MetaDataset:
         scores, losses = self.scores.mean(axis=-1), self.losses.mean(axis=-1)
         shortfalls = scores[:, :, USUAL].max(axis=-1)[..., None, None] - scores
         excess = losses[:, :, USUAL] - losses[:, :, USUAL].min(axis=-1, keepdims=True)
-        return Experience(
+        return MetaDataset(
             tuple(self.tables["table"]),
             tuple(self.tables["family"]),
             self.tables["mvs"].cast(pl.Float64).to_numpy(),
-            self.tables.select(Traits._fields).cast(pl.Float64).to_numpy(),
+            self.tables.select(MetaFeatures._fields).cast(pl.Float64).to_numpy(),
             self.models,
             self.recipes,
             shortfalls,

@@ -10,8 +10,8 @@ from featpick.study.goswami import reproduction_sections
 from featpick.study.learning import gather
 from featpick.study.oreski import oreski_sections
 from featpick.study.running import PARTS, failures_of
+from featpick.study.runtimes import timed_runs
 from featpick.study.store import Store
-from featpick.study.tariffs import timed_runs
 from featpick.study.worth import timing_section, worth_section
 
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import polars as pl
 
-from featpick.auto.clock import Progress
+from featpick.clock import Progress
 from featpick.errors import InputError, unknown_name
 from featpick.execution import scatter, workers
 from featpick.study.corpus import Source, find_sources

@@ -11,16 +11,16 @@ import numpy as np
 from featpick.advice.recipes import Recipe, recipe_names, studied_sizes
 from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
-from featpick.data.prepare import prepare
-from featpick.data.target import Target
+from featpick.data.target import NoTarget
 from featpick.errors import InputError
-from featpick.evaluation.forest import Forest
-from featpick.evaluation.metrics import Metric
-from featpick.evaluation.models import stand_in
-from featpick.evaluation.splits import Split, Splitter
-from featpick.evaluation.standin import Problem, StandIn
+from featpick.models.blend import stand_in
+from featpick.models.proxy import Problem, Proxy
+from featpick.models.trees import Forest
+from featpick.screening.prepare import prepare
 from featpick.study.corpus import Source, sample
 from featpick.study.settings import Settings
+from featpick.validation.metrics import Metric
+from featpick.validation.splits import Split, Splitter
 
 Row = dict[str, Any]
 
@@ -63,7 +63,7 @@ def with_common_classes(data: Dataset, settings: Settings) -> Dataset:
 
 
 def without_target(data: Dataset) -> Dataset:
-    return replace(data.take(), target=Target("unsupervised", np.zeros(data.n_rows)))
+    return replace(data.take(), target=NoTarget(np.zeros(data.n_rows)))
 
 
 def score_table(source: Source, settings: Settings) -> Iterator[Row]:
@@ -109,7 +109,7 @@ def _cells(problem: Problem, splits: list[Split], seed: int) -> Iterator[Row]:
 class Judge:
     """Scores a subset for each fold. Methods often agree, and then the model is fitted once."""
 
-    def __init__(self, model: StandIn) -> None:
+    def __init__(self, model: Proxy) -> None:
         self.model = model
         self._rows = np.concatenate([split.test for split in model.splits])
         self._assessed: dict[tuple[int, tuple[int, ...]], tuple[Floats, Floats]] = {}
@@ -121,7 +121,7 @@ class Judge:
             if (fold, subset) not in self._assessed:
                 self._assessed[fold, subset] = self.model.assess(subset, fold)
         losses, predictions = (np.hstack(part) for part in zip(*map(self._assessed.get, keys), strict=True))
-        loss = float(losses.mean() / self.model.problem.chance_loss)
+        loss = float(losses.mean() / self.model.problem.null_loss)
         return 100 * self.model.score(self._rows, predictions), loss
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from featpick.advice.cost import Workload, machine_pace
+from featpick.advice.meta_features import measure_meta_features
 from featpick.advice.paper import paper_rule
 from featpick.advice.recipes import Recipe, recipe_names, studied_sizes
-from featpick.advice.traits import measure_traits
+from featpick.advice.runtime import Workload, machine_pace
 from featpick.data.dataset import Dataset
 from featpick.measures.mvs import correlation_structure
 from featpick.selectors.base import Ranking, Selector
@@ -23,7 +23,12 @@ def describe_table(source: Source, settings: Settings) -> Iterator[Row]:
     """Yield the traits of a table as it was scored, and what the first paper's rule makes of it."""
     for data in studied_tasks(source, settings):
         rule, mvs = paper_rule(data, settings.seed), correlation_structure(data, settings.seed).mvs
-        yield {"task": data.task, **measure_traits(data)._asdict(), "mvs": mvs, "paper_rule": rule.method}
+        yield {
+            "task": data.task,
+            **measure_meta_features(data)._asdict(),
+            "mvs": mvs,
+            "paper_rule": rule.method,
+        }
 
 
 def time_table(source: Source, settings: Settings) -> Iterator[Row]:

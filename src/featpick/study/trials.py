@@ -9,25 +9,25 @@ from threadpoolctl import threadpool_limits
 from featpick.advice.recipes import studied_sizes
 from featpick.arrays import Ints
 from featpick.data.dataset import Dataset
-from featpick.data.design import design
-from featpick.data.shape import VERY_SKEWED, column_shape
-from featpick.evaluation.estimators import Estimator
-from featpick.evaluation.guard import foreign_code
-from featpick.evaluation.metrics import Metric
-from featpick.evaluation.naive_bayes import NaiveBayes
-from featpick.evaluation.splits import Splitter
-from featpick.evaluation.standin import Problem
 from featpick.measures.columns import symmetrical_uncertainty
 from featpick.measures.mvs import correlation_structure
 from featpick.measures.profile import profile_of
 from featpick.measures.spectrum import k_index_figures
+from featpick.models.estimator import Estimator
+from featpick.models.naive_bayes import NaiveBayes
+from featpick.models.proxy import Problem
 from featpick.selectors.base import count_to_keep
 from featpick.selectors.registry import lookup
 from featpick.selectors.voting import Voting
+from featpick.stats.design import design
+from featpick.stats.shape import VERY_SKEWED, column_shape
 from featpick.study.corpus import Source, sample
 from featpick.study.scores import Judge, Row, without_target
 from featpick.study.settings import Settings
 from featpick.study.timings import timed
+from featpick.validation.guard import foreign_code
+from featpick.validation.metrics import Metric
+from featpick.validation.splits import Splitter
 
 CHARACTERISTICS = ("n_features", "n_rows", "log_dsr", "mean_correlation", "normality", "sdr", "feature_noise")
 SELECTORS = ("relieff", "info_gain", "gain_ratio", "linear_forward", "voting")

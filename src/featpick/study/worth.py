@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from featpick.advice.experience import COVERAGE, USUAL, Experience
+from featpick.advice.meta_dataset import COVERAGE, USUAL, MetaDataset
+from featpick.advice.meta_features import MetaFeatures
 from featpick.advice.recipes import BASELINE
-from featpick.advice.traits import Traits
 from featpick.arrays import Floats, Ints
 from featpick.study.findings import Chart, Section, Series, Table
 from featpick.study.learning import Cells
+from featpick.study.runtimes import fit_tariffs, jobs_of
 from featpick.study.statistics import Estimate, estimate
-from featpick.study.tariffs import fit_tariffs, jobs_of
 from featpick.study.trees import grow, winners
 
 ADVICE, FIXED, PAPER, ORACLE = "featpick's advice", "best fixed method", "the paper's rule", "oracle"
@@ -23,7 +23,7 @@ _NOTICEABLE = 0.1  # seconds
 _TIMING_FOLDS = 10
 
 
-def choices(known: Experience, traits: Traits | Floats, kind: str) -> dict[str, int]:
+def choices(known: MetaDataset, traits: MetaFeatures | Floats, kind: str) -> dict[str, int]:
     """Return the recipe that each recommender names for a table, as an index of ``known.recipes``."""
     barred = np.where(np.array(known.recipes) == BASELINE, np.inf, 0)
     results = known.results(kind)[:, USUAL] + barred
@@ -36,7 +36,7 @@ def choices(known: Experience, traits: Traits | Floats, kind: str) -> dict[str, 
     }
 
 
-def _wang_weights(known: Experience, traits: Traits | Floats) -> Floats:
+def _wang_weights(known: MetaDataset, traits: MetaFeatures | Floats) -> Floats:
     """After Wang et al. (2013): the nearest third, by L1 distance on ranges, weighted by inverse distance."""
     spans = np.maximum(np.ptp(known.traits, axis=0), 1e-9)
     distances = np.abs((known.traits - traits) / spans).sum(axis=1)
@@ -96,7 +96,7 @@ def worth_section(task: str, cells: Cells) -> Section | None:
     )
 
 
-def _held_out(known: Experience) -> tuple[dict[str, Ints], float]:
+def _held_out(known: MetaDataset) -> tuple[dict[str, Ints], float]:
     """Return each recommender's picks, shape (n_tables, n_models), and how often the intervals held."""
     picks: dict[str, Ints] = {}
     covered = []

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from featpick.auto.compare import Comparison, Entry
+from featpick.api.compare import Comparison, Entry
 from featpick.phrases import capital, listed
 from featpick.report.document import (
     Block,

@@ -3,7 +3,7 @@
 from inspect import signature
 from typing import Any
 
-from featpick.auto.result import Result
+from featpick.api.result import Result
 from featpick.phrases import capital, listed
 from featpick.report.document import Block, Items, Line, Number, Origin, Page, Screen, Section, Table, lines
 from featpick.report.python_lines import Source, call, script

@@ -5,8 +5,8 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_rgba
 
-from featpick.auto.explain import clustered
-from featpick.auto.result import Result
+from featpick.api.explain import clustered
+from featpick.api.result import Result
 from featpick.phrases import capital
 from featpick.report import charts
 from featpick.report.charts import ACCENT, INK, MUTED

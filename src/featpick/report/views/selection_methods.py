@@ -4,7 +4,7 @@ import tomllib
 from importlib.resources import files
 
 from featpick import __version__
-from featpick.auto.result import Result
+from featpick.api.result import Result
 from featpick.phrases import counted, listed
 from featpick.report.document import Block, Code, Items, Section
 from featpick.report.views.common import some

@@ -1,6 +1,6 @@
 """A selection, in sentences."""
 
-from featpick.auto.result import Result
+from featpick.api.result import Result
 from featpick.measures.figure import percent
 from featpick.phrases import capital, counted, listed
 from featpick.report.wording import interval, measure, model_name, score

@@ -1,0 +1,88 @@
+"""The methods that enter a race, most promising first."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from featpick.advice.knowledge import Knowledge
+from featpick.advice.meta_dataset import USUAL
+from featpick.advice.meta_features import measure_meta_features
+from featpick.advice.recipes import BASELINE, Recipe, studied_sizes
+from featpick.advice.runtime import Job, Workload
+from featpick.data.dataset import Dataset
+from featpick.selectors.base import Selector
+
+MOST_CANDIDATES = 7
+MOST_RANKED_COLUMNS = 2000
+
+_MOST_UNSUPERVISED = 3
+# Besides those that always enter, a field may cost what these would.
+_ALLOWANCE = ("cmim", "orthogonal_forward", "cfs", "jmi", "mrmr")
+_UNSUPERVISED_ALLOWANCE: tuple[str, ...] = ("pfa", "feature_similarity")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    selector: Selector
+    shortfall: float = 0.0
+    """How far it is expected to trail the best method, as a share of the loss by chance."""
+
+    @property
+    def key(self) -> str:
+        return self.selector.method.key
+
+    def sized(self, k: int | None) -> Selector:
+        return clone(self.selector).set_params(k=k)
+
+
+def candidates(data: Dataset, kind: str, seed: int, knowledge: Any = None) -> list[Candidate]:
+    """Choose the methods to race on this table for a kind of model.
+
+    Each newcomer is the one that most improves, for its cost, the field's best result on similar known
+    tables, so it makes up for the others' faults. Costs come from the knowledge, never from the clock.
+
+    >>> from sklearn.datasets import load_wine
+    >>> field = candidates(Dataset.of(*load_wine(return_X_y=True)), "trees", seed=0)
+    >>> {"forest_importance", "relieff"} <= {entrant.key for entrant in field}
+    True
+    """
+    used = Knowledge.of(knowledge).covering(data.task)
+    known, traits = used.tasks[data.task], measure_meta_features(data)
+    names, expected = known.recipes, known.expected(traits, kind)
+    job = Job.of(_workload(data), traits)
+    costs = np.array([used.tariffs[name].seconds(job) for name in names])
+    if data.task == "unsupervised":
+        always, allowance, most = ["reconstruction"], _UNSUPERVISED_ALLOWANCE, _MOST_UNSUPERVISED
+    else:
+        # Few known tables hide their signal in interactions, but on those nothing else finds it.
+        always = ["forest_importance"] + ["relieff"] * (kind not in ("naive_bayes", "linear"))
+        allowance, most = _ALLOWANCE, MOST_CANDIDATES
+    field = [names.index(name) for name in always]
+    budget = (1 + 1e-9) * sum(costs[names.index(name)] for name in allowance)
+    results, weights = known.results(kind)[:, USUAL], known.neighbourhood(traits)
+    keys = np.array([name.partition(":")[0] for name in names])
+    # A place in the field is scarce too, so each costs its share of the budget.
+    prices = costs + budget / most
+    while len(field) < most:
+        free = ~np.isin(keys, [BASELINE, *keys[field]])
+        # One dear method must not leave the race without rivals: the cheapest can always enter.
+        is_thin = 2 * len(field) < most
+        free &= costs <= max(budget, costs[free].min(initial=np.inf) if is_thin else 0)
+        if not free.any():
+            break
+        best = results[:, field].min(axis=1)
+        # A lead on one table is partly luck, which favours erratic methods unless their shortfall counts too.
+        gains = weights @ np.maximum(best[:, None] - results, 0) / (1 + expected)
+        field.append(int(np.where(free, gains / prices, -1).argmax()))
+        budget -= costs[field[-1]]
+    field.sort(key=expected.__getitem__)
+    shortfalls = known.loss_a_point * (expected - expected[field[0]])
+    return [Candidate(Recipe.named(names[r]).build(seed), float(shortfalls[r])) for r in field]
+
+
+def _workload(data: Dataset) -> Workload:
+    """A race ranks to twice the usual size, and only a shortlist of a very wide table."""
+    shortlist = data.take(columns=slice(MOST_RANKED_COLUMNS))
+    return Workload.of(shortlist, studied_sizes(data.n_columns)["double"])

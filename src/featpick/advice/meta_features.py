@@ -1,0 +1,157 @@
+"""What the advice looks at in a table: its shape, and landmarks from one small correlation matrix."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from featpick.advice.recipes import studied_sizes
+from featpick.arrays import Floats
+from featpick.data.dataset import Dataset
+from featpick.stats.design import design
+
+_MOST_ROWS, _MOST_CELLS, _FEWEST_COLUMNS = 1000, 200_000, 200
+_COMPARED_TERMS = 64
+_RIDGE = 0.01
+
+
+class MetaFeatures(NamedTuple):
+    """A table's place among other tables. The leaders are the columns that are best one by one.
+
+    Without a target, the table itself is what its columns explain.
+    """
+
+    rows: float
+    columns: float
+    classes: float
+    balance: float
+    """The entropy of the classes over its maximum."""
+    nominal_share: float
+    two_valued_share: float
+    kurtosis: float
+    """The geometric mean over the leaders; 3 for normal columns."""
+    correlation: float
+    """The mean |r| of pairs of columns."""
+    overlap: float
+    """The mean, over the leaders, of the strongest |r| with a better leader."""
+    best: float
+    """The share of the target's variance that the best column explains."""
+    leaders: float
+    """Explained by the leaders together, in a linear model."""
+    search_gain: float
+    """The share of the leaders' error that a forward search for as many columns removes, beyond chance."""
+    naive_loss: float
+    """What the leaders lose when they are summed as if independent."""
+    bends: float
+    """What the distance from the centre explains in the best such column, beyond its straight line."""
+    concentration: float
+    """The leaders' share of what the single columns explain."""
+
+
+LOGARITHMIC = ("rows", "columns", "classes", "kurtosis")
+_ROOTED = ("correlation", "best", "leaders", "naive_loss", "bends")
+
+
+def coordinates(traits: Floats) -> Floats:
+    """Put traits, shape (..., n_traits), on scales where equal steps matter about equally."""
+    logged, rooted = ([name in names for name in MetaFeatures._fields] for names in (LOGARITHMIC, _ROOTED))
+    return np.where(logged, np.log(np.maximum(traits, 1)), np.where(rooted, np.sqrt(np.abs(traits)), traits))
+
+
+def measure_meta_features(data: Dataset) -> MetaFeatures:
+    """Measure a fixed sample of at most 1,000 rows and 200,000 cells.
+
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> traits = measure_meta_features(Dataset.of(*load_breast_cancer(return_X_y=True)))
+    >>> round(traits.best, 2), round(traits.overlap, 2)
+    (0.63, 0.92)
+    """
+    view = _sample(data)
+    terms = design(view).terms
+    varying = terms.any(axis=1)
+    terms = terms if varying.all() or not varying.any() else terms[varying]
+    n, k = view.n_rows, min(len(terms), studied_sizes(data.n_columns)["usual"])
+    spread = terms[:: math.ceil(len(terms) / _COMPARED_TERMS)]
+    targets = spread / math.sqrt(len(spread)) if data.task == "unsupervised" else _targets(view)
+    slopes = terms @ targets.T / n
+    alone = np.square(slopes).sum(axis=1)
+    best = np.argsort(-alone, kind="stable")[: max(_COMPARED_TERMS, 3 * k)]
+    pool = terms[best]
+    gram = pool @ pool.T / n
+    leaders = _explained(gram[:k, :k], slopes[best[:k]], k)
+    searched = _explained(gram, slopes[best], k)
+    # About what the search would gain on noise, going by the largest of so many chi-squared draws.
+    luck = k * (1 + math.sqrt(2 * math.log(1 + len(terms) / k) / max(1, len(targets) - 1))) ** 2 / (2 * n)
+    fourth = np.square(np.square(pool[:k])).mean(axis=1)
+    extreme = (pool == pool.min(axis=1, keepdims=True)) | (pool == pool.max(axis=1, keepdims=True))
+    shares = np.bincount(data.y) / data.n_rows if data.n_classes else np.ones(1)
+    shares = shares[shares > 0]
+    return MetaFeatures(
+        rows=data.n_rows,
+        columns=data.n_columns,
+        classes=len(shares),
+        balance=float(-shares @ np.log(shares) / math.log(len(shares))) if len(shares) > 1 else 1.0,
+        nominal_share=float(np.mean(data.n_levels > 0)),
+        two_valued_share=float(extreme.all(axis=1).mean()),
+        kurtosis=float(np.exp(np.log(np.maximum(fourth, 1)).mean())),
+        correlation=float(
+            np.abs(np.tril(spread @ spread.T, -1)).sum() / n / max(1, math.comb(len(spread), 2))
+        ),
+        overlap=float(np.abs(np.tril(gram[:k, :k], -1)).max(axis=1).sum() / max(1, k - 1)),
+        best=float(alone.max()),
+        leaders=max(0.0, 1 - (1 - leaders) * (n - 1) / max(1, n - 1 - k)),
+        search_gain=(searched - leaders - luck * (1 - searched)) / max(1 - leaders, 0.05),
+        naive_loss=max(0.0, leaders - _explained_naively(gram[:k, :k], slopes[best[:k]])),
+        bends=_bends(pool, targets),
+        concentration=float(
+            alone[best[:k]].sum() / max(alone.sum() * data.n_columns / view.n_columns, 1e-12)
+        ),
+    )
+
+
+def _sample(data: Dataset) -> Dataset:
+    n_rows = min(data.n_rows, _MOST_ROWS)
+    n_columns = min(data.n_columns, max(_FEWEST_COLUMNS, _MOST_CELLS // n_rows))
+    if (n_rows, n_columns) == (data.n_rows, data.n_columns):
+        return data
+    rng = np.random.default_rng(0)
+    return data.take(
+        np.sort(rng.choice(data.n_rows, n_rows, replace=False)),
+        np.sort(rng.choice(data.n_columns, n_columns, replace=False)),
+    )
+
+
+def _targets(data: Dataset) -> Floats:
+    """Centred outputs whose variances sum to 1. Classes weigh the same."""
+    outputs = np.unique(data.y)[:, None] == data.y if data.n_classes else data.y[None]
+    centred = outputs - outputs.mean(axis=1, keepdims=True)
+    deviations = centred.std(axis=1, keepdims=True)
+    return centred / np.where(deviations > 0, deviations, 1) / math.sqrt(len(outputs))
+
+
+def _explained(gram: Floats, slopes: Floats, k: int) -> float:
+    """Return the R² of ``k`` terms picked greedily, by a Cholesky factorisation that pivots on the gain."""
+    gram, slopes, explained = gram + _RIDGE * np.eye(len(gram)), slopes.copy(), 0.0
+    for _ in range(k):
+        gains = np.square(slopes).sum(axis=1) / np.maximum(gram.diagonal(), _RIDGE / 2)
+        pick = int(gains.argmax())
+        explained += gains[pick]
+        step = gram[pick, :, None] / max(gram[pick, pick], _RIDGE / 2)
+        slopes -= step * slopes[pick]
+        gram -= step * gram[pick]
+    return float(explained)
+
+
+def _explained_naively(gram: Floats, slopes: Floats) -> float:
+    """Return the R² of the sum of the terms' own regression lines, at its best scale."""
+    variances = (slopes * (gram @ slopes)).sum(axis=0)
+    return float((np.square(np.square(slopes).sum(axis=0)) / np.maximum(variances, 1e-12)).sum())
+
+
+def _bends(terms: Floats, targets: Floats) -> float:
+    bent = np.minimum(np.abs(terms), 2)
+    bent -= bent.mean(axis=1, keepdims=True)
+    bent -= terms * (bent * terms).mean(axis=1, keepdims=True)
+    # The floor keeps the rounding errors of a two-valued column from counting as a bend.
+    squares = np.square(bent).sum(axis=1) + 1e-6
+    return float((np.square(bent @ targets.T).sum(axis=1) / squares).max() / terms.shape[1])

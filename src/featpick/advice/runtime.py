@@ -1,0 +1,127 @@
+"""How long a method takes: a sum of the kinds of work it may do, each at a learned price."""
+
+import math
+import timeit
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from featpick.advice.meta_features import MetaFeatures, coordinates
+from featpick.arrays import Floats
+from featpick.data.dataset import Dataset
+from featpick.execution import workers
+from featpick.selectors.forest import tree_growth
+from featpick.stats.bins import MANY_LEVELS
+
+_MOST_CORRECTION = math.log(4)
+
+
+class Workload(NamedTuple):
+    """What the time of a selection depends on."""
+
+    rows: int
+    columns: int
+    nominal: int
+    terms: int
+    """The columns, with a nominal one counted once for each level."""
+    classes: int
+    k: int
+    gaps: bool
+
+    @classmethod
+    def of(cls, data: Dataset, k: int) -> "Workload":
+        levels = data.n_levels
+        terms = int(np.where(levels > 2, np.minimum(levels, MANY_LEVELS), 1).sum())
+        nominal = int(np.count_nonzero(levels))
+        return cls(data.n_rows, data.n_columns, nominal, terms, data.n_classes, k, not data.complete)
+
+    def amounts(self) -> dict[str, float]:
+        """Return how much there is of each kind of work."""
+        n, d, nominal, t, c, k, gaps = map(float, self)
+        cells, log_n, regress, outputs = n * d, math.log2(n + 1), float(c == 0), c if c > 2 else 1
+        # The Laplacian score, the forests and the forward search each sample the rows of a long table.
+        sampled, grown, searched = min(n, 5000), min(n, 20_000), min(n, 50_000)
+        pool, levels, tree = min(d, 50) * t / d, (t - d) / max(nominal, 1), grown * math.log2(grown + 1)
+        return {
+            "call": 1,
+            "picks": k,
+            "rows": n,
+            "columns": d,
+            "nominal columns": nominal,
+            "cells": cells,
+            "nominal cells": n * nominal,
+            "cells with gaps": cells * gaps,
+            "sorting": n * (d - nominal) * log_n,
+            "cells by classes": cells * c,
+            "terms": n * t,
+            "terms by outputs": n * t * outputs,
+            "cells by picks": cells * k,
+            "columns by picks": d * k,
+            "columns by picks by classes": d * k * (c or 8),
+            "terms by picks": n * t * k,
+            "paths": n * k * k * outputs,
+            "small systems": (k * outputs) ** 2,
+            "pool by picks": searched * pool * k,
+            "pool by picks by classes": searched * pool * k * c,
+            "pool by levels": searched * pool * k * levels,
+            "terms by levels": n * t * levels,
+            "pairs of columns by classes": min(d, 2000) ** 2 * c,
+            "pairs of columns": d * d,
+            "products of columns": d * cells,
+            "products with gaps": d * cells * gaps,
+            "products of nominal columns": nominal * cells,
+            "gram matrix": n * t * min(n, t),
+            "decomposition": min(n, t) ** 3,
+            "loadings": t * min(n, t) * k,
+            "pairs of rows": sampled**2,
+            "distances": sampled**2 * t,
+            "trees": tree * math.sqrt(d),
+            "trees for many shadows": tree * math.sqrt(d) * tree_growth(d),
+            "narrowed trees": tree * math.sqrt(min(d, 200)) * math.log2(1 + min(d, 200) / k),
+            "forest rows": grown,
+            "forest cells": grown * d,
+            "trees by classes": grown * math.sqrt(d) * c,
+            "regression trees": tree * min(d, 192) * regress,
+            "regression cells": cells * regress,
+        }
+
+
+class Job(NamedTuple):
+    """A selection to be priced."""
+
+    amounts: dict[str, float]
+    circumstances: Floats
+    """What no count of cells shows: trees grow deep on noise, and sparse columns are cheap."""
+
+    @classmethod
+    def of(cls, load: Workload, traits: MetaFeatures) -> "Job":
+        traits = traits._replace(rows=load.rows, columns=load.columns, classes=load.classes)
+        others = [math.log(load.k), math.log(load.terms / load.columns), load.classes == 0, 1]
+        return cls(load.amounts(), np.concatenate([coordinates(np.array(traits)), others]))
+
+
+class RuntimeModel(NamedTuple):
+    """One method's seconds for a unit of each kind of work, and the slopes of a log-linear correction."""
+
+    prices: dict[str, float]
+    slopes: list[float]
+
+    def seconds(self, job: Job) -> float:
+        correction = min(max(float(job.circumstances @ self.slopes), -_MOST_CORRECTION), _MOST_CORRECTION)
+        return math.exp(correction) * sum(price * job.amounts[kind] for kind, price in self.prices.items())
+
+
+@cache
+def machine_pace() -> float:
+    """Return the seconds that one core takes for a fixed bit of sorting, counting and multiplying."""
+    values: Floats = np.random.default_rng(0).random((128, 256))
+    codes = (values.ravel() * 64).astype(np.intp)
+
+    def work() -> None:
+        np.sort(values, kind="stable")
+        np.bincount(codes, values.ravel())
+        values @ values.T
+
+    with workers(1):
+        return min(timeit.repeat(work, number=1, repeat=5))

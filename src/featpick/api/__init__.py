@@ -1,0 +1,1 @@
+"""What users call: thin layers over the same steps."""

@@ -1,0 +1,164 @@
+"""What `select` returns."""
+
+import math
+from dataclasses import asdict, dataclass, field, is_dataclass
+from typing import Any
+
+import polars as pl
+
+from featpick.api.selector import AutoSelector
+from featpick.data.dataset import Dataset
+from featpick.measures.result import Profile
+from featpick.rendering import Renderable
+from featpick.search.size import CurvePoint
+
+FORMAT = 1
+_WRITTEN_AS_THEY_ARE = (
+    *("rows", "task", "task_reason", "target", "classes", "method", "method_reason", "ties", "signal"),
+    *("selected", "added", "removed", "margin", "stability", "split", "questions", "notes", "seconds"),
+    *("score", "race", "curve"),
+)
+
+
+@dataclass(frozen=True)
+class Score:
+    """What a model scores on rows that took no part in any choice.
+
+    A figure is None if it is undefined on this table, or if the run was stopped before it.
+    """
+
+    metric: str
+    selected: float | None = None
+    interval: tuple[float, float] | None = None
+    """The 90% interval of ``selected``."""
+    all_columns: float | None = None
+    """With every column that was not set aside."""
+    random_subset: float | None = None
+    chance: float | None = None
+    p_value: float | None = None
+    """Of the test that ``selected`` beats chance."""
+    model: str | None = None
+    """The kind of model: the one asked for, the one that the rows prefer, or "estimator"."""
+    estimator: str | None = None
+    """That model, as scikit-learn code."""
+    folds: int = 0
+    rows: int = 0
+    """The rows that were cross-validated: on a large table, a sample."""
+    scale: str = "original"
+    """What was predicted and scored: the target as it is or, if its tail is heavy, its "log" or "rank"."""
+    positive: str | None = None
+    """The class that the metric looks for, if that makes a difference."""
+    other_split: float | None = None
+    """If a question asks whether a column names subjects, the score with the other answer."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One method's place in the race. Losses are shares of the loss by chance."""
+
+    method: str
+    title: str
+    loss_behind: float | None
+    """Its mean paired loss behind the leader."""
+    interval: tuple[float, float] | None
+    ties: bool
+    folds: int
+    """The folds that it ran; a clear loser is dropped early."""
+    seconds: float
+    failure: str | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(Renderable):
+    """The chosen columns, how they were chosen, and what they are worth.
+
+    Attributes
+    ----------
+    selected : list of str
+        The kept columns, the most useful first. Empty if ``signal`` is false.
+    signal : bool or None
+        Whether they beat chance at the 1% level; None if that could not be tested, as after an early stop.
+    score : Score
+    selector : AutoSelector
+        Fitted on all rows, for a pipeline. It keeps at least one column even without a signal.
+    columns : polars.DataFrame
+        A row for each input column but the target: ``name``, ``type``, ``status`` ("kept", "dropped" or
+        "set_aside"), ``reason``, ``stand_in`` (the kept column that a dropped one repeats), ``frequency``
+        (the share of folds that picked it) and, without a target, ``rebuilt`` (held-out R²).
+    method, method_reason : str
+        The leading method's registry key, and a few sentences on why, what ties and what pooling changed.
+    race : tuple of Standing
+        The leader first; empty if one method was asked for.
+    added, removed : tuple of str
+        What pooling and refining changed in the leader's own subset.
+    curve : tuple of CurvePoint
+        Score against size on the inner folds, if ``k="auto"``; ``margin`` is what the size could give up.
+    stability : float or None
+        Nogueira's measure of the subsets of the outer folds.
+    questions : tuple of str
+        What only the user can settle, such as a column that predicts suspiciously well.
+    notes : tuple of str
+    all_rows : polars.DataFrame or None
+        If the table was read in pieces, each column's exact figures: ``name``, ``known`` (its cells that
+        are not missing), ``mean``, ``deviation`` and ``log_p`` (of its test against the target).
+    """
+
+    selected: list[str]
+    signal: bool | None
+    score: Score
+    selector: AutoSelector
+    columns: pl.DataFrame
+    rows: int
+    task: str
+    task_reason: str
+    target: str | None
+    classes: dict[str, int]
+    profile: Profile
+    method: str
+    method_title: str
+    method_reason: str
+    race: tuple[Standing, ...]
+    added: tuple[str, ...]
+    removed: tuple[str, ...]
+    curve: tuple[CurvePoint, ...]
+    margin: float
+    stability: float | None
+    split: str
+    """How rows were held out, in words."""
+    questions: tuple[str, ...]
+    notes: tuple[str, ...]
+    seconds: float
+    data: Dataset = field(repr=False)
+    """The screened table, for charts of its columns; a sample, if it was read in pieces."""
+    all_rows: pl.DataFrame | None = None
+
+    @property
+    def ties(self) -> tuple[str, ...]:
+        """The methods that the race could not tell from the leader."""
+        return tuple(standing.method for standing in self.race[1:] if standing.ties)
+
+    def to_dict(self) -> dict[str, Any]:
+        return as_json(
+            {"format": FORMAT}
+            | {name: getattr(self, name) for name in _WRITTEN_AS_THEY_ARE}
+            | {"columns": self.columns.to_dicts(), "profile": self.profile.to_dict()}
+            | {"all_rows": None if self.all_rows is None else self.all_rows.to_dicts()}
+        )
+
+    def __repr__(self) -> str:
+        return f"Result(selected={self.selected!r}, signal={self.signal}, score={self.score.selected})"
+
+
+def as_json(value: Any) -> Any:
+    """Turn records, tuples and undefined numbers into dictionaries, lists and None."""
+    if is_dataclass(value) and not isinstance(value, type):
+        value = asdict(value)
+    if isinstance(value, dict):
+        return {key: as_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_json(item) for item in value]
+    return defined(value) if isinstance(value, float) else value
+
+
+def defined(number: float) -> float | None:
+    return float(number) if math.isfinite(number) else None

@@ -1,1 +1,0 @@
-"""Race the methods, pool and refine their picks, choose the size, and verify the outcome."""

@@ -1,0 +1,152 @@
+"""The forest that all tree work shares, and the stand-in built on it."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from featpick.arrays import Codes, Floats, Ints, Mask
+from featpick.data.dataset import Dataset
+from featpick.execution import count_workers, run, spans
+from featpick.kernels.forest import MOST_CODES, Sample, grow_trees
+from featpick.models.proxy import Problem, Proxy
+from featpick.stats.bins import MANY_LEVELS, level_codes, quantile_bins
+from featpick.stats.design import design, members_of
+from featpick.validation.splits import Split
+
+_BINS = 32
+_TREES_A_TASK = 6
+_CELLS_A_TASK = 20_000
+_VOTES_AT_ONCE = 1 << 22
+
+
+def tree_sample(data: Dataset, weights: Floats | None = None) -> Sample:
+    """Prepare a dataset for the trees. A regression target is standardised."""
+    bins = quantile_bins(data, _BINS)
+    codes, gaps = bins.codes, bins.sizes
+    if len(crowded := np.flatnonzero(gaps >= MOST_CODES)):
+        codes, gaps = codes.copy(), gaps.copy()
+        for j, values in zip(crowded, data.block(crowded), strict=True):
+            codes[j], gaps[j] = level_codes(values, most=MANY_LEVELS)
+    labels, values = data.y, np.ones(data.n_rows)
+    if data.task == "regression":
+        labels, values = np.zeros(data.n_rows, np.int32), (data.y - data.y.mean()) / (data.y.std() or 1)
+    weights = np.ones(data.n_rows) if weights is None else weights
+    return Sample(codes, gaps, data.n_levels > 0, labels, values, weights, max(1, data.n_classes))
+
+
+def draw_rows(rates: Floats, n_trees: int, rng: np.random.Generator) -> Codes:
+    """Return how often each tree draws each row: ``rates`` times on average."""
+    return np.minimum(rates + rng.random((n_trees, len(rates)), np.float32), 255).astype(np.uint8)
+
+
+def grow_forest(
+    sample: Sample,
+    columns: Ints,
+    draws: Codes,
+    held_out: Mask,
+    seed: int,
+    *,
+    most_depth: int = -1,
+    voting: bool = True,
+) -> tuple[Floats, Floats]:
+    """Grow a tree for each row of ``draws``; return `grow_trees`'s votes, if ``voting``, and gains."""
+    classifying = sample.n_outputs > 1
+    # Two tries of three columns as of four, or a useless fourth would seem to help.
+    root = math.isqrt(len(columns) + (len(columns) == 3))
+    n_tries = root if classifying else max(root, min(len(columns) // 3, 64))
+    limits = np.array([n_tries, 2 if classifying else 3, most_depth])
+    all_votes = np.zeros((held_out.shape[1] * voting, sample.n_outputs + 1))
+    all_gains = np.zeros((2, len(columns)))
+
+    def grow(trees: slice) -> tuple[Floats, Floats]:
+        votes = np.zeros(all_votes.shape)
+        return votes, grow_trees(
+            sample, columns, draws[trees], held_out[trees], limits, seed + trees.start, votes
+        )
+
+    tasks = spans(len(draws), max(_TREES_A_TASK, _CELLS_A_TASK // (draws.shape[1] * n_tries)))
+    # With many classes the votes are large, so only a few tasks' are held at once.
+    wave = len(tasks) if all_votes.size * len(tasks) <= _VOTES_AT_ONCE else count_workers(None)
+    for start in range(0, len(tasks), wave):
+        for votes, gains in run(grow, tasks[start : start + wave]):
+            all_votes += votes
+            all_gains += gains
+    return all_votes, all_gains
+
+
+class Forest(Proxy):
+    """A random forest in which every tree holds out a different part of the rows.
+
+    A row is predicted by the few trees that held it out. Their variance is taken off the squared error,
+    so a small forest estimates the loss of an endless one.
+    """
+
+    n_folds = 3
+    n_repeats = 9
+
+    def __init__(self, problem: Problem, splits: list[Split] | None = None, *, n_trees: int = 8) -> None:
+        super().__init__(problem, splits)
+        # A metric sees the trees' mean vote as it is, so there must be more of them.
+        self.n_trees = n_trees if self.problem.metric.smooth else 4 * n_trees
+        self._plans: dict[tuple[int, ...], tuple[Codes, Mask, Ints, Ints]] = {}
+
+    def predict(self, units: Sequence[int], fold: int) -> Floats:
+        return self.assess(units, fold)[1]
+
+    def assess(self, units: Sequence[int], fold: int) -> tuple[Floats, Floats]:
+        return self._assess(units, (fold,) * self.n_trees)
+
+    def losses(self, units: Sequence[int]) -> Floats:
+        if not self.problem.metric.smooth:
+            return np.concatenate([self.assess(units, fold)[0] for fold in range(len(self.splits))[:6]])
+        rounds = max(math.ceil(self.n_folds * self.n_repeats / len(self.splits)), self._fewest_rounds)
+        return self._assess(units, tuple(range(len(self.splits))) * rounds)[0]
+
+    @cached_property
+    def _fewest_rounds(self) -> int:
+        """The variance of a row's trees needs two of them, and is steadier with a few more."""
+        tested = np.bincount(np.concatenate([split.test for split in self.splits]))
+        return math.ceil(4 / tested[tested > 0].min())
+
+    @cached_property
+    def _sample(self) -> tuple[Sample, Ints]:
+        """The columns, and where each unit's start. Levels are one-hot, as scikit-learn's trees get them."""
+        problem = self.problem
+        sample = tree_sample(problem.data, problem.weights)
+        if (problem.data.n_levels <= 2).all():
+            return sample, problem.starts
+        whole = design(problem.data)
+        owners = whole.owners
+        is_level = np.diff(whole.starts)[owners] > 1
+        codes, gaps = sample.codes[owners], np.where(is_level, 2, sample.gaps[owners])
+        codes[is_level] = whole.terms[is_level] > 0
+        return sample._replace(codes=codes, gaps=gaps, nominal=sample.nominal[owners]), problem.design.starts
+
+    def _plan(self, folds: tuple[int, ...]) -> tuple[Codes, Mask, Ints, Ints]:
+        """Draw the rows of a tree for each of ``folds``. All subsets share them, which pairs the losses."""
+        if folds not in self._plans:
+            rng = np.random.default_rng([self.problem.splitter.seed, *folds])
+            weights = self.problem.weights
+            # Trees of different splits already differ as bootstrap samples do; those of one split do not.
+            if len(set(folds)) == len(folds):
+                draws = draw_rows(1.5 * weights, len(folds), rng)
+            else:
+                draws = rng.poisson(np.minimum(weights, 150), (len(folds), len(weights))).astype(np.uint8)
+            training, held_out = np.zeros((2, *draws.shape), bool)
+            for tree, fold in enumerate(folds):
+                training[tree, self.splits[fold].train] = held_out[tree, self.splits[fold].test] = True
+            n_votes = held_out.sum(axis=0)
+            rows = self.splits[folds[0]].test if len(set(folds)) == 1 else np.flatnonzero(n_votes)
+            self._plans[folds] = draws * training, held_out, rows, n_votes[rows]
+        return self._plans[folds]
+
+    def _assess(self, units: Sequence[int], folds: tuple[int, ...]) -> tuple[Floats, Floats]:
+        draws, held_out, rows, n_votes = self._plan(folds)
+        sample, starts = self._sample
+        columns = members_of(sorted(units), starts)
+        votes = grow_forest(sample, columns, draws, held_out, self.problem.splitter.seed)[0][rows].T
+        mean = votes[:-1] / n_votes
+        variance = (votes[-1] / n_votes - np.square(mean).sum(axis=0)) / np.maximum(n_votes - 1, 1)
+        return self._losses(rows, mean, variance), mean

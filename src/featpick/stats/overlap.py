@@ -1,0 +1,96 @@
+"""How much some columns overlap with all the others: |r|, the correlation ratio or Cramér's V.
+
+Gaps in numbers are at the mean. Products are in single precision, which is good to about six digits.
+"""
+
+from functools import reduce
+from operator import add
+
+import numpy as np
+
+from featpick.arrays import Floats
+from featpick.data.dataset import Dataset, shared
+from featpick.data.sparse import is_packed
+from featpick.execution import run, spans
+from featpick.kernels.scaling import scale_rows, standardise
+from featpick.stats.design import design
+from featpick.stats.scaled import scaled_products
+from featpick.stats.shape import column_shape
+from featpick.stats.variance import moments
+
+_NARROW = 256
+_LONG = 2000
+_TILE_CELLS = 1 << 17
+_CELLS_A_TASK = 1 << 19
+
+
+def overlaps(data: Dataset, columns: list[int]) -> Floats:
+    """Return the overlap of each of ``columns`` with every column, shape (len(columns), n_columns)."""
+    if data.n_levels.any():
+        return _between_levels(data, columns)
+    if is_packed(data):
+        norms = np.sqrt(np.maximum(column_shape(data).n_known, 1))
+        sums = scaled_products(data, np.arange(data.n_columns), np.array(columns))
+        return np.abs(sums.T) / np.outer(norms[columns], norms)
+    if data.n_columns <= _NARROW and data.n_rows >= _LONG:
+        return _all_pairs(data)[columns]
+    terms = _single_terms(data)
+    return np.abs(_products(terms[columns], terms))
+
+
+def _products(anchors: Floats, terms: Floats) -> Floats:
+    out, scaled = np.empty((len(terms), len(anchors)), terms.dtype), anchors.T / terms.shape[1]
+    parts = spans(len(terms), max(32, _CELLS_A_TASK // terms.shape[1]))
+    run(lambda span: np.matmul(terms[span], scaled, out=out[span]), parts)
+    return out.T
+
+
+@shared
+def _single_terms(data: Dataset) -> Floats:
+    data.require_dense(4)
+    terms = np.empty((data.n_columns, data.n_rows), np.float32)
+
+    def fill(span: slice) -> None:
+        block = data.block(span)
+        scaled = np.empty_like(block)
+        standardise(block, scaled)
+        terms[span] = scaled
+
+    run(fill, data.column_spans())
+    return terms
+
+
+@shared
+def _all_pairs(data: Dataset) -> Floats:
+    """One pass over the rows of a long, narrow table is cheaper than a standardised copy of it."""
+    count, mean, _, within = moments(data).values[:4]
+    centres = (count * mean).sum(axis=0) / np.maximum(count.sum(axis=0), 1)
+    norms = np.sqrt((within + count * (mean - centres) ** 2).sum(axis=0))
+    factors = 1 / np.where(norms > 0, norms, np.inf)
+
+    def add_up(band: list[slice]) -> Floats:
+        total = np.zeros((data.n_columns, data.n_columns))
+        for rows in band:
+            tile = scale_rows(data.row_block(rows), centres, factors)
+            total += tile.T @ tile
+        return total
+
+    tiles = spans(data.n_rows, _TILE_CELLS // data.n_columns)
+    return np.abs(reduce(add, run(add_up, [tiles[span] for span in spans(len(tiles), len(tiles) // 8)])))
+
+
+def _between_levels(data: Dataset, columns: list[int]) -> Floats:
+    standard = design(data)
+    chosen, widths, weights = standard.terms_of(columns), np.diff(standard.starts), _term_weights(data)
+    squares = _products(standard.terms[chosen], standard.terms) ** 2 * weights * weights[chosen, None]
+    squares = np.add.reduceat(squares, standard.starts[:-1], axis=1)
+    squares = np.add.reduceat(squares, np.cumsum(widths[columns]) - widths[columns])
+    return np.sqrt(squares / np.maximum(np.minimum.outer(widths[columns], widths) - 1, 1))
+
+
+@shared
+def _term_weights(data: Dataset) -> Floats:
+    # A level of share p peaks at sqrt((1 - p) / p), and its squared correlation counts 1 - p times.
+    standard = design(data)
+    is_level = np.diff(standard.starts)[standard.owners] > 1
+    return np.where(is_level, 1 - 1 / (1 + standard.terms.max(axis=1) ** 2), 1)

@@ -1,0 +1,109 @@
+"""What models see of the columns that one number, or a few indicators, would not do justice to.
+
+A nominal column of many levels becomes the mean target of each level, learned on other rows. A number that
+was taken for a missing-value code gets an indicator, so that nothing is lost if it was real.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from featpick.arrays import Floats, Ints
+from featpick.data.cache import Cache
+from featpick.data.dataset import Dataset
+from featpick.data.sources import DenseSource, Excerpt
+from featpick.data.table import Table
+from featpick.stats.bins import MANY_LEVELS
+from featpick.stats.shape import column_shape
+from featpick.validation.splits import Split, cross_fitting
+
+# A level with this share of the rows keeps an indicator too, so that it can take part in interactions.
+_COMMON = 1 / 16
+_STEPS_A_DEVIATION = 4
+
+
+def encoded(
+    data: Dataset, seed: int, split: Split | None = None, *, levels: bool = True
+) -> tuple[Dataset, Ints]:
+    """Return the dataset as models see it, and how many columns each of its columns has become.
+
+    No row is encoded by its own target. With a ``split``, only its training rows' targets are used.
+    """
+    many = (
+        np.flatnonzero(data.n_levels > MANY_LEVELS).tolist() if levels and data.task != "unsupervised" else []
+    )
+    blocks = {j: np.vstack([data.block(np.array([j])), states]) for j, states in _states(data).items()}
+    if many:
+        parts = cross_fitting(data, seed, split)
+        blocks |= {j: _level_means(data, data.block(np.array([j]))[0], parts) for j in many}
+    widths = np.ones(data.n_columns, np.intp)
+    widths[list(blocks)] = [len(block) for block in blocks.values()]
+    return (_with_blocks(data, blocks, widths) if blocks else data), widths
+
+
+def _states(data: Dataset) -> dict[int, Floats]:
+    """Return indicators for each column's codes, and for the blanks of a tick box, which has nothing else."""
+    if data.complete:
+        return {}
+    shape = column_shape(data)
+    ticked = (
+        (shape.deviation == 0) & (shape.n_known > 0) & (shape.n_known < data.n_rows) & (data.n_levels == 0)
+    )
+    states: dict[int, Floats] = {
+        j: 1.0 * np.isnan(data.block(np.array([j]))) for j in np.flatnonzero(ticked).tolist()
+    }
+    if data.as_given is not None:
+        for j in np.flatnonzero(np.isin(data.columns, list(data.codes))).tolist():
+            cells = data.as_given.source.by_column(data.rows, data.columns[[j]])
+            states[j] = 1.0 * (cells == np.array(data.codes[data.columns[j]])[:, None])
+    return states
+
+
+def _level_means(data: Dataset, values: Floats, parts: list[Split]) -> Floats:
+    """Encode each part's test rows by its training rows, shrinking the means by empirical Bayes."""
+    _, level, counts = np.unique(np.nan_to_num(values, nan=-1), return_inverse=True, return_counts=True)
+    targets: Floats = data.y[None]
+    if data.n_classes:  # Very many classes share columns, or the cost would grow with them.
+        outputs = np.arange(data.n_classes == 2, min(data.n_classes, MANY_LEVELS))
+        targets = 1.0 * (data.y % MANY_LEVELS == outputs[:, None])
+    weights = np.ones(data.n_rows) if data.weights is None else data.weights
+    means = np.zeros(targets.shape)
+    for train, test in parts:
+        own, centred = (
+            weights[train],
+            targets[:, train] - np.average(targets[:, train], 1, weights[train])[:, None],
+        )
+        totals = np.bincount(level[train], own, len(counts))
+        sums = np.array([np.bincount(level[train], row * own, len(counts)) for row in centred])
+        seen = totals > 0
+        explained = (sums[:, seen] ** 2 / totals[seen]).sum() / max((centred**2 @ own).sum(), 1e-300)
+        by_chance = (seen.sum() - 1) / len(train)
+        between = np.clip((explained - by_chance) / (1 - by_chance), 0.01, 0.99)
+        means[:, test] = (sums / (totals + (1 - between) / between))[:, level[test]]
+    # A tree could tell the parts apart by the last digits, and would learn their noise.
+    step = np.maximum(means.std(axis=1, keepdims=True), 1e-300) / _STEPS_A_DEVIATION
+    return np.vstack(
+        [np.round(means / step), level == np.flatnonzero(counts >= _COMMON * data.n_rows)[:, None]]
+    )
+
+
+def _with_blocks(data: Dataset, blocks: dict[int, Floats], widths: Ints) -> Dataset:
+    """Return the dataset on a table of its own, in which each block stands for a column."""
+    starts, columns = np.cumsum(widths) - widths, np.arange(widths.sum())
+    rows, first = np.unique(data.rows, return_index=True)
+    cells = data.table.source.by_column(rows, data.columns.repeat(widths))
+    for j, block in blocks.items():
+        cells[starts[j] : starts[j] + len(block)] = block[:, first]
+    source = Excerpt(DenseSource(cells.T), rows, columns, (data.table.source.shape[0], len(columns)), False)
+    old = data.table
+    kept = {int(starts[j]): origin for j, origin in enumerate(data.columns.tolist()) if j not in blocks}
+    table = Table(
+        source,
+        old.complete,
+        old.n_infinite,
+        types={j: old.types[origin] for j, origin in kept.items() if origin in old.types},
+        levels={j: old.levels[origin] for j, origin in kept.items() if origin in old.levels},
+    )
+    return replace(
+        data, table=table, columns=columns, codes={}, as_given=None, cache=Cache(data.cache.capacity)
+    )
