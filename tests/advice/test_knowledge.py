@@ -7,7 +7,7 @@ import pytest
 from sklearn.datasets import load_diabetes, load_digits, load_wine
 
 from featpick import InputError, Knowledge
-from featpick.advice import cost
+from featpick.advice import runtime
 from featpick.advice.candidates import MOST_CANDIDATES, candidates
 from featpick.advice.meta_features import MetaFeatures, measure_meta_features
 from featpick.advice.recipes import recipe_names
@@ -99,8 +99,8 @@ def test_noise_is_shrunk_toward_the_best_fixed_method(rng):
 @pytest.mark.parametrize("kind", ["auto", "naive_bayes", "linear", "trees", "knn", "estimator"])
 @pytest.mark.parametrize("load", [load_wine, load_digits, load_diabetes])
 def test_a_field_is_small_diverse_and_blind_to_the_clock(kind, load, monkeypatch):
-    monkeypatch.setattr(cost, "timeit", None)
-    cost.machine_pace.cache_clear()
+    monkeypatch.setattr(runtime, "timeit", None)
+    runtime.machine_pace.cache_clear()
     field = candidates(Dataset.of(*load(return_X_y=True)), kind, seed=3)
     keys = [entrant.key for entrant in field]
     assert 4 <= len(set(keys)) == len(keys) <= MOST_CANDIDATES

@@ -1,4 +1,4 @@
-"""What is to be predicted. Each kind of target is a class, and the other layers ask it rather than its name."""
+"""What is to be predicted. Each kind of target is a class, which the other layers ask what they need."""
 
 from dataclasses import dataclass, replace
 from numbers import Real
@@ -60,7 +60,7 @@ class Target:
         return predictions * (self.values.std() or 1) + self.values.mean()
 
     def labels(self) -> tuple[Ints, int]:
-        """Return a label for each row and their number, for methods that count. Numbers are cut at quantiles."""
+        """Return each row's label and their number, for methods that count. Numbers are cut at quantiles."""
         size, n_bins = np.empty(1, np.int64), int(np.clip(len(self.values) ** (1 / 3) / 2, 2, 8))
         cuts = quantile_cuts(np.sort(self.values)[None], n_bins, size, 0)
         return np.searchsorted(cuts[0, : size[0] - 1], self.values).astype(np.int32), int(size[0])

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from featpick.data.target import Task
 from featpick.errors import unknown_name
 from featpick.measures.calibration import Calibration
 from featpick.measures.figure import KEYS, Figure
@@ -45,7 +44,7 @@ intrinsic_dimension, idr, feature_noise, ...
         How missing and infinite values were treated.
     """
 
-    task: Task
+    task: str
     correlation: str
     calibration: Calibration
     figures: tuple[Figure, ...]
