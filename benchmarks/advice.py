@@ -20,7 +20,7 @@ from featpick.advice.meta_dataset import USUAL
 from featpick.advice.meta_features import MetaFeatures
 from featpick.advice.paper import paper_rule
 from featpick.advice.recipes import Recipe
-from featpick.advice.recommend import recommend
+from featpick.api.recommend import recommend
 from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
 from featpick.execution import workers

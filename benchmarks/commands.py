@@ -25,7 +25,7 @@ from featpick.cli import main as command
 from featpick.execution import workers
 from featpick.io import open_table
 from featpick.measures.profile import profile_of
-from featpick.screening.prepare import prepare
+from featpick.prepare import prepare
 
 KINDS = ("small", "wide", "tall", "nominal polars", "gappy", "40 classes", "sparse")
 CHOOSING = ["-k", "10", "--model", "linear"]

@@ -9,9 +9,10 @@ from scipy.special import expit
 
 import featpick
 from featpick.data.dataset import Dataset
-from featpick.models.estimator import fit_and_predict, reference_model
+from featpick.models.registry import families
 from featpick.validation.metrics import Metric
-from featpick.validation.splits import Split
+from featpick.validation.problem import Problem
+from featpick.validation.splits import Split, Splitter
 
 FRESH_ROWS = 10_000
 NOISE_KINDS = ("plain", "plain", "grouped", "time-ordered")
@@ -56,8 +57,9 @@ def estimate_and_truth(seed):
     result = featpick.select(X[:n_rows], y[:n_rows], n_jobs=1)
     data = Dataset.of(result.selector.transform(X), y)
     split, metric = Split(np.arange(n_rows), np.arange(n_rows, len(X))), Metric.of(None, data)
-    model = reference_model(result.score.model, data.take(rows=split.train), metric.balanced, 0)
-    truth = metric.score(data.y[split.test], fit_and_predict(model, data, split), np.ones(FRESH_ROWS))
+    problem = Problem.of(data, metric, Splitter())
+    predictions = families()[result.score.model].predict(problem, problem.space.groups, split)
+    truth = metric.score(data.y[split.test], predictions, np.ones(FRESH_ROWS))
     return result.score.selected, *result.score.interval, truth
 
 

@@ -25,7 +25,7 @@ from sklearn.preprocessing import StandardScaler, scale
 import featpick
 from featpick.advice.knowledge import Knowledge
 from featpick.data.dataset import Dataset
-from featpick.models.estimator import fit_and_predict
+from featpick.models.fitting import fit_and_predict
 from featpick.validation.splits import Split
 
 MOST_ROWS = 1500

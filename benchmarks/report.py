@@ -19,7 +19,7 @@ _WRITE = """
 import pickle, sys, time
 with open(sys.argv[1], "rb") as file:
     result = pickle.load(file)
-result.selector.prepare([[0, 1], [1, 0], [2, 2]], [0, 1, 1], None, None, None)  # A run has started Numba.
+featpick.recommend([[0, 1], [1, 0], [2, 2]], [0, 1, 1])  # A run has started Numba.
 started = time.perf_counter()
 size = len(result.to_html(sys.argv[1] + ".html").encode())
 print(f"{time.perf_counter() - started:6.2f} s {size / 1e6:6.2f} MB")

@@ -15,7 +15,8 @@ import numpy as np
 import polars as pl
 
 from featpick.data.dataset import Dataset
-from featpick.screening import Screening, screen
+from featpick.findings import QUESTIONS
+from featpick.screening.checks import Screening, screen
 
 SHAPES = ((1_000, 50), (200, 20_000), (200_000, 50))
 
@@ -24,11 +25,10 @@ def items(found: Screening) -> Iterator[tuple[str, str]]:
     """Yield the kind and the wording of each thing that screening did."""
     by_kind: dict[str, list[str]] = {}
     for j, finding in found.set_aside.items():
-        by_kind.setdefault(finding.kind, []).append(f"{found.data.names[j]} ({finding.reason})")
+        by_kind.setdefault(finding.kind, []).append(f"{found.data.names[j]} ({finding.text})")
     for kind, columns in by_kind.items():
         yield kind, ", ".join(columns)
-    yield from (("note", note) for note in found.notes)
-    yield from (("question", question.text) for question in found.questions)
+    yield from (("question" if each.kind in QUESTIONS else "note", each.text) for each in found.findings)
 
 
 def list_corpus(names: list[str], bare: bool) -> None:
@@ -47,7 +47,11 @@ def list_corpus(names: list[str], bare: bool) -> None:
         for kind, text in items(found):
             print(f"{kind:12}{name} {table.shape}: {text}")
         totals.update(finding.kind for finding in found.set_aside.values())
-        totals.update(tables=1, coded=len(found.missing_codes), questions=len(found.questions))
+        totals.update(
+            tables=1,
+            coded=len(found.data.codes),
+            questions=sum(each.kind in QUESTIONS for each in found.findings),
+        )
         totals.update(columns=found.data.n_columns, grouped=int(found.data.groups is not None))
     print(", ".join(f"{what}: {count:,}" for what, count in totals.items()))
 

@@ -15,7 +15,7 @@ _HOMES = {
     "calibrate": "measures.profile",
     "Calibration": "measures.calibration",
     "read_table": "io.reading",
-    "recommend": "advice.recommend",
+    "recommend": "api.recommend",
     "Recommendation": "advice.recommendation",
     "Knowledge": "advice.knowledge",
     "AutoSelector": "api.selector",

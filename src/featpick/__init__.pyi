@@ -1,9 +1,9 @@
 # For editors and type checkers: at run time, these names load on first use.
 from featpick.advice.knowledge import Knowledge as Knowledge
-from featpick.advice.recommend import recommend as recommend
 from featpick.advice.recommendation import Recommendation as Recommendation
 from featpick.api.compare import Comparison as Comparison
 from featpick.api.compare import compare as compare
+from featpick.api.recommend import recommend as recommend
 from featpick.api.result import Result as Result
 from featpick.api.select import select as select
 from featpick.api.selector import AutoSelector as AutoSelector

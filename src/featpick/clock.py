@@ -56,6 +56,9 @@ class Clock:
             self, deadline=min(self.deadline, time.monotonic() + of_time * self.remaining), span=span
         )
 
+    def expecting(self, seconds: float) -> "Clock":
+        return replace(self, forecast=seconds)
+
     def quiet(self) -> "Clock":
         return replace(self, progress=None)
 

@@ -2,14 +2,6 @@
 
 from collections.abc import Sequence
 
-MODEL_NAMES = {
-    "naive_bayes": "naive Bayes",
-    "linear": "a linear model",
-    "trees": "a tree model",
-    "knn": "nearest neighbours",
-    "estimator": "the given estimator",
-}
-
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     """Put a number before a noun.

@@ -12,6 +12,7 @@ from featpick.advice.candidates import MOST_CANDIDATES, candidates
 from featpick.advice.meta_features import MetaFeatures, measure_meta_features
 from featpick.advice.recipes import recipe_names
 from featpick.data.dataset import Dataset
+from featpick.models.registry import families
 
 SHIPPED = Knowledge.shipped()
 KNOWN = SHIPPED.tasks["classification"]
@@ -96,27 +97,30 @@ def test_noise_is_shrunk_toward_the_best_fixed_method(rng):
     assert np.mean(np.equal(firsts, 0)) > 0.95
 
 
-@pytest.mark.parametrize("kind", ["auto", "naive_bayes", "linear", "trees", "knn", "estimator"])
+@pytest.mark.parametrize("kind", ["auto", "naive_bayes", "linear", "trees", "knn"])
 @pytest.mark.parametrize("load", [load_wine, load_digits, load_diabetes])
-def test_a_field_is_small_diverse_and_blind_to_the_clock(kind, load, monkeypatch):
+def test_the_candidates_are_small_diverse_and_blind_to_the_clock(kind, load, monkeypatch):
     monkeypatch.setattr(runtime, "timeit", None)
     runtime.machine_pace.cache_clear()
-    field = candidates(Dataset.of(*load(return_X_y=True)), kind, seed=3)
+    field = candidates(Dataset.of(*load(return_X_y=True)), families()[kind], seed=3)
     keys = [entrant.key for entrant in field]
     assert 4 <= len(set(keys)) == len(keys) <= MOST_CANDIDATES
     assert field[keys.index("forest_importance")].selector.get_params()["random_state"] == 3
     assert "relieff" in keys or kind in ("naive_bayes", "linear")
-    shortfalls = [entrant.shortfall for entrant in field]
+    shortfalls = [entrant.regret for entrant in field]
     assert shortfalls == sorted(shortfalls)
     assert 0 == shortfalls[0] < shortfalls[-1] < 0.3
 
 
-def test_the_field_follows_the_knowledge():
+def test_the_candidates_follow_the_knowledge():
     shortfalls = np.full_like(KNOWN.shortfalls, 5)
     shortfalls[..., KNOWN.recipes.index("gain_ratio")] = 0
     own = replace(SHIPPED, tasks={"classification": replace(KNOWN, shortfalls=shortfalls)})
-    assert candidates(Dataset.of(*load_wine(return_X_y=True)), "linear", 0, own)[0].key == "gain_ratio"
-    assert candidates(Dataset.of(load_wine().data), "linear", 0, own)[0].key == "reconstruction"
+    assert (
+        candidates(Dataset.of(*load_wine(return_X_y=True)), families()["linear"], 0, own)[0].key
+        == "gain_ratio"
+    )
+    assert candidates(Dataset.of(load_wine().data), families()["linear"], 0, own)[0].key == "reconstruction"
 
 
 @pytest.mark.parametrize("damage", [{"pace": 0}, {"tables": []}, {"models": list("abcd")}])

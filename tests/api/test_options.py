@@ -13,6 +13,7 @@ from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from featpick import AutoSelector, ForestImportance, InputError
+from featpick.api.steps import Run
 from tests.models.problems import planted
 
 
@@ -96,8 +97,8 @@ def test_without_labels_one_column_of_each_family_is_kept(rng):
 
 def test_groups_arrive_through_metadata_routing(rng, monkeypatch):
     X, y = planted(rng, 2)
-    groups, seen, fit = np.arange(240) // 4, [], AutoSelector.prepare
-    monkeypatch.setattr(AutoSelector, "prepare", lambda *args: seen.append(args[3:5]) or fit(*args))
+    groups, seen, fit = np.arange(240) // 4, [], Run.prepare
+    monkeypatch.setattr(Run, "prepare", lambda *args: seen.append(args[3:5]) or fit(*args))
     with config_context(enable_metadata_routing=True):
         selector = AutoSelector(3, model="linear").set_fit_request(groups=True, time=True)
         params = {"groups": groups, "time": np.arange(240)}

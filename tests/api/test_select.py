@@ -11,7 +11,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from featpick import AutoSelector, InfoGain, compare, select
-from featpick.api.verify import Verifier
+from featpick.validation.nested import OuterFolds
+from tests.api.posed import posed
 from tests.models.problems import planted
 
 
@@ -142,10 +143,9 @@ def test_a_slow_estimator_is_not_fitted_again_once_the_time_is_up(rng, k, last_f
 
 
 def test_leaving_one_out_is_not_nested_in_itself(rng):
-    (X, y), selector = planted(rng, 2, 30, 3), AutoSelector(cv=LeaveOneOut())
-    verifier = Verifier(selector.pose(selector.prepare(X, y, None, None, None))[0], "linear")
-    training = verifier.training(0)
-    assert (len(verifier.splits), len(training.splitter.split(training.data, 5))) == (30, 10)
+    folds = OuterFolds(posed(*planted(rng, 2, 30, 3), cv=LeaveOneOut())[0])
+    training = folds.training(0)
+    assert (len(folds.splits), len(training.splitter.split(training.data, 5))) == (30, 10)
 
 
 def test_the_random_baseline_is_drawn_anew_in_each_fold(rng):

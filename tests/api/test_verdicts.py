@@ -157,3 +157,70 @@ def test_an_estimator_may_have_a_repr_of_its_own(rng):
 
     X = table(rng, 100)
     assert select(X, X.v0 + X.v1 > 0, k=2, model=Named()).score.estimator == "ours"
+
+
+@pytest.mark.parametrize("layout", ["waves", "index"])
+def test_subjects_are_found_without_a_column_or_runs(rng, layout):
+    X, y, who = herd(rng, 40, 6)
+    rows = np.argsort(np.arange(240) % 6, kind="stable") if layout == "waves" else rng.permutation(240)
+    X = X.iloc[rows].set_axis(range(240) if layout == "waves" else [f"cow {k}" for k in who[rows]])
+    groups = select(X, y[rows], k=2, **LINEAR).data.groups
+    assert len(set(groups)) == len(set(zip(groups, who[rows], strict=True))) == 40
+
+
+@pytest.mark.parametrize("form", ["index", "digits", "seconds"])
+def test_dates_are_found_in_other_forms(rng, form):
+    days, rows = pd.date_range("2019-01-01", periods=300), rng.permutation(300)
+    X, y = table(rng, 300).cumsum(), rng.normal(size=300).cumsum()
+    written = (
+        days.strftime("%Y%m%d").astype(int) if form == "digits" else (days - days[0]).days * 86400 + 10**9
+    )
+    X = (
+        X.set_axis(days).iloc[rows]
+        if form == "index"
+        else X.assign(at=written).iloc[rows].reset_index(drop=True)
+    )
+    assert select(X, y[rows], k=2, **LINEAR).data.time.argsort().tolist() == rows.argsort().tolist()
+
+
+def test_hours_of_the_day_are_no_subjects(rng):
+    hour = rng.integers(24, size=1200)
+    X = 0.3 * table(rng, 1200) + np.sin(hour[:, None] / 4 + np.arange(5))
+    result = select(X.assign(at=[f"{h:02}:00" for h in hour]), X.v0 + rng.normal(size=1200), k=1, **LINEAR)
+    assert result.data.groups is None and result.signal
+
+
+def test_levels_with_attributes_are_split_by_but_scored_both_ways(rng):
+    item = rng.integers(40, size=600)
+    X = (
+        table(rng, 40)
+        .iloc[item]
+        .reset_index(drop=True)
+        .assign(item=[f"i{k}" for k in item], e=rng.random(600))
+    )
+    result = select(X, rng.normal(size=40)[item] + 0.5 * rng.normal(size=600), k=1, **LINEAR)
+    assert result.score.selected < 0.2 and result.score.other_split > 0.7
+    assert "independent=True" in result.questions[-1]
+
+
+@pytest.mark.parametrize("scoring", [None, "neg_mean_squared_error", "neg_mean_absolute_error", "recall"])
+def test_the_test_for_signal_does_not_hang_on_the_metric(rng, scoring):
+    X = table(rng, 600)
+    y = (
+        1 + (X.v0 + rng.normal(size=600) > 1.3)
+        if scoring == "recall"
+        else rng.poisson(np.exp(0.7 * X.v0 - 1))
+    )
+    assert select(X, y, k=1, scoring=scoring, **LINEAR).signal
+
+
+def test_a_stake_lost_in_the_round_before_makes_no_code(rng):
+    X = table(rng, 400)
+    y = np.where(rng.random(400) < expit(2 * X.v0), rng.uniform(100, 300, 400), -100)
+    assert select(X.assign(before=np.roll(y, 1)), y, k=1, **LINEAR).score.rows == 400
+
+
+def test_a_doubtful_code_in_the_target_hides_no_signal(rng):
+    X = table(rng, 400)
+    result = select(X, np.where(rng.random(400) < 0.1, -999, X.v0), k=1, **LINEAR)
+    assert result.selected == ["v0"] and "Does that mean missing?" in result.questions[0]

@@ -12,7 +12,7 @@ from sklearn.datasets import dump_svmlight_file
 
 from featpick.data.sources import SparseSource
 from featpick.io import SparseTable, limits, open_table
-from featpick.screening.prepare import prepare
+from featpick.prepare import prepare
 
 QUICK = "-k 2 --method f_test --model linear"
 

@@ -14,7 +14,7 @@ from scipy import sparse
 from featpick import InputError
 from featpick.data.dataset import Dataset
 from featpick.data.sources import SparseSource
-from featpick.screening.prepare import prepare
+from featpick.prepare import prepare
 
 DAY, HUGE = 86_400, [2**62 + 1, None, 2**62 + 4]
 WAITS = [np.timedelta64(1, "D"), None, np.timedelta64(0, "s")]

@@ -1,8 +1,8 @@
 import numpy as np
 
 from featpick.data.dataset import Dataset
-from featpick.models.proxy import Problem
 from featpick.validation.metrics import Metric
+from featpick.validation.problem import Problem
 from featpick.validation.splits import Splitter
 
 

@@ -1,4 +1,4 @@
-"""Each stand-in against the scikit-learn model that it stands for, and its shortcuts against refitting."""
+"""Each proxy against the scikit-learn model that it stands for, and its shortcuts against refitting."""
 
 import numpy as np
 import polars as pl
@@ -20,12 +20,12 @@ from featpick.models.naive_bayes import NaiveBayes
 from featpick.models.trees import Forest, tree_sample
 from tests.models.problems import planted, problem_of
 
-UNITS = [0, 1, 4]
+GROUPS = [0, 1, 4]
 
 
-def fitted_and_unseen(judge, model, weighted=True):
-    problem, (train, test) = judge.problem, judge.splits[0]
-    X = problem.design.terms[UNITS].T
+def fitted_and_unseen(proxy, model, weighted=True):
+    problem, (train, test) = proxy.problem, proxy.splits[0]
+    X = problem.design.terms[GROUPS].T
     y = problem.data.y if problem.data.n_classes else problem.targets[0]
     return model.fit(
         X[train], y[train], **({"sample_weight": problem.weights[train]} if weighted else {})
@@ -34,40 +34,40 @@ def fitted_and_unseen(judge, model, weighted=True):
 
 @pytest.mark.parametrize("n_classes", [2, 4])
 def test_logistic(rng, n_classes):
-    judge = Logistic(problem_of(*planted(rng, n_classes)))
-    model, unseen = fitted_and_unseen(judge, LogisticRegression(tol=1e-8))
-    assert pytest.approx(model.predict_proba(unseen), abs=0.02) == judge.predict(UNITS, 0).T
+    proxy = Logistic(problem_of(*planted(rng, n_classes)))
+    model, unseen = fitted_and_unseen(proxy, LogisticRegression(tol=1e-8))
+    assert pytest.approx(model.predict_proba(unseen), abs=0.02) == proxy.predict(GROUPS, 0).T
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
 def test_the_score_test_foresees_the_refit(rng, n_classes):
-    judge, candidates = Logistic(problem_of(*planted(rng, n_classes))), np.arange(2, 8)
-    before = judge.objective([0, 1])
-    refitted = np.array([judge.objective([0, 1, j]) for j in candidates])
-    assert before - judge.additions([0, 1], candidates) == pytest.approx(
+    proxy, candidates = Logistic(problem_of(*planted(rng, n_classes))), np.arange(2, 8)
+    before = proxy.objective([0, 1])
+    refitted = np.array([proxy.objective([0, 1, j]) for j in candidates])
+    assert before - proxy.additions([0, 1], candidates) == pytest.approx(
         before - refitted, rel=0.4, abs=0.004
     )
 
 
 def test_naive_bayes_is_scikit_learns_softened(rng):
-    judge = NaiveBayes(problem_of(*planted(rng, 3), scoring="accuracy"))
-    model, unseen = fitted_and_unseen(judge, GaussianNB(var_smoothing=1e-2))
+    proxy = NaiveBayes(problem_of(*planted(rng, 3), scoring="accuracy"))
+    model, unseen = fitted_and_unseen(proxy, GaussianNB(var_smoothing=1e-2))
     assert (
         pytest.approx(softmax(model.predict_log_proba(unseen) / 2, axis=1), abs=2e-3)
-        == judge.predict(UNITS, 0).T
+        == proxy.predict(GROUPS, 0).T
     )
 
 
 def test_least_squares(rng):
-    judge = LeastSquares(problem_of(*planted(rng, 0), weights=rng.random(240)))
-    model, unseen = fitted_and_unseen(judge, Ridge())
-    assert judge.predict(UNITS, 0)[0] == pytest.approx(model.predict(unseen))
+    proxy = LeastSquares(problem_of(*planted(rng, 0), weights=rng.random(240)))
+    model, unseen = fitted_and_unseen(proxy, Ridge())
+    assert proxy.predict(GROUPS, 0)[0] == pytest.approx(model.predict(unseen))
 
 
 def test_neighbours(rng):
-    judge = Neighbours(problem_of(*planted(rng, 3)))
-    model, unseen = fitted_and_unseen(judge, KNeighborsClassifier(N_NEIGHBOURS), weighted=False)
-    assert pytest.approx(model.predict_proba(unseen)) == judge.predict(UNITS, 0).T
+    proxy = Neighbours(problem_of(*planted(rng, 3)))
+    model, unseen = fitted_and_unseen(proxy, KNeighborsClassifier(N_NEIGHBOURS), weighted=False)
+    assert pytest.approx(model.predict_proba(unseen)) == proxy.predict(GROUPS, 0).T
 
 
 @pytest.mark.parametrize(
@@ -77,9 +77,9 @@ def test_neighbours(rng):
 def test_additions_equal_refitting(rng, kind, n_classes, tolerance):
     X, y = planted(rng, n_classes)
     frame = pl.DataFrame(X).with_columns(pl.col("column_1", "column_5").round().cast(str))
-    judge, candidates = kind(problem_of(frame, y)), np.arange(2, 8)
-    refitted = [judge.loss([0, 1, j]) for j in candidates]
-    assert judge.additions([0, 1], candidates) == pytest.approx(refitted, abs=tolerance)
+    proxy, candidates = kind(problem_of(frame, y)), np.arange(2, 8)
+    refitted = [proxy.loss([0, 1, j]) for j in candidates]
+    assert proxy.additions([0, 1], candidates) == pytest.approx(refitted, abs=tolerance)
 
 
 def test_the_brier_kernel(rng):
@@ -108,17 +108,17 @@ def test_a_tree_that_tries_every_column_is_scikit_learns(rng, n_classes):
 
 @pytest.mark.parametrize("n_classes", [0, 2])
 def test_a_few_trees_estimate_the_loss_of_a_large_forest(rng, n_classes):
-    judge = Forest(problem_of(*planted(rng, n_classes, 1200)))
+    proxy = Forest(problem_of(*planted(rng, n_classes, 1200)))
     large = (RandomForestClassifier if n_classes else RandomForestRegressor)(
         60, min_samples_leaf=2, max_features=1, random_state=0
     )
-    model, unseen = fitted_and_unseen(judge, large)
+    model, unseen = fitted_and_unseen(proxy, large)
     predictions = model.predict_proba(unseen).T if n_classes else model.predict(unseen)[None]
-    test, problem = judge.splits[0].test, judge.problem
+    test, problem = proxy.splits[0].test, proxy.problem
     expected = (
         np.square(predictions - problem.targets[:, test]).sum(axis=0) @ problem.weights[test] / len(test)
     )
-    assert judge.assess(UNITS, 0)[0].mean() == pytest.approx(expected, rel=0.12)
+    assert proxy.evaluate(GROUPS, 0)[0].mean() == pytest.approx(expected, rel=0.12)
 
 
 def test_trees_learn_from_gaps_and_from_levels(rng):
@@ -129,14 +129,14 @@ def test_trees_learn_from_gaps_and_from_levels(rng):
             "level": (y + 2 * rng.integers(4, size=300)).astype(str),
         }
     )
-    judge = Forest(problem_of(frame, y))
-    assert judge.loss([0]) < 0.01
-    assert judge.loss([1]) < 0.01
+    proxy = Forest(problem_of(frame, y))
+    assert proxy.loss([0]) < 0.01
+    assert proxy.loss([1]) < 0.01
 
 
 @pytest.mark.parametrize(("scoring", "minds"), [("roc_auc", False), ("balanced_accuracy", True)])
 def test_only_a_metric_of_order_forgives_a_lean_toward_one_class(rng, scoring, minds):
-    judge = Logistic(problem_of(*planted(rng, 2), scoring))
-    rows, timid = judge.splits[0].test, 0.25 + 0.5 * judge.predict([0, 1, 2], 0)
-    level, leaning = (judge._losses(rows, each).mean() for each in (timid, timid + np.c_[[0.25, -0.25]]))
+    proxy = Logistic(problem_of(*planted(rng, 2), scoring))
+    rows, timid = proxy.splits[0].test, 0.25 + 0.5 * proxy.predict([0, 1, 2], 0)
+    level, leaning = (proxy._losses(rows, each).mean() for each in (timid, timid + np.c_[[0.25, -0.25]]))
     assert leaning > 1.2 * level if minds else leaning == pytest.approx(level)

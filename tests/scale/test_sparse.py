@@ -11,9 +11,9 @@ from featpick.data import sparse as packing
 from featpick.data.dataset import Dataset
 from featpick.measures import spectrum
 from featpick.memory import capped
-from featpick.screening import screen
 from featpick.selectors.registry import registry
 from featpick.stats.bins import mdl_bins, quantile_bins, width_bins
+from tests.screening.screened import screen
 
 LEAN = [key for key, selector in registry().items() if selector.method.stays_sparse]
 

@@ -5,10 +5,11 @@ import pytest
 from scipy import sparse
 
 from featpick import AutoSelector, compare, select
-from featpick.api.verify import Verifier
 from featpick.data import sparse as packing
 from featpick.data.dataset import Dataset
 from featpick.stats.evidence import count_discoveries, evidence
+from featpick.validation.nested import OuterFolds
+from tests.api.posed import posed
 
 
 @pytest.fixture
@@ -54,15 +55,14 @@ def test_no_shortlist_sees_the_test_rows(all_large, rng):
 @pytest.mark.parametrize("role", ["groups", "time"])
 def test_nor_the_rows_that_give_them_away(all_large, rng, monkeypatch, role):
     seen, labels = [], np.arange(600) // 10
-    monkeypatch.setattr("featpick.api.verify.MOST_ROWS", 100)
+    monkeypatch.setattr("featpick.validation.nested.MOST_ROWS", 100)
     monkeypatch.setattr(
-        "featpick.search.shortlist.evidence", lambda data: seen.append(data.rows) or np.zeros(2100)
+        "featpick.search.reduce.evidence", lambda data: seen.append(data.rows) or np.zeros(2100)
     )
-    selector, roles = AutoSelector(screen=False), {"groups": None, "time": None, role: labels}
-    prepared = selector.prepare(rng.normal(size=(600, 2100)), np.arange(600) % 2, sample_weight=None, **roles)
-    verifier = Verifier(selector.pose(prepared)[0], "linear")
-    verifier.shortlist(1)
-    tested = labels[verifier.problem.data.rows[verifier.splits[1].test]]
+    problem, search = posed(rng.normal(size=(600, 2100)), np.arange(600) % 2, screen=False, **{role: labels})
+    folds = OuterFolds(problem)
+    search.reduce(folds.training(1))
+    tested = labels[folds.problem.data.rows[folds.splits[1].test]]
     assert len(seen[0]) > 100 and not set(labels[seen[0]]) & set(tested)
     assert role == "groups" or labels[seen[0]].max() < tested.min()
 

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from featpick.data.dataset import Dataset
 from featpick.execution import workers
-from featpick.screening import Finding, screen
+from tests.screening.screened import screen
 
 N = 400
 SEEDS = range(20)
@@ -49,7 +49,7 @@ def test_copies_name_the_first_twin(rng, y):
     x = np.where(rng.random(N) < 0.1, np.nan, rng.normal(size=N))
     first_differs = np.append(7.0, x[1:])
     found = screened({"x": x, "near": first_differs, "again": x, "more": x}, y)
-    assert found.set_aside == dict.fromkeys([2, 3], Finding("copy", "copy of x", 0))
+    assert {j: finding.text for j, finding in found.set_aside.items()} == dict.fromkeys([2, 3], "copy of x")
 
 
 def test_text(rng, y):
@@ -155,7 +155,9 @@ def test_recodings_of_the_target(rng):
         "reason": np.where(y == 1, rng.integers(5, size=N), np.nan),
         "feathers": y == 2,
     }
-    assert kinds(screened(columns, y)) == dict.fromkeys(["label", "number", "gappy", "reason"], "leak")
+    assert kinds(screened(columns, y)) == dict.fromkeys(["label", "number", "gappy"], "leak") | {
+        "reason": "one_class"
+    }
 
 
 def test_a_pure_predictor_is_kept_and_questioned(rng):
@@ -291,7 +293,7 @@ def test_every_container_and_a_pickle_agree(messy, container):
 def test_a_view_is_judged_by_its_own_cells(messy):
     view = Dataset.of(*messy).take(rows=np.arange(0, N, 2), columns=[5, 4, 0, 3])
     found = screen(view)
-    assert (found.set_aside.keys(), found.set_aside[3].twin) == ({2, 3}, 1)
+    assert (found.set_aside.keys(), found.set_aside[3].facts["twin_column"]) == ({2, 3}, 1)
     assert found.missing_codes == {0: (-999,)}
     assert np.isnan(found.data.block()).sum(axis=1).tolist() == [40, 0, 0, 0]
     assert screen(view.take(rows=np.arange(200) % 5 > 0)).missing_codes == {}
@@ -335,7 +337,7 @@ def test_odd_tables_raise_nothing():
 
 
 def test_a_copy_of_a_kept_column_is_set_aside(messy):
-    assert screen(Dataset.of(*messy), keep=[3]).set_aside[4].twin == 3
+    assert screen(Dataset.of(*messy), keep=[3]).set_aside[4].facts["twin_column"] == 3
 
 
 def test_a_recoding_is_not_mistaken_for_missing_codes(rng):

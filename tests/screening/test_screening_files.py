@@ -4,7 +4,7 @@ import pytest
 
 import featpick
 from featpick.data.dataset import Dataset
-from featpick.screening import screen
+from tests.screening.screened import screen
 
 
 def screened(shared, file, target=None):
@@ -19,7 +19,8 @@ def test_churn(shared):
         "Row": "row_counter",
         "CustomerID": "identifier",
         **dict.fromkeys(["Count", "Country", "State"], "constant"),
-        **dict.fromkeys(["Churn Label", "Churn Reason"], "leak"),
+        "Churn Label": "leak",
+        "Churn Reason": "one_class",
     }
     assert [found.data.names[question.column] for question in found.questions] == ["Churn Score"]
 

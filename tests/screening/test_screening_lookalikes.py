@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from featpick.data.dataset import Dataset
-from featpick.screening import screen
+from tests.screening.screened import screen
 
 N = 300
 

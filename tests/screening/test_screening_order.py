@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 from featpick.data.dataset import Dataset
-from featpick.screening import screen
 from featpick.validation.splits import Splitter
+from tests.screening.screened import screen
 
 N = 480
 

@@ -5,7 +5,8 @@ import polars as pl
 import pytest
 
 from featpick.data.dataset import Dataset
-from featpick.screening import group_repeated_rows, screen
+from featpick.screening.repeats import group_repeated_rows
+from tests.screening.screened import screen
 
 
 def partition(labels):
@@ -47,7 +48,7 @@ def test_likeness_that_the_target_does_not_share_flatters_no_score(rng):
     X = X.with_columns(pl.Series("tag", who).cast(str))
     assert screen(Dataset.of(X, y)).set_aside.keys() == {6}
     found = screen(Dataset.of(X, rng.permutation(y)))
-    assert (found.set_aside, found.data.groups, found.doubt) == ({}, None, None)
+    assert (found.set_aside, found.data.groups, found.questions) == ({}, None, ())
 
 
 def test_an_id_is_found_though_it_fixes_a_numeric_target(rng):
@@ -148,7 +149,9 @@ def test_oversampled_rows_share_a_group(rng, kind):
     rows = rng.permutation(np.append(np.arange(300), rng.integers(30, size=240)))
     data, notes = group_repeated_rows(Dataset.of(X[rows]))
     assert partition(data.groups) == partition(rows)
-    assert notes == ("240 rows repeat another row, so copies stay on one side of every split.",)
+    assert [note.text for note in notes] == [
+        "240 rows repeat another row, so copies stay on one side of every split."
+    ]
 
 
 def test_identifiers_do_not_hide_copies(rng):
@@ -164,7 +167,7 @@ def test_chance_repeats_are_left_alone(rng, n_columns, n_levels):
     X = rng.integers(n_levels, size=(1000, n_columns))
     for table in (X, np.eye(n_levels)[X].reshape(1000, -1), rng.random((1000, 30)) < 0.05):
         data = Dataset.of(table)
-        assert group_repeated_rows(data) == (data, ())
+        assert group_repeated_rows(data) == (data, [])
 
 
 def test_copies_join_the_users_groups(rng):
@@ -179,7 +182,7 @@ def test_copies_never_melt_the_groups_into_one(rng):
     X[::5] = X[0]
     data, notes = group_repeated_rows(Dataset.of(X, groups=groups))
     np.testing.assert_array_equal(data.groups, groups)
-    assert "cannot be kept together" in notes[0]
+    assert "cannot be kept together" in notes[0].text
 
 
 def test_people_come_before_things_and_categories_stay(rng):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from featpick.data.dataset import Dataset
-from featpick.screening import screen
+from tests.screening.screened import screen
 
 
 @pytest.mark.parametrize(

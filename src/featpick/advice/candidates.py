@@ -12,13 +12,14 @@ from featpick.advice.meta_features import measure_meta_features
 from featpick.advice.recipes import BASELINE, Recipe, studied_sizes
 from featpick.advice.runtime import Job, Workload
 from featpick.data.dataset import Dataset
+from featpick.data.sparse import MOST_RANKED_COLUMNS
+from featpick.models.family import ModelFamily
 from featpick.selectors.base import Selector
 
 MOST_CANDIDATES = 7
-MOST_RANKED_COLUMNS = 2000
 
 _MOST_UNSUPERVISED = 3
-# Besides those that always enter, a field may cost what these would.
+# Besides those that always enter, a race may cost what these would.
 _ALLOWANCE = ("cmim", "orthogonal_forward", "cfs", "jmi", "mrmr")
 _UNSUPERVISED_ALLOWANCE: tuple[str, ...] = ("pfa", "feature_similarity")
 
@@ -26,8 +27,8 @@ _UNSUPERVISED_ALLOWANCE: tuple[str, ...] = ("pfa", "feature_similarity")
 @dataclass(frozen=True)
 class Candidate:
     selector: Selector
-    shortfall: float = 0.0
-    """How far it is expected to trail the best method, as a share of the loss by chance."""
+    regret: float = 0.0
+    """How far it is expected to trail the best method, as a share of the null loss."""
 
     @property
     def key(self) -> str:
@@ -37,49 +38,50 @@ class Candidate:
         return clone(self.selector).set_params(k=k)
 
 
-def candidates(data: Dataset, kind: str, seed: int, knowledge: Any = None) -> list[Candidate]:
+def candidates(data: Dataset, model: ModelFamily, seed: int, knowledge: Any = None) -> list[Candidate]:
     """Choose the methods to race on this table for a kind of model.
 
-    Each newcomer is the one that most improves, for its cost, the field's best result on similar known
+    Each newcomer is the one that most improves, for its cost, the race's best result on similar known
     tables, so it makes up for the others' faults. Costs come from the knowledge, never from the clock.
 
     >>> from sklearn.datasets import load_wine
-    >>> field = candidates(Dataset.of(*load_wine(return_X_y=True)), "trees", seed=0)
-    >>> {"forest_importance", "relieff"} <= {entrant.key for entrant in field}
+    >>> from featpick.models.trees import ForestModels
+    >>> chosen = candidates(Dataset.of(*load_wine(return_X_y=True)), ForestModels(), seed=0)
+    >>> {"forest_importance", "relieff"} <= {candidate.key for candidate in chosen}
     True
     """
     used = Knowledge.of(knowledge).covering(data.task)
-    known, traits = used.tasks[data.task], measure_meta_features(data)
-    names, expected = known.recipes, known.expected(traits, kind)
-    job = Job.of(_workload(data), traits)
+    known, features = used.tasks[data.task], measure_meta_features(data)
+    names, expected = known.recipes, known.expected(features, model.key)
+    job = Job.of(_workload(data), features)
     costs = np.array([used.tariffs[name].seconds(job) for name in names])
-    if data.task == "unsupervised":
+    if not data.supervised:
         always, allowance, most = ["reconstruction"], _UNSUPERVISED_ALLOWANCE, _MOST_UNSUPERVISED
     else:
         # Few known tables hide their signal in interactions, but on those nothing else finds it.
-        always = ["forest_importance"] + ["relieff"] * (kind not in ("naive_bayes", "linear"))
+        always = ["forest_importance"] + ["relieff"] * model.sees_interactions
         allowance, most = _ALLOWANCE, MOST_CANDIDATES
-    field = [names.index(name) for name in always]
+    chosen = [names.index(name) for name in always]
     budget = (1 + 1e-9) * sum(costs[names.index(name)] for name in allowance)
-    results, weights = known.results(kind)[:, USUAL], known.neighbourhood(traits)
+    results, weights = known.results(model.key)[:, USUAL], known.neighbourhood(features)
     keys = np.array([name.partition(":")[0] for name in names])
-    # A place in the field is scarce too, so each costs its share of the budget.
+    # A place in the race is scarce too, so each costs its share of the budget.
     prices = costs + budget / most
-    while len(field) < most:
-        free = ~np.isin(keys, [BASELINE, *keys[field]])
+    while len(chosen) < most:
+        free = ~np.isin(keys, [BASELINE, *keys[chosen]])
         # One dear method must not leave the race without rivals: the cheapest can always enter.
-        is_thin = 2 * len(field) < most
+        is_thin = 2 * len(chosen) < most
         free &= costs <= max(budget, costs[free].min(initial=np.inf) if is_thin else 0)
         if not free.any():
             break
-        best = results[:, field].min(axis=1)
-        # A lead on one table is partly luck, which favours erratic methods unless their shortfall counts too.
+        best = results[:, chosen].min(axis=1)
+        # A lead on one table is partly luck, which favours erratic methods unless their regret counts too.
         gains = weights @ np.maximum(best[:, None] - results, 0) / (1 + expected)
-        field.append(int(np.where(free, gains / prices, -1).argmax()))
-        budget -= costs[field[-1]]
-    field.sort(key=expected.__getitem__)
-    shortfalls = known.loss_a_point * (expected - expected[field[0]])
-    return [Candidate(Recipe.named(names[r]).build(seed), float(shortfalls[r])) for r in field]
+        chosen.append(int(np.where(free, gains / prices, -1).argmax()))
+        budget -= costs[chosen[-1]]
+    chosen.sort(key=expected.__getitem__)
+    regrets = known.loss_a_point * (expected - expected[chosen[0]])
+    return [Candidate(Recipe.named(names[r]).build(seed), float(regrets[r])) for r in chosen]
 
 
 def _workload(data: Dataset) -> Workload:

@@ -1,5 +1,6 @@
 """`compare`: the methods side by side, each scored on rows that it never saw."""
 
+import math
 import time as timer
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -8,23 +9,23 @@ from typing import Any
 
 import numpy as np
 
-from featpick.api.explain import split_in_words
-from featpick.api.result import FORMAT, as_json, defined
-from featpick.api.selector import AutoSelector, scale_in_words
-from featpick.api.verify import Verifier
+from featpick.api import explain
+from featpick.api.result import FORMAT, as_json
+from featpick.api.score import defined, score_all_columns
+from featpick.api.steps import Options, Run
 from featpick.arrays import Floats
 from featpick.clock import Clock, Progress
+from featpick.data.dataset import Dataset
 from featpick.errors import InputError
-from featpick.execution import cluster
+from featpick.execution import count_workers
 from featpick.rendering import Renderable
-from featpick.search.choose import racing_size
-from featpick.search.plan import Plan
+from featpick.search.pipeline import Search
 from featpick.search.single import check_method
+from featpick.search.size import racing_size
 from featpick.selectors.base import Selector
 from featpick.selectors.registry import registry
+from featpick.validation.nested import OuterFolds
 from featpick.validation.stability import stability
-
-_TITLES = {"auto": "race and refine", "paper": "the first paper's rule"}
 
 
 @dataclass(frozen=True)
@@ -102,52 +103,41 @@ def compare(
     """
     if "method" in options:
         raise InputError("compare takes a list: pass methods=, not method=.")
-    selector = AutoSelector(**options)
-    clock = Clock.start(selector.time_budget, progress, stop)
-    with selector.resources():
-        prepared = selector.prepare(X, y, groups, time, sample_weight)
-        prepared.require_candidates()
-        problem, plan = selector.pose(prepared)
-        if "k" not in options:
-            plan = replace(plan, k=racing_size(problem.n_units, plan.n_fixed))
-        listed = _listed(methods, problem.data.task)
-        verifier = Verifier(problem, plan.model, prepared.census)
-        trials = []
+    with Run.start(Options(**options), progress, stop) as run:
+        prepared = run.prepare_for_search(X, y, groups, time, sample_weight)
+        problem, search = run.pose(prepared)
+        folds, listed, trials = OuterFolds(problem), _listed(methods, problem.data), []
         for done, method in enumerate(listed):
-            clock.report(f"Scoring {_entry(method).title}", done / len(listed))
-            has_own_size = "k" not in options and getattr(method, "k", None) is not None
-            own = replace(plan, method=method, k=None if has_own_size else plan.k)
-            trials.append(_try(verifier, own, clock.quiet(), first=not done))
-        everything = verifier.everything(plan)
-        baseline = (
-            None if clock.expired() else verifier.predict(everything, verifier.kinds(everything), clock)
-        )
-        entries, chance = _rank(verifier, trials)
-    data = prepared.data
+            run.clock.report(f"Scoring {_entry(method).title}", done / len(listed))
+            usual = racing_size(problem.space) if getattr(method, "k", None) is None else None
+            own = replace(search, method=method, k=search.k if "k" in options else usual)
+            trials.append(_try(folds, own, run.clock.quiet(), first=not done))
+        all_columns = score_all_columns(folds, search.model, run.clock)
+        entries, chance = _rank(folds, trials)
     return Comparison(
         entries,
         problem.metric.name,
-        None if baseline is None else defined(verifier.held_out.score(baseline)),
+        all_columns,
         chance,
-        plan.model if isinstance(plan.model, str) else type(plan.model).__name__,
+        search.model.name,
         prepared.n_rows,
-        data.n_columns,
-        data.task,
-        split_in_words(verifier),
+        prepared.data.n_columns,
+        prepared.data.task,
+        explain.split_in_words(folds),
         prepared.reasons,
         tuple(question.text for question in prepared.questions),
-        (*prepared.notes, *scale_in_words(problem), *verifier.notes),
-        verifier.scored.data.target.scale,
+        (*prepared.notes, *explain.scale_notes(problem), *explain.baseline_notes(problem)),
+        folds.scored.data.target.scale,
         problem.metric.positive,
     )
 
 
-def _listed(methods: Sequence[Any] | None, task: str) -> list[Any]:
+def _listed(methods: Sequence[Any] | None, data: Dataset) -> list[Any]:
     if methods is None:
-        made_for = [
-            key for key, cls in registry().items() if cls.method.uses_target == (task != "unsupervised")
+        records = (selector.method for selector in registry().values())
+        suited = [
+            each.key for each in records if each.uses_target == data.supervised and data.task in each.tasks
         ]
-        suited = [key for key in made_for if task in registry()[key].method.tasks]
         return list(dict.fromkeys(["auto", *suited, "random_subset"]))
     listed = [methods] if isinstance(methods, str | Selector) else list(methods)
     if not listed:
@@ -160,32 +150,30 @@ def _listed(methods: Sequence[Any] | None, task: str) -> list[Any]:
 def _entry(method: Any) -> Entry:
     if not isinstance(method, str):
         return Entry(method.method.key, repr(method))
-    return Entry(method, _TITLES.get(method) or registry()[method].method.title)
+    return Entry(method, explain.method_title(method))
 
 
-def _try(verifier: Verifier, plan: Plan, clock: Clock, first: bool) -> tuple[Entry, Floats | None]:
-    entry, n_folds = _entry(plan.method), len(verifier.splits)
+def _try(folds: OuterFolds, search: Search, clock: Clock, first: bool) -> tuple[Entry, Floats | None]:
+    entry, n_folds, started = _entry(search.method), len(folds.splits), timer.perf_counter()
     if not first and clock.expired():
         return replace(entry, failure="There was no time left to run it."), None
-    subsets, started = [], timer.perf_counter()
     try:
-        if cluster() is not None:
-            subsets = list(verifier.on_workers(plan, clock.share(0.3)))
-        for fold in range(len(subsets), n_folds):
-            subsets.append(verifier.contest(fold, plan).decide(clock.share(0.3 / (n_folds - fold))).units)
+        subsets = [each.groups for each in folds.repeat(search, clock.share(0.3), every_fold=True)]
     except Exception as error:  # One method's fault must not cost the user the others.
         return replace(entry, failure=str(error) or type(error).__name__), None
-    seconds = (timer.perf_counter() - started) / n_folds
-    size = float(np.mean([len(verifier.problem.columns_of(subset)) for subset in subsets]))
-    steadiness = stability([np.array(subset) for subset in subsets], verifier.problem.n_units)
-    predictions = verifier.predict(subsets, verifier.kinds(subsets))
-    return replace(entry, size=size, seconds=seconds, stability=steadiness), predictions
+    space, n_threads = folds.problem.space, min(n_folds, count_workers(None))
+    return replace(
+        entry,
+        size=float(np.mean([len(space.columns_of(subset)) for subset in subsets])),
+        seconds=(timer.perf_counter() - started) / math.ceil(n_folds / n_threads),
+        stability=stability(subsets, len(space)),
+    ), folds.predict(subsets, folds.preferred(search.model, subsets))
 
 
 def _rank(
-    verifier: Verifier, trials: list[tuple[Entry, Floats | None]]
+    folds: OuterFolds, trials: list[tuple[Entry, Floats | None]]
 ) -> tuple[tuple[Entry, ...], float | None]:
-    held_out = verifier.held_out
+    held_out = folds.held_out
     scored = [(held_out.score(found), entry, found) for entry, found in trials if found is not None]
     scored.sort(key=lambda trial: -trial[0])
     resampled = [held_out.resampled(found) for _, _, found in scored]
@@ -194,5 +182,5 @@ def _rank(
         ties = scored[0][0] - score <= held_out.reach(held_out.error(resampled[0] - samples))
         interval = held_out.interval(score, held_out.error(samples)) if defined(score) is not None else None
         entries.append(replace(entry, score=defined(score), interval=interval, ties=ties))
-    chance = defined(held_out.against_chance(scored[0][2], 0)[0]) if scored else None
+    chance = defined(held_out.chance(scored[0][2])) if scored else None
     return (*entries, *(entry for entry, found in trials if found is None)), chance

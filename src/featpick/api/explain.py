@@ -1,76 +1,85 @@
-"""The reasons: for the method, for the splits, and for every column's fate."""
+"""A run in words: why the method led, how rows were split, and what was not looked at."""
 
-from collections.abc import Sequence
+import math
+from dataclasses import dataclass
 
-import numpy as np
-import polars as pl
+from featpick.api.score import Score
+from featpick.clock import Clock
+from featpick.data.sparse import MOST_RANKED_COLUMNS, is_large
+from featpick.models.family import ModelFamily
+from featpick.phrases import capital, listed
+from featpick.prepare import Prepared
+from featpick.search.race import TIE, Contender
+from featpick.search.reduce import BASELINE_COLUMNS
+from featpick.search.selection import Selection
+from featpick.selectors.registry import registry
+from featpick.validation.nested import OuterFolds
+from featpick.validation.problem import Problem
 
-from featpick.api.result import Standing
-from featpick.api.verify import Subset, Verifier
-from featpick.arrays import Floats, Ints
-from featpick.data.dataset import Dataset
-from featpick.data.sampling import sample_rows
-from featpick.execution import spans
-from featpick.models.least_squares import rebuilding_errors
-from featpick.phrases import MODEL_NAMES, capital, listed
-from featpick.screening.prepare import Prepared
-from featpick.search.plan import Choice, Plan
-from featpick.search.race import TIE, Lane
-from featpick.stats.association import association
-from featpick.validation.stability import frequencies
-
-_REPEATS = 0.7
-_ROWS_COMPARED = 5000
-_PAIRS_A_BLOCK = 1 << 22
-_SCHEMA = {
-    **dict.fromkeys(("name", "type", "status", "reason", "stand_in"), pl.String),
-    **dict.fromkeys(("frequency", "rebuilt"), pl.Float64),
-}
+_TITLES = {"auto": "race and refine", "paper": "the first paper's rule"}
 
 
-def standings(lanes: Sequence[Lane], scale: float) -> tuple[Standing, ...]:
-    def standing(lane: Lane) -> Standing:
-        behind, reach, ran = lane.behind / scale, TIE * lane.error / scale, bool(lane.losses)
-        method = lane.entrant.selector.method
+@dataclass(frozen=True)
+class Standing:
+    """One method's place in the race. Losses are shares of the null loss."""
+
+    method: str
+    title: str
+    loss_behind: float | None
+    """Its mean paired loss behind the leader."""
+    interval: tuple[float, float] | None
+    ties: bool
+    folds: int
+    """The folds that it ran; a clear loser is dropped early."""
+    seconds: float
+    failure: str | None
+
+
+def method_title(key: str) -> str:
+    return registry()[key].method.title if key in registry() else _TITLES.get(key, key)
+
+
+def standings(selection: Selection) -> tuple[Standing, ...]:
+    def standing(each: Contender) -> Standing:
+        behind, reach = each.behind / selection.null_loss, TIE * each.error / selection.null_loss
+        lag, bounds = (behind, (behind - reach, behind + reach)) if each.losses else (None, None)
         return Standing(
-            method.key,
-            method.title,
-            behind if ran else None,
-            (behind - reach, behind + reach) if ran else None,
-            lane.ties,
-            len(lane.losses),
-            lane.seconds,
-            lane.failure,
+            each.candidate.key,
+            _title(each),
+            lag,
+            bounds,
+            each.ties,
+            len(each.losses),
+            each.seconds,
+            each.failure,
         )
 
-    return tuple(map(standing, lanes))
+    return tuple(map(standing, selection.contenders))
 
 
-def method_reason(choice: Choice, plan: Plan) -> str:
-    if not choice.lanes:
-        return choice.reason
-    leader, *others = (lane for lane in choice.lanes if lane.losses)
-    model = type(plan.model).__name__
-    if isinstance(plan.model, str):
-        model = "both a linear and a tree model" if plan.model == "auto" else MODEL_NAMES[plan.model]
-    sentences = [f"It led a race of {len(choice.lanes)} methods, judged by {model}."]
-    if ties := [_title(lane) for lane in others if lane.ties]:
+def method_reason(selection: Selection, model: ModelFamily) -> str:
+    if not selection.contenders:
+        return selection.reason
+    leader, *others = (each for each in selection.contenders if each.losses)
+    judge = model.name if model.is_users else model.title
+    sentences = [f"It led a race of {len(selection.contenders)} methods, judged by {judge}."]
+    if ties := [_title(each) for each in others if each.ties]:
         verb = "ties" if len(ties) == 1 else "tie"
         sentences.append(f"{capital(listed(ties, len(ties)))} {verb} with it.")
-    if losers := [lane for lane in others if not lane.ties and lane.behind > 0]:
-        last = max(losers, key=lambda lane: lane.behind)
+    if losers := [each for each in others if not each.ties and each.behind > 0]:
+        last = max(losers, key=lambda each: each.behind)
         sentences.append(f"{capital(_title(last))} trails most{_blind_spot(last, leader)}.")
-    n_changed = len(set(choice.units) - set(choice.leader_units))
+    n_changed = len(set(selection.groups) - set(selection.leaders_own))
     changed = f"replaced {n_changed} of its picks" if n_changed else "confirmed its picks"
     return " ".join([*sentences, f"Pooling the leaders and refining {changed}."])
 
 
-def _title(lane: Lane) -> str:
-    return lane.entrant.selector.method.title
+def _title(contender: Contender) -> str:
+    return contender.candidate.selector.method.title
 
 
-def _blind_spot(loser: Lane, leader: Lane) -> str:
-    own, best = loser.entrant.selector.method, leader.entrant.selector.method
+def _blind_spot(loser: Contender, leader: Contender) -> str:
+    own, best = loser.candidate.selector.method, leader.candidate.selector.method
     if best.sees_redundancy and not own.sees_redundancy:
         return ": it cannot see that columns repeat each other"
     if best.sees_interactions and not own.sees_interactions:
@@ -78,75 +87,53 @@ def _blind_spot(loser: Lane, leader: Lane) -> str:
     return ""
 
 
-def split_in_words(verifier: Verifier) -> str:
-    data, splitter = verifier.problem.data, verifier.problem.splitter
-    words = f"{len(verifier.splits)} folds"
+def split_in_words(folds: OuterFolds) -> str:
+    data, splitter = folds.problem.data, folds.problem.splitter
+    words = f"{len(folds.splits)} folds"
     if data.time is not None:
         words += ", each tested on later rows than it was trained on"
         words += f" with a gap of {splitter.gap} steps" if splitter.gap else ""
     return words + ("" if data.groups is None else ", with no group on both sides")
 
 
-def column_table(
-    prepared: Prepared, choice: Choice, subsets: list[Subset], signal: bool | None, verifier: Verifier
-) -> pl.DataFrame:
-    """Give every input column its one status and its reason."""
-    data, n_columns = prepared.data, prepared.data.n_columns
-    status, reasons = ["dropped"] * n_columns, ["adds too little to the kept columns"] * n_columns
-    stand_ins: list[str | None] = [None] * n_columns
-    shares, rebuilt = np.full((2, n_columns), np.nan)
-    candidates = prepared.columns_of(range(len(prepared.units)))
-    for j in np.setdiff1d(np.arange(n_columns), candidates).tolist():
-        reasons[j] = "not on the shortlist"
-    if subsets:
-        shares[candidates] = frequencies([prepared.columns_of(subset) for subset in subsets], n_columns)[
-            candidates
-        ]
-    if data.task == "unsupervised" and verifier.splits:
-        rebuilt[candidates] = np.repeat(_rebuilt(verifier, choice.units), list(map(len, prepared.units)))
-
-    if signal is False:
-        reasons = ["no subset beat chance"] * n_columns
-    else:
-        kept, fixed = prepared.columns_of(choice.units), prepared.columns_of(range(prepared.n_fixed))
-        for j in np.flatnonzero(np.isfinite(rebuilt)).tolist():
-            reasons[j] = f"rebuilt from the kept columns with R² {rebuilt[j]:.2f}"
-        dropped, sample = np.setdiff1d(candidates, kept), sample_rows(data, _ROWS_COMPARED, 0)
-        for span in spans(len(dropped), _PAIRS_A_BLOCK // len(kept)):
-            strengths = np.nan_to_num(association(sample, dropped[span], kept))
-            for j, best, strength in zip(
-                dropped[span], strengths.argmax(axis=1), strengths.max(axis=1), strict=True
-            ):
-                if strength >= _REPEATS:
-                    stand_ins[j] = data.names[kept[best]]
-                    reasons[j] = f"repeats {stand_ins[j]} (association {strength:.2f})"
-        for j in kept:
-            picked = (
-                f"picked in {round(shares[j] * len(subsets))} of {len(subsets)} folds"
-                if subsets
-                else "picked"
-            )
-            status[j], reasons[j] = "kept", "kept on request" if j in fixed else picked
-    for j, finding in prepared.set_aside.items():
-        status[j], reasons[j] = "set_aside", finding.reason
-        stand_ins[j] = None if finding.twin is None else data.names[finding.twin]
-    values = (data.names, data.types, status, reasons, stand_ins, shares, rebuilt)
-    return pl.DataFrame(dict(zip(_SCHEMA, values, strict=True)), _SCHEMA, nan_to_null=True)
+def search_notes(prepared: Prepared, reduced: Problem, selection: Selection, raced: bool) -> list[str]:
+    """Say what the dear steps did not see, on which scale they worked, and what failed."""
+    notes, n_columns = [], len(prepared.space.columns)
+    if reduced.data.n_columns < n_columns:
+        notes.append(
+            f"Cheap tests on all rows, of each column alone and beside the strongest few, shortlisted "
+            f"{reduced.data.n_columns:,} of {n_columns:,} columns for the choice."
+        )
+    elif raced and n_columns > max(MOST_RANKED_COLUMNS, len(selection.groups)):
+        how = "cheap tests" if reduced.data.supervised else "a seeded draw"
+        notes.append(f"For each fold of the race, {how} shortlisted {MOST_RANKED_COLUMNS:,} columns.")
+    notes += scale_notes(reduced)
+    notes += [f"{each.candidate.key} failed: {each.failure}" for each in selection.contenders if each.failure]
+    return notes + [selection.reason] * (raced and not selection.contenders)
 
 
-def clustered(data: Dataset, columns: Ints) -> tuple[Ints, Floats]:
-    """Return an order that puts like columns side by side, and their associations in that order."""
-    from scipy.cluster.hierarchy import leaves_list, linkage
-
-    strengths = np.nan_to_num(association(sample_rows(data, _ROWS_COMPARED, 0), columns, columns))
-    distances = np.clip(1 - strengths[np.triu_indices(len(columns), 1)], 0, 1)
-    order = leaves_list(linkage(distances, "average", optimal_ordering=True))
-    return order, strengths[np.ix_(order, order)]
+def scale_notes(problem: Problem) -> list[str]:
+    if problem.data.target.scale == "original":
+        return []
+    scale = "logarithm" if problem.data.target.scale == "log" else "ranks"
+    scored = "" if problem.metric.in_original_units else " and scored"
+    return [f"The target has a heavy tail, so columns are chosen{scored} on its {scale}."]
 
 
-def _rebuilt(verifier: Verifier, units: Subset) -> Floats:
-    """Each unit's held-out R² when rebuilt from ``units``; NaN for those."""
-    problem, totals = verifier.problem, np.zeros((2, verifier.problem.n_units))
-    for split in verifier.splits:
-        totals += np.array(rebuilding_errors(problem, units, split)) @ problem.weights[split.test]
-    return 1 - totals[0] / np.where(totals[1] > 0, totals[1], np.nan)
+def baseline_notes(problem: Problem) -> list[str]:
+    note = f"The score of all columns is that of the {BASELINE_COLUMNS} that lead each fold's shortlist."
+    return [note] * (problem.population is not None and is_large(problem.data))
+
+
+def effort_notes(n_rows: int, n_profiled: int, n_searched: int, score: Score, clock: Clock) -> list[str]:
+    samples = {"The profile": n_profiled, "The choice": n_searched, "The score": score.rows}
+    notes = [f"{what} rests on a sample of {n:,} rows." for what, n in samples.items() if 0 < n < n_rows]
+    if clock.stopped.is_set():
+        notes.append("The run was interrupted; this is the best answer so far.")
+    elif clock.cut_short.is_set() or score.all_columns is None or score.random_subset is None:
+        notes += ["The time budget cut the work short."] if math.isfinite(clock.deadline) else []
+    if score.p_value is None and score.metric == "reconstruction_r2" and score.folds:
+        notes.append("Every column is kept, so none is left to rebuild.")
+    elif score.p_value is None:
+        notes.append("The columns could not be tested against chance, and may be no better.")
+    return notes

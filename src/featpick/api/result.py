@@ -1,11 +1,12 @@
 """What `select` returns."""
 
-import math
 from dataclasses import asdict, dataclass, field, is_dataclass
 from typing import Any
 
 import polars as pl
 
+from featpick.api.explain import Standing
+from featpick.api.score import Score, defined
 from featpick.api.selector import AutoSelector
 from featpick.data.dataset import Dataset
 from featpick.measures.result import Profile
@@ -18,54 +19,6 @@ _WRITTEN_AS_THEY_ARE = (
     *("selected", "added", "removed", "margin", "stability", "split", "questions", "notes", "seconds"),
     *("score", "race", "curve"),
 )
-
-
-@dataclass(frozen=True)
-class Score:
-    """What a model scores on rows that took no part in any choice.
-
-    A figure is None if it is undefined on this table, or if the run was stopped before it.
-    """
-
-    metric: str
-    selected: float | None = None
-    interval: tuple[float, float] | None = None
-    """The 90% interval of ``selected``."""
-    all_columns: float | None = None
-    """With every column that was not set aside."""
-    random_subset: float | None = None
-    chance: float | None = None
-    p_value: float | None = None
-    """Of the test that ``selected`` beats chance."""
-    model: str | None = None
-    """The kind of model: the one asked for, the one that the rows prefer, or "estimator"."""
-    estimator: str | None = None
-    """That model, as scikit-learn code."""
-    folds: int = 0
-    rows: int = 0
-    """The rows that were cross-validated: on a large table, a sample."""
-    scale: str = "original"
-    """What was predicted and scored: the target as it is or, if its tail is heavy, its "log" or "rank"."""
-    positive: str | None = None
-    """The class that the metric looks for, if that makes a difference."""
-    other_split: float | None = None
-    """If a question asks whether a column names subjects, the score with the other answer."""
-
-
-@dataclass(frozen=True)
-class Standing:
-    """One method's place in the race. Losses are shares of the loss by chance."""
-
-    method: str
-    title: str
-    loss_behind: float | None
-    """Its mean paired loss behind the leader."""
-    interval: tuple[float, float] | None
-    ties: bool
-    folds: int
-    """The folds that it ran; a clear loser is dropped early."""
-    seconds: float
-    failure: str | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -158,7 +111,3 @@ def as_json(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [as_json(item) for item in value]
     return defined(value) if isinstance(value, float) else value
-
-
-def defined(number: float) -> float | None:
-    return float(number) if math.isfinite(number) else None

@@ -6,26 +6,25 @@ from threading import Event
 from typing import Any
 
 import numpy as np
-from sklearn import config_context
-from sklearn.base import BaseEstimator
 
-from featpick.api.explain import column_table, method_reason, split_in_words, standings
-from featpick.api.forecast import profile_seconds, run_seconds
-from featpick.api.result import Result, Score, defined
+from featpick.api import explain
+from featpick.api.columns import column_table
+from featpick.api.result import Result
+from featpick.api.score import Score, score_selection, score_subsets
 from featpick.api.selector import AutoSelector
-from featpick.api.verify import Subset, Verifier
+from featpick.api.steps import Run
 from featpick.clock import Clock, Progress
-from featpick.data.dataset import Dataset
 from featpick.data.sampling import sample_rows
+from featpick.data.space import Groups
+from featpick.errors import Message
+from featpick.findings import Finding
 from featpick.measures.profile import profile_of
 from featpick.measures.result import Profile
-from featpick.screening import Question
-from featpick.screening.prepare import Prepared
-from featpick.search.plan import Choice, Plan
-from featpick.search.shortlist import Contest
-from featpick.selectors.registry import registry
+from featpick.prepare import Prepared
+from featpick.search.forecast import profile_seconds, select_seconds
 from featpick.validation.intervals import SIGNIFICANCE
-from featpick.validation.metrics import SPEARMAN
+from featpick.validation.nested import OuterFolds
+from featpick.validation.problem import Problem
 from featpick.validation.stability import stability
 
 
@@ -70,173 +69,101 @@ def select(
     ('petal', True, 'balanced_accuracy')
     """
     started, selector = timer.perf_counter(), AutoSelector(**options)
-    clock = Clock.start(selector.time_budget, progress, stop)
-    with selector.resources():
-        prepared = selector.prepare(X, y, groups, time, sample_weight)
-        prepared.require_candidates()
-        problem, plan = selector.pose(prepared)
-        verifier = Verifier(problem, plan.model, prepared.census)
-        forecast = run_seconds(problem, plan, verifier.problem.data, len(verifier.splits))
-        clock = replace(clock, forecast=min(forecast, selector.time_budget or forecast))
-        clock.report("Measuring the table", 0)
-        profile = _profile(prepared, problem.data.restored(), problem.splitter.seed, clock)
-        contest = Contest.on_all_rows(problem, plan, prepared.census)
-        choice = contest.decide(clock.share(0.25, (0.03, 0.2)))
-        subsets = verifier.repeat(plan, clock.share(0.55, (0.2, 0.8)))
-        steadiness = stability([np.array(subset) for subset in subsets], problem.n_units)
-        score = _score(verifier, subsets, steadiness, plan, choice, clock.share(0.9, (0.8, 1)))
+    with Run.start(selector._options(), progress, stop) as run:
+        prepared = run.prepare_for_search(X, y, groups, time, sample_weight)
+        problem, search = run.pose(prepared)
+        folds = OuterFolds(problem)
+        clock = run.clock.expecting(min(select_seconds(folds, search), selector.time_budget or np.inf))
+
+        profile = _profile(prepared, problem, clock)
+        reduced = search.reduce(problem)
+        selection = search.run(reduced, clock.share(0.25, (0.03, 0.2)))
+        selector._fitted(prepared, reduced, selection, y)
+
+        subsets = [each.groups for each in folds.repeat(search, clock.share(0.55, (0.2, 0.8)))]
+        score = score_selection(folds, search.model, subsets, selection.groups, clock.share(0.9, (0.8, 1)))
+        score, questions = _with_other_split(score, run, prepared)
         signal = None if score.p_value is None else score.p_value < SIGNIFICANCE
-        columns = column_table(prepared, choice, subsets, signal, verifier)
-        selector.adopt(prepared, contest, choice, y)
-        if prepared.doubt is not None and score.selected is not None:
-            score = replace(score, other_split=_score_the_other_way(selector, prepared, clock.quiet()))
-    data, target = prepared.data, y if isinstance(y, str) else getattr(y, "name", None)
+        columns = column_table(prepared, selection.groups, subsets, signal, folds)
 
-    def names(units: Subset) -> tuple[str, ...]:
-        return () if signal is False else tuple(data.names[j] for j in prepared.columns_of(units))
+    def names(groups: Groups) -> tuple[str, ...]:
+        return (
+            ()
+            if signal is False
+            else tuple(prepared.data.names[j] for j in prepared.space.columns_of(groups))
+        )
 
-    leader = list(choice.leader_units or choice.units)
+    target, leaders = (
+        y if isinstance(y, str) else getattr(y, "name", None),
+        selection.leaders_own or selection.groups,
+    )
+    effort = explain.effort_notes(prepared.n_rows, profile.n_rows, selection.n_rows, score, clock)
     return Result(
-        selected=list(names(choice.units)),
+        selected=list(names(selection.groups)),
         signal=signal,
         score=score,
         selector=selector,
         columns=columns,
         rows=prepared.n_rows,
-        task=data.task,
-        task_reason=data.target.reason,
+        task=prepared.data.task,
+        task_reason=prepared.data.target.reason,
         target=None if target in (None, "") else str(target),
-        classes=class_counts(prepared),
+        classes=_class_counts(prepared),
         profile=profile,
-        method=choice.method,
-        method_title=registry()[choice.method].method.title if choice.method in registry() else choice.method,
-        method_reason=method_reason(choice, plan),
-        race=standings(choice.lanes, problem.null_loss),
-        added=names([unit for unit in choice.units if unit not in leader]),
-        removed=names([unit for unit in leader if unit not in choice.units]),
-        curve=choice.curve,
-        margin=plan.margin,
-        stability=steadiness,
-        split=split_in_words(verifier),
-        questions=tuple(_with_both_scores(question, prepared, score) for question in prepared.questions),
-        notes=(
-            *selector.notes_,
-            *verifier.notes,
-            *_notes_on_effort(prepared.n_rows, profile, choice, score, clock),
-        ),
+        method=selection.method,
+        method_title=explain.method_title(selection.method),
+        method_reason=explain.method_reason(selection, search.model),
+        race=explain.standings(selection),
+        added=names([group for group in selection.groups if group not in leaders]),
+        removed=names([group for group in leaders if group not in selection.groups]),
+        curve=selection.curve,
+        margin=search.margin,
+        stability=stability(subsets, len(problem.space)),
+        split=explain.split_in_words(folds),
+        questions=questions,
+        notes=(*selector.notes_, *explain.baseline_notes(problem), *effort),
         seconds=timer.perf_counter() - started,
-        data=data,
+        data=prepared.data,
         all_rows=None if prepared.census is None else prepared.census.columns(),
     )
 
 
-def _score_the_other_way(selector: AutoSelector, prepared: Prepared, clock: Clock) -> float | None:
-    other = prepared.the_other_way()
-    if not other.units or clock.expired():
+def _profile(prepared: Prepared, problem: Problem, clock: Clock) -> Profile:
+    clock.report("Measuring the table", 0)
+    data = problem.data.restored()
+    share = min(1, 0.1 * clock.remaining / profile_seconds(data))
+    sample = sample_rows(data, max(200, int(share * data.n_rows)), problem.seed)
+    return profile_of(sample, random_state=problem.seed, census=prepared.census)
+
+
+def _with_other_split(score: Score, run: Run, prepared: Prepared) -> tuple[Score, tuple[str, ...]]:
+    """Where a column may or may not name subjects, score the other answer too, and say so in the question."""
+    questions: list[str] = []
+    for question in prepared.questions:
+        questions.append(question.text)
+        is_doubt = question.kind in ("may_be_subjects", "may_be_a_feature") and score.selected is not None
+        if is_doubt and (other := _score_otherwise(run, prepared, question)) is not None:
+            questions[-1] = Message(
+                question.text, f" The score would then be {other:.3f}, not {score.selected:.3f}."
+            )
+            score = replace(score, other_split=other)
+    return score, tuple(questions)
+
+
+def _score_otherwise(run: Run, prepared: Prepared, doubt: Finding) -> float | None:
+    other, clock = prepared.if_settled_otherwise(doubt), run.clock.quiet()
+    if not len(other.space) or clock.expired():
         return None
-    problem, plan = selector.pose(other)
-    verifier = Verifier(problem, plan.model, other.census)
-    subsets = verifier.repeat(plan, clock.share(0.6))
-    predictions = verifier.predict(subsets, verifier.kinds(subsets), clock) if subsets else None
-    return None if predictions is None else defined(verifier.held_out.score(predictions))
+    problem, search = run.pose(other)
+    folds = OuterFolds(problem)
+    return score_subsets(
+        folds, search.model, [each.groups for each in folds.repeat(search, clock.share(0.6))], clock
+    )
 
 
-def _with_both_scores(question: Question, prepared: Prepared, score: Score) -> str:
-    if question is not prepared.questions[-1] or score.other_split is None:
-        return question.text
-    return f"{question.text} The score would then be {score.other_split:.3f}, not {score.selected:.3f}."
-
-
-def class_counts(prepared: Prepared) -> dict[str, int]:
+def _class_counts(prepared: Prepared) -> dict[str, int]:
     data, census = prepared.data, prepared.census
     if not data.n_classes:
         return {}
     counts = np.bincount(data.y, minlength=data.n_classes) if census is None else census.class_counts(data)
     return dict(zip(map(str, data.target.classes), counts.tolist(), strict=True))
-
-
-def _profile(prepared: Prepared, data: Dataset, seed: int, clock: Clock) -> Profile:
-    share = min(1, 0.1 * clock.remaining / profile_seconds(data))
-    sample = sample_rows(data, max(200, int(share * data.n_rows)), seed)
-    return profile_of(sample, random_state=seed, census=prepared.census)
-
-
-def _score(
-    verifier: Verifier,
-    subsets: list[Subset],
-    steadiness: float | None,
-    plan: Plan,
-    choice: Choice,
-    clock: Clock,
-) -> Score:
-    problem = verifier.whole
-    if not subsets:
-        return Score(problem.metric.name)
-    clock.report("Scoring on unseen rows", 0)
-    held_out, kinds = verifier.held_out, verifier.kinds(subsets)
-    predictions = verifier.predict(subsets, kinds)
-    assert predictions is not None
-    selected, error = held_out.score(predictions), held_out.error(held_out.resampled(predictions))
-    chance, p_value = held_out.against_chance(predictions, error)
-    is_wild = problem.data.target.original is not None and problem.metric.in_original_units
-    is_clustered = problem.data.groups is not None or problem.data.time is not None
-    if is_wild or (problem.data.task == "regression" and is_clustered and selected > chance):
-        by_rank = replace(
-            held_out, metric=SPEARMAN
-        )  # Or a few extreme rows, or groups, would decide the test.
-        p_value = by_rank.against_chance(predictions, by_rank.error(by_rank.resampled(predictions)))[1]
-    if problem.data.task == "unsupervised" and len(choice.units) == problem.n_units:
-        p_value = None  # No column is left to rebuild.
-
-    rng, free = np.random.default_rng(problem.splitter.seed), np.arange(plan.n_fixed, problem.n_units)
-    everything = verifier.everything(plan)
-    at_random = [
-        [*range(plan.n_fixed), *rng.permutation(free)[: len(subset) - plan.n_fixed]] for subset in subsets
-    ]
-    baselines = []
-    for done, baseline in enumerate((everything, at_random), 1):
-        clock.report("Scoring on unseen rows", done / 3)
-        # All columns get the kind of model that suits them, or selection would look better than it is.
-        own_kinds = verifier.kinds(baseline) if baseline is everything and not clock.expired() else kinds
-        found = verifier.predict(baseline, own_kinds, clock)
-        baselines.append(None if found is None else defined(held_out.score(found)))
-
-    kind = max(kinds, key=kinds.count)
-    estimator = None
-    if problem.data.task != "unsupervised":
-        with config_context(print_changed_only=True):
-            built = verifier.build(kind, problem.take(units=np.array(choice.units)))
-            if kind == "trees":
-                built.set_params(n_jobs=None)
-            # scikit-learn's own text is cut short unless it is asked not to be.
-            is_standard = type(built).__repr__ is BaseEstimator.__repr__
-            estimator = " ".join((built.__repr__(N_CHAR_MAX=10_000) if is_standard else repr(built)).split())
-    return Score(
-        problem.metric.name,
-        defined(selected),
-        held_out.interval(selected, error, steadiness) if np.isfinite(selected + error) else None,
-        baselines[0],
-        baselines[1],
-        defined(chance),
-        p_value,
-        kind if isinstance(kind, str) else "estimator",
-        estimator,
-        len(subsets),
-        verifier.problem.data.n_rows,
-        verifier.scored.data.target.scale,
-        problem.metric.positive,
-    )
-
-
-def _notes_on_effort(n_rows: int, profile: Profile, choice: Choice, score: Score, clock: Clock) -> list[str]:
-    samples = {"The profile": profile.n_rows, "The choice": choice.n_rows, "The score": score.rows}
-    notes = [f"{what} rests on a sample of {n:,} rows." for what, n in samples.items() if 0 < n < n_rows]
-    if clock.stopped.is_set():
-        notes.append("The run was interrupted; this is the best answer so far.")
-    elif clock.cut_short.is_set() or score.all_columns is None or score.random_subset is None:
-        notes += ["The time budget cut the work short."] if np.isfinite(clock.deadline) else []
-    if score.p_value is None and score.metric == "reconstruction_r2" and score.folds:
-        notes.append("Every column is kept, so none is left to rebuild.")
-    elif score.p_value is None:
-        notes.append("The columns could not be tested against chance, and may be no better.")
-    return notes

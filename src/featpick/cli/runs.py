@@ -14,11 +14,11 @@ from featpick.cli.progress import Watch
 from featpick.cli.saved import SavedChoice
 from featpick.data.sampling import as_seed
 from featpick.execution import workers
+from featpick.findings import IDENTIFYING, SET_ASIDE
 from featpick.measures.profile import profile_of
+from featpick.prepare import prepare
 from featpick.report.document import Origin, Table
 from featpick.report.python_lines import Source, call
-from featpick.screening import IDENTIFYING
-from featpick.screening.prepare import prepare
 from featpick.selectors.registry import registry
 
 
@@ -97,7 +97,7 @@ def _profile_origin(job: Job, correlation: str) -> Origin:
     }
     return job.origin(
         [
-            "from featpick.screening.prepare import prepare",
+            "from featpick.prepare import prepare",
             "from featpick.measures.profile import profile_of",
         ],
         call("screened = prepare", [Source("table"), job.roles.target], _screening(job)),
@@ -140,6 +140,6 @@ def _screening(job: Job) -> dict[str, Any]:
 
 def _companions(job: Job, result: Result) -> list[str]:
     """The columns that are no features, but without which the smaller table is of little use."""
-    roles, reasons = job.roles, {finding.reason for finding in IDENTIFYING}
+    roles, reasons = job.roles, {SET_ASIDE[kind] for kind in IDENTIFYING}
     found = [name for name, reason in result.selector.set_aside_.items() if reason in reasons]
     return [*found, *filter(None, (roles.target, roles.group, roles.time, roles.weight))]

@@ -10,7 +10,7 @@ import numpy as np
 from featpick.arrays import Array, Floats, Ints
 from featpick.data.cache import Cache
 from featpick.data.column import ColumnType, as_written
-from featpick.data.sources import excerpt
+from featpick.data.sources import excerpt, without_codes
 from featpick.data.table import Table, as_table
 from featpick.data.target import Target, as_target, as_vector, require_same_order
 from featpick.errors import InputError
@@ -163,6 +163,12 @@ class Dataset:
                 if (values := getattr(self, name)) is not None:
                     changes[name] = values[rows]
         return replace(self, **changes)
+
+    def without_codes(self, codes: dict[int, tuple[float, ...]]) -> "Dataset":
+        """Return the view with these values, of the columns at these positions, read as missing."""
+        by_origin = {int(self.columns[j]): found for j, found in codes.items()}
+        table = replace(self.table, source=without_codes(self.table.source, by_origin), complete=False)
+        return replace(self.take(), table=table, codes=by_origin, as_given=self.table)
 
     def restored(self) -> "Dataset":
         """Return the view with its target in the user's own units."""

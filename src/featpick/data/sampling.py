@@ -15,7 +15,7 @@ def sample_rows(data: Dataset, most: int, seed: int) -> Dataset:
     """Return a view of about ``most`` rows. Rare classes are sampled more densely, and weigh less for it."""
     if data.n_rows <= most:
         return data
-    strata = data.y if data.task == "classification" else np.zeros(data.n_rows, np.intp)
+    strata = data.y if data.n_classes else np.zeros(data.n_rows, np.intp)
     counts = np.bincount(strata)
     floor = max(2, most // (4 * len(counts)))
     quota = np.minimum(counts, np.maximum(counts * most // data.n_rows, floor))

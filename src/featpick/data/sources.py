@@ -88,6 +88,45 @@ class Excerpt:
         return self.cells.by_row(self.rows.searchsorted(rows), self.columns.searchsorted(columns))
 
 
+@dataclass(frozen=True, eq=False)
+class CodedSource:
+    """A source in which some values of some columns read as NaN."""
+
+    source: Source
+    codes: dict[int, tuple[float, ...]]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.source.shape
+
+    @property
+    def row_major(self) -> bool:
+        return False
+
+    def by_column(self, rows: Ints, columns: Ints) -> Floats:
+        return self._blanked(self.source.by_column(rows, columns), columns)
+
+    def by_row(self, rows: Ints, columns: Ints) -> Floats:
+        return self._blanked(self.source.by_row(rows, columns).T, columns).T
+
+    def _blanked(self, block: Floats, columns: Ints) -> Floats:
+        for j, origin in enumerate(columns.tolist()):
+            for code in self.codes.get(origin, ()):
+                block[j, block[j] == code] = np.nan
+        return block
+
+
+def without_codes(source: Source, codes: dict[int, tuple[float, ...]]) -> Source:
+    """Return a source in which these values of these columns read as NaN."""
+    if not isinstance(source, SparseSource):
+        return CodedSource(source, codes)
+    matrix = source.matrix.copy()
+    for j, found in codes.items():
+        entries = matrix.data[matrix.indptr[j] : matrix.indptr[j + 1]]
+        entries[np.isin(entries, found)] = np.nan
+    return SparseSource(matrix)
+
+
 def excerpt(source: Source, rows: Ints, columns: Ints) -> Source:
     """Return a source that holds these cells alone: all that a task needs to take with it."""
     rows, columns = np.unique(rows), np.unique(columns)

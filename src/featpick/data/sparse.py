@@ -7,6 +7,7 @@ import numpy as np
 from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset, shared
 from featpick.data.sources import SparseSource
+from featpick.memory import BYTES_A_LOADED_CELL
 
 # Below this size, or above this density, dense blocks are as quick.
 FEWEST_PACKED_CELLS = 1 << 22
@@ -14,6 +15,7 @@ MOST_PACKED_DENSITY = 1 / 8
 
 # A table of more cells is not worked through whole: cheap tests shortlist its columns.
 MOST_WHOLE_CELLS = 1 << 26
+MOST_RANKED_COLUMNS = 2000
 
 _BLOCK_CELLS = 1 << 16
 _MOST_COLUMNS = 2048
@@ -29,6 +31,16 @@ class Block(NamedTuple):
     n_omitted: int = 0
     entries: Ints | None = None
     """Where each cell of a packed block is in `stored`; -1 for the zeros."""
+
+
+def is_too_large(n_rows: int, n_columns: int, memory: int) -> bool:
+    """Say whether a table has too many columns and cells for a search to work on all of them."""
+    most = min(MOST_WHOLE_CELLS, memory // BYTES_A_LOADED_CELL)
+    return n_columns > MOST_RANKED_COLUMNS and n_rows * n_columns > most
+
+
+def is_large(data: Dataset) -> bool:
+    return is_too_large(data.n_rows, data.n_columns, data.memory)
 
 
 def is_packed(data: Dataset) -> bool:

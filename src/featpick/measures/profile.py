@@ -27,7 +27,7 @@ from featpick.measures.signal import signal_figures
 from featpick.measures.size import class_sizes, size_figures, sparsity_ratio_figures
 from featpick.measures.spectrum import k_index_figures
 from featpick.memory import capped
-from featpick.screening.prepare import in_memory
+from featpick.prepare import in_memory
 from featpick.stats.shape import VERY_SKEWED, column_shape
 
 if TYPE_CHECKING:

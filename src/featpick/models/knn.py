@@ -1,26 +1,44 @@
-"""The nearest-neighbour stand-in."""
+"""Nearest neighbours."""
 
-from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from featpick.arrays import Floats
+from featpick.data.space import Groups
 from featpick.execution import spans
+from featpick.models.family import ModelFamily, standardising
 from featpick.models.proxy import Proxy
+from featpick.validation.problem import Problem
+from featpick.validation.splits import Split
 
 N_NEIGHBOURS = 7
 _DISTANCES_A_BLOCK = 1 << 18
 
 
+class NeighbourModels(ModelFamily):
+    key, title = "knn", "nearest neighbours"
+    most_searched_rows = 2000  # Its time grows with the square of the rows.
+
+    def proxy(self, problem: Problem, splits: list[Split] | None = None) -> "Neighbours":
+        return Neighbours(problem, splits)
+
+    def estimator(self, training: Problem) -> Any:
+        from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+
+        model = KNeighborsClassifier if training.data.n_classes else KNeighborsRegressor
+        return standardising(model(min(N_NEIGHBOURS, training.data.n_rows)))
+
+
 class Neighbours(Proxy):
     """The weighted mean target of the nearest training rows, on standardised terms."""
 
-    def predict(self, units: Sequence[int], fold: int) -> Floats:
+    def predict(self, groups: Groups, fold: int) -> Floats:
         problem, (train, test) = self.problem, self.splits[fold]
-        terms = problem.design.terms[problem.design.terms_of(units)]
+        terms = problem.design_of(groups)
         known, n_neighbours = terms[:, train], min(N_NEIGHBOURS, len(train))
         # Without this, ties among discrete rows would go to whichever class the table lists first.
-        jitter = np.random.default_rng(problem.splitter.seed).random(len(train)) * 1e-9
+        jitter = np.random.default_rng(problem.seed).random(len(train)) * 1e-9
         offsets = np.square(known).sum(axis=0) / 2 + jitter
         nearest = np.vstack(
             [

@@ -1,12 +1,13 @@
-"""The least-squares stand-in: for regression, for rebuilding a table, and for one-hot classes."""
+"""The least-squares proxy: for regression, for rebuilding a table, and for one-hot classes."""
 
-from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
 from featpick.arrays import Floats, Ints
-from featpick.models.proxy import Problem, Stepwise
+from featpick.data.space import Groups
+from featpick.models.proxy import Stepwise
+from featpick.validation.problem import Problem
 from featpick.validation.splits import Split
 
 RIDGE = 1.0
@@ -45,19 +46,20 @@ class LeastSquares(Stepwise):
         self._products: dict[int, Floats] = {}
         self._blocks: dict[int, Floats] = {}
 
-    def predict(self, units: Sequence[int], fold: int) -> Floats:
+    def predict(self, groups: Groups, fold: int) -> Floats:
         problem = self.problem
-        terms = problem.design.terms[problem.design.terms_of(units)]
+        terms = problem.design_of(groups)
         return ridge_predictions(terms, problem.targets, problem.weights, self.splits[fold])
 
-    def additions(self, units: Sequence[int], candidates: Ints) -> Floats:
+    def additions(self, groups: Groups, candidates: Ints) -> Floats:
         design = self.problem.design
         terms, squares, moments = self._sums
-        chosen = [*design.terms_of(units).tolist(), len(terms) - 1]
+        chosen = [*self.problem.design_rows(groups).tolist(), len(terms) - 1]
         products = np.stack([self._products_of(term) for term in chosen], axis=1)
         ridge = np.diag([RIDGE] * (len(chosen) - 1) + [0])
         inverses = np.linalg.inv(products[:, :, chosen] + ridge)
-        first, widths = design.starts[candidates], np.diff(design.starts)[candidates]
+        places = self.problem.space.places(candidates)
+        first, widths = design.starts[places], np.diff(design.starts)[places]
         errors = np.zeros(len(candidates))
         for fold, (_, test) in enumerate(self.splits):
             root = np.sqrt(self.problem.weights[test])
@@ -80,7 +82,7 @@ class LeastSquares(Stepwise):
         return errors / sum(len(split.test) for split in self.splits)
 
     def nat(self, objective: float) -> float:
-        return 2 * objective / (self.problem.evidence * len(self.problem.targets))
+        return 2 * objective / (self.problem.effective_rows * len(self.problem.targets))
 
     @cached_property
     def _training_weights(self) -> Floats:
@@ -115,19 +117,19 @@ class LeastSquares(Stepwise):
         return self._blocks[own.start]
 
 
-def rebuilding_errors(problem: Problem, units: Sequence[int], split: Split) -> tuple[Floats, Floats]:
-    """Return the squared errors of rebuilding the other units from ``units``, and of guessing their means.
+def rebuilding_errors(problem: Problem, groups: Groups, split: Split) -> tuple[Floats, Floats]:
+    """Return the squared errors of rebuilding the other groups from ``groups``, and of guessing their means.
 
-    Both have shape (n_units, n_test), and are 0 for missing cells and for ``units`` themselves.
+    Both have shape (n_groups, n_test), and are 0 for missing cells and for ``groups`` themselves.
     """
     design, (train, test) = problem.design, split
-    rebuilt = ridge_predictions(design.terms[design.terms_of(units)], design.terms, problem.weights, split)
+    rebuilt = ridge_predictions(problem.design_of(groups), design.terms, problem.weights, split)
     means = design.terms[:, train] @ problem.weights[train, None] / problem.weights[train].sum()
     errors, spreads = (
         np.add.reduceat(np.square(design.terms[:, test] - guess), design.starts[:-1])
         for guess in (rebuilt, means)
     )
     counted = np.logical_or.reduceat(~np.isnan(problem.data.row_block(test).T), problem.starts[:-1])
-    counted[list(units)] = False
+    counted[problem.space.places(groups)] = False
     shares = counted * (np.diff(problem.starts) / np.diff(design.starts))[:, None]
     return errors * shares, spreads * shares

@@ -1,14 +1,15 @@
-"""The logistic-regression stand-in."""
+"""The logistic-regression proxy."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from featpick.arrays import Floats, Ints
-from featpick.models.proxy import Problem, Stepwise
+from featpick.data.space import Groups
+from featpick.models.proxy import Stepwise
 from featpick.stats.design import design as column_design
+from featpick.validation.problem import Problem
 from featpick.validation.splits import Split
 
 # scikit-learn's default penalty for predictions, and a firmer one for the search, which it steadies.
@@ -106,9 +107,9 @@ class Logistic(Stepwise):
         # Each fit starts from the last one's slopes, the intercept's being last.
         self._slopes = np.zeros((len(self._truth), len(problem.design.terms) + 1))
 
-    def predict(self, units: Sequence[int], fold: int) -> Floats:
+    def predict(self, groups: Groups, fold: int) -> Floats:
         train, test = self.splits[fold]
-        terms = self._terms(units)[1]
+        terms = self._terms(groups)[1]
         start, weights = np.zeros((len(self._truth), len(terms))), self.problem.weights[train]
         fit = fit_logistic(
             terms.take(train, axis=1), self._truth.take(train, axis=1), weights, _PENALTY, start
@@ -116,12 +117,12 @@ class Logistic(Stepwise):
         probabilities = probabilities_of(fit.slopes @ terms[:, test])
         return np.vstack([1 - probabilities, probabilities]) if len(probabilities) == 1 else probabilities
 
-    def objective(self, units: Sequence[int]) -> float:
-        return (self._fit(units)[0].cost + self._by_chance(np.array(units)).sum()) / self.problem.data.n_rows
+    def objective(self, groups: Groups) -> float:
+        return (self._fit(groups)[0].cost + self._by_chance(groups).sum()) / self.problem.data.n_rows
 
-    def additions(self, units: Sequence[int], candidates: Ints) -> Floats:
+    def additions(self, groups: Groups, candidates: Ints) -> Floats:
         design, weights = self.problem.design, self.problem.weights
-        fit, terms = self._fit(units)
+        fit, terms = self._fit(groups)
         p, others = fit.probabilities, design.terms
         curvature = p * (1 - p) * weights
         inverses = _inverse_curvatures(terms, curvature, _penalties(len(terms), _SEARCH_PENALTY))
@@ -137,8 +138,8 @@ class Logistic(Stepwise):
         gains = np.add.reduceat(gains * _free_share(widths).repeat(widths), design.starts[:-1]) * _free_share(
             len(p)
         )
-        costs = fit.cost + self._by_chance(np.array(units, int)).sum() + self._by_chance(candidates)
-        return (costs - gains[candidates]) / self.problem.data.n_rows
+        costs = fit.cost + self._by_chance(groups).sum() + self._by_chance(candidates)
+        return (costs - gains[self.problem.space.places(candidates)]) / self.problem.data.n_rows
 
     def nat(self, objective: float) -> float:
         # The penalty already holds back much of what a lucky column would gain.
@@ -149,20 +150,20 @@ class Logistic(Stepwise):
         terms = self.problem.design.terms.astype(np.float32)
         return terms, np.square(terms)
 
-    def _by_chance(self, units: Ints) -> Floats:
-        """Akaike's charge for the terms that a unit has beyond those of a plain number."""
-        starts = self.problem.design.starts
-        extra = np.maximum(starts[units + 1] - starts[units] - 2, 0) * (len(self.problem.targets) - 1)
-        return extra * self.problem.data.n_rows / self.problem.evidence
+    def _by_chance(self, groups: Groups) -> Floats:
+        """Akaike's charge for the terms that a group has beyond those of a plain number."""
+        widths = np.diff(self.problem.design.starts)[self.problem.space.places(groups)]
+        extra = np.maximum(widths - 2, 0) * (len(self.problem.targets) - 1)
+        return extra * self.problem.data.n_rows / self.problem.effective_rows
 
-    def _terms(self, units: Sequence[int]) -> tuple[list[int], Floats]:
-        chosen = self.problem.design.terms_of(units)
+    def _terms(self, groups: Groups) -> tuple[list[int], Floats]:
+        chosen = self.problem.design_rows(groups)
         return [*chosen, -1], np.vstack(
             [self.problem.design.terms[chosen], np.ones(self.problem.data.n_rows)]
         )
 
-    def _fit(self, units: Sequence[int]) -> tuple[Fit, Floats]:
-        places, terms = self._terms(units)
+    def _fit(self, groups: Groups) -> tuple[Fit, Floats]:
+        places, terms = self._terms(groups)
         fit = fit_logistic(terms, self._truth, self.problem.weights, _SEARCH_PENALTY, self._slopes[:, places])
         self._slopes[:, places] = fit.slopes
         return fit, terms

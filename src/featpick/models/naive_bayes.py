@@ -1,14 +1,19 @@
-"""The Gaussian naive Bayes stand-in."""
+"""Gaussian naive Bayes."""
 
-from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.special import softmax
 
 from featpick.arrays import Floats, Ints
+from featpick.data.dataset import Dataset
+from featpick.data.space import Groups
 from featpick.kernels.bayes import add_log_likelihoods, brier_with_each
+from featpick.models.family import ModelFamily, standardising
 from featpick.models.proxy import Stepwise
+from featpick.validation.problem import Problem
+from featpick.validation.splits import Split
 
 VARIANCE_SMOOTHING = 1e-2
 # Naive Bayes is overconfident. Softer probabilities predict the same class, and make a loss that
@@ -16,21 +21,41 @@ VARIANCE_SMOOTHING = 1e-2
 _SOFTENING = 0.5
 
 
+class NaiveBayesModels(ModelFamily):
+    key, title = "naive_bayes", "naive Bayes"
+    tasks = ("classification",)
+    sees_interactions, is_stepwise = False, True
+
+    def proxy(self, problem: Problem, splits: list[Split] | None = None) -> "NaiveBayes":
+        return NaiveBayes(problem, splits)
+
+    def estimator(self, training: Problem) -> Any:
+        from sklearn.naive_bayes import GaussianNB
+
+        n_present = len(np.unique(training.data.y))
+        priors = np.full(n_present, 1 / n_present) if training.metric.balanced else None
+        return standardising(GaussianNB(priors=priors, var_smoothing=VARIANCE_SMOOTHING))
+
+    def fit_seconds(self, data: Dataset) -> float:
+        return super().fit_seconds(data) / 5
+
+
 class NaiveBayes(Stepwise):
     """Gaussian naive Bayes on standardised terms, judged by its held-out Brier score."""
 
     n_folds = 10
 
-    def predict(self, units: Sequence[int], fold: int) -> Floats:
-        terms = self.problem.design.terms[self.problem.design.terms_of(units)]
+    def predict(self, groups: Groups, fold: int) -> Floats:
+        terms = self.problem.design_of(groups)
         scores = self._log_likelihoods(terms, np.zeros(len(terms), np.intp), fold)[0]
         return softmax(scores + self._log_priors(fold), axis=0)
 
-    def additions(self, units: Sequence[int], candidates: Ints) -> Floats:
+    def additions(self, groups: Groups, candidates: Ints) -> Floats:
         each, base, truth, weights = self._held_out
-        for unit in units:
-            base = base + each[unit]
-        return brier_with_each(base, each, candidates, truth, weights) / len(weights)
+        space = self.problem.space
+        for place in space.places(groups):
+            base = base + each[place]
+        return brier_with_each(base, each, space.places(candidates), truth, weights) / len(weights)
 
     def _memberships(self, fold: int) -> Floats:
         """Each training row's weight in each class, shape (n_classes, n_rows); 0 for the other rows."""
@@ -55,10 +80,10 @@ class NaiveBayes(Stepwise):
 
     @cached_property
     def _held_out(self) -> tuple[Floats, Floats, Floats, Floats]:
-        """Each unit's log-likelihoods, the log priors, the truth and the weights of all test rows."""
+        """Each group's log-likelihoods, the log priors, the truth and the weights of all test rows."""
         design, folds = self.problem.design, range(len(self.splits))
         rows = np.concatenate([split.test for split in self.splits])
-        each = np.empty((self.problem.n_units, len(self.problem.targets), len(rows)), np.float32)
+        each = np.empty((len(self.problem.space), len(self.problem.targets), len(rows)), np.float32)
         ends = np.cumsum([len(split.test) for split in self.splits])
         for fold, part in enumerate(np.split(each, ends[:-1], axis=2)):
             part[:] = self._log_likelihoods(design.terms, design.owners, fold)

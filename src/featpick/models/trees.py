@@ -1,24 +1,59 @@
-"""The forest that all tree work shares, and the stand-in built on it."""
+"""Random forests: the one that all tree work shares, and the proxy built on it."""
 
 import math
-from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from featpick.arrays import Codes, Floats, Ints, Mask
 from featpick.data.dataset import Dataset
+from featpick.data.space import Groups
 from featpick.execution import count_workers, run, spans
 from featpick.kernels.forest import MOST_CODES, Sample, grow_trees
-from featpick.models.proxy import Problem, Proxy
+from featpick.models.family import ModelFamily
+from featpick.models.fitting import fit_and_predict
+from featpick.models.proxy import Proxy
 from featpick.stats.bins import MANY_LEVELS, level_codes, quantile_bins
 from featpick.stats.design import design, members_of
+from featpick.validation.problem import Problem
 from featpick.validation.splits import Split
 
 _BINS = 32
 _TREES_A_TASK = 6
 _CELLS_A_TASK = 20_000
 _VOTES_AT_ONCE = 1 << 22
+_CELLS_WORTH_THREADS = 20_000
+
+
+class ForestModels(ModelFamily):
+    key, title = "trees", "a tree model"
+
+    def proxy(self, problem: Problem, splits: list[Split] | None = None) -> "Forest":
+        return Forest(problem, splits)
+
+    def estimator(self, training: Problem) -> Any:
+        from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+        options = {"min_samples_leaf": 2, "random_state": training.seed}
+        if training.data.n_classes:
+            return RandomForestClassifier(
+                50, class_weight="balanced" if training.metric.balanced else None, **options
+            )
+        return RandomForestRegressor(
+            50, max_features=1 / 3 if training.data.n_columns <= 192 else 64, **options
+        )
+
+    def predict(self, problem: Problem, groups: Groups, split: Split) -> Floats:
+        part = problem.narrowed(np.sort(groups))
+        n_jobs = (
+            count_workers(None) if len(split.train) * part.data.n_columns > _CELLS_WORTH_THREADS else None
+        )
+        return fit_and_predict(self.estimator(part).set_params(n_jobs=n_jobs), part.data, split, rescale=True)
+
+    def fit_seconds(self, data: Dataset) -> float:
+        tries = math.sqrt(data.n_columns) if data.n_classes else min(64, 1 + data.n_columns / 3)
+        return 0.04 + 5e-7 * data.n_rows * math.log2(data.n_rows) * tries / min(2, count_workers(None))
 
 
 def tree_sample(data: Dataset, weights: Floats | None = None) -> Sample:
@@ -30,8 +65,8 @@ def tree_sample(data: Dataset, weights: Floats | None = None) -> Sample:
         for j, values in zip(crowded, data.block(crowded), strict=True):
             codes[j], gaps[j] = level_codes(values, most=MANY_LEVELS)
     labels, values = data.y, np.ones(data.n_rows)
-    if data.task == "regression":
-        labels, values = np.zeros(data.n_rows, np.int32), (data.y - data.y.mean()) / (data.y.std() or 1)
+    if not data.n_classes:
+        labels, values = np.zeros(data.n_rows, np.int32), data.target.matrix()[0]
     weights = np.ones(data.n_rows) if weights is None else weights
     return Sample(codes, gaps, data.n_levels > 0, labels, values, weights, max(1, data.n_classes))
 
@@ -92,17 +127,17 @@ class Forest(Proxy):
         self.n_trees = n_trees if self.problem.metric.smooth else 4 * n_trees
         self._plans: dict[tuple[int, ...], tuple[Codes, Mask, Ints, Ints]] = {}
 
-    def predict(self, units: Sequence[int], fold: int) -> Floats:
-        return self.assess(units, fold)[1]
+    def predict(self, groups: Groups, fold: int) -> Floats:
+        return self.evaluate(groups, fold)[1]
 
-    def assess(self, units: Sequence[int], fold: int) -> tuple[Floats, Floats]:
-        return self._assess(units, (fold,) * self.n_trees)
+    def evaluate(self, groups: Groups, fold: int) -> tuple[Floats, Floats]:
+        return self._evaluate(groups, (fold,) * self.n_trees)
 
-    def losses(self, units: Sequence[int]) -> Floats:
+    def losses(self, groups: Groups) -> Floats:
         if not self.problem.metric.smooth:
-            return np.concatenate([self.assess(units, fold)[0] for fold in range(len(self.splits))[:6]])
+            return np.concatenate([self.evaluate(groups, fold)[0] for fold in range(len(self.splits))[:6]])
         rounds = max(math.ceil(self.n_folds * self.n_repeats / len(self.splits)), self._fewest_rounds)
-        return self._assess(units, tuple(range(len(self.splits))) * rounds)[0]
+        return self._evaluate(groups, tuple(range(len(self.splits))) * rounds)[0]
 
     @cached_property
     def _fewest_rounds(self) -> int:
@@ -112,7 +147,7 @@ class Forest(Proxy):
 
     @cached_property
     def _sample(self) -> tuple[Sample, Ints]:
-        """The columns, and where each unit's start. Levels are one-hot, as scikit-learn's trees get them."""
+        """The columns, and where each group's start. Levels are one-hot, as scikit-learn's trees get them."""
         problem = self.problem
         sample = tree_sample(problem.data, problem.weights)
         if (problem.data.n_levels <= 2).all():
@@ -127,7 +162,7 @@ class Forest(Proxy):
     def _plan(self, folds: tuple[int, ...]) -> tuple[Codes, Mask, Ints, Ints]:
         """Draw the rows of a tree for each of ``folds``. All subsets share them, which pairs the losses."""
         if folds not in self._plans:
-            rng = np.random.default_rng([self.problem.splitter.seed, *folds])
+            rng = np.random.default_rng([self.problem.seed, *folds])
             weights = self.problem.weights
             # Trees of different splits already differ as bootstrap samples do; those of one split do not.
             if len(set(folds)) == len(folds):
@@ -142,11 +177,11 @@ class Forest(Proxy):
             self._plans[folds] = draws * training, held_out, rows, n_votes[rows]
         return self._plans[folds]
 
-    def _assess(self, units: Sequence[int], folds: tuple[int, ...]) -> tuple[Floats, Floats]:
+    def _evaluate(self, groups: Groups, folds: tuple[int, ...]) -> tuple[Floats, Floats]:
         draws, held_out, rows, n_votes = self._plan(folds)
         sample, starts = self._sample
-        columns = members_of(sorted(units), starts)
-        votes = grow_forest(sample, columns, draws, held_out, self.problem.splitter.seed)[0][rows].T
+        columns = members_of(np.sort(self.problem.space.places(groups)), starts)
+        votes = grow_forest(sample, columns, draws, held_out, self.problem.seed)[0][rows].T
         mean = votes[:-1] / n_votes
         variance = (votes[-1] / n_votes - np.square(mean).sum(axis=0)) / np.maximum(n_votes - 1, 1)
         return self._losses(rows, mean, variance), mean

@@ -4,7 +4,6 @@ import math
 import re
 from typing import Any
 
-from featpick.phrases import MODEL_NAMES
 from featpick.report.document import Number
 
 _METRICS = {
@@ -47,7 +46,13 @@ def measure(scored: Any) -> str:
 def model_name(model: str | None) -> str:
     if model is None or model == "auto":
         return "a linear or a tree model, whichever the training rows prefer"
-    return MODEL_NAMES.get(model, model)
+    from featpick.models.estimator import OwnEstimator
+    from featpick.models.registry import families
+
+    titles = {key: family.title for key, family in families().items()} | {
+        OwnEstimator.key: OwnEstimator.title
+    }
+    return titles.get(model, model)
 
 
 def shortened(text: str, most: int) -> str:

@@ -4,16 +4,13 @@ A wrong guess loses nothing in a feature, because models see each code as a stat
 """
 
 import re
-from dataclasses import dataclass, replace
 
 import numpy as np
 
 from featpick.arrays import Floats, Ints, Mask
-from featpick.data.cache import Cache
 from featpick.data.dataset import Dataset
-from featpick.data.sources import Source, SparseSource
+from featpick.findings import Finding
 from featpick.phrases import listed
-from featpick.screening.findings import Question
 from featpick.stats.survey import Survey, each_column, positions
 
 _SPELLED_LIKE_A_CODE = re.compile(r"-?(9*[6-9]|9{2,}\.9+|(\d)\2{2,}|77|88)|-\d0*")
@@ -22,34 +19,6 @@ _FEWEST_CELLS = 3
 _VARIED = 10
 
 Codes = dict[int, tuple[float, ...]]
-
-
-@dataclass(frozen=True, eq=False)
-class CodedSource:
-    """A source in which some values of some columns read as NaN."""
-
-    source: Source
-    codes: Codes
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.source.shape
-
-    @property
-    def row_major(self) -> bool:
-        return False
-
-    def by_column(self, rows: Ints, columns: Ints) -> Floats:
-        return self._blanked(self.source.by_column(rows, columns), columns)
-
-    def by_row(self, rows: Ints, columns: Ints) -> Floats:
-        return self._blanked(self.source.by_row(rows, columns).T, columns).T
-
-    def _blanked(self, block: Floats, columns: Ints) -> Floats:
-        for j, origin in enumerate(columns.tolist()):
-            for code in self.codes.get(origin, ()):
-                block[j, block[j] == code] = np.nan
-        return block
 
 
 def find_codes(data: Dataset, survey: Survey, among: Mask) -> Codes:
@@ -69,42 +38,33 @@ def find_codes(data: Dataset, survey: Survey, among: Mask) -> Codes:
     return {j: codes for j, codes in found.items() if codes}
 
 
-def without_codes(data: Dataset, codes: Codes) -> Dataset:
-    source, by_origin = data.table.source, {int(data.columns[j]): found for j, found in codes.items()}
-    if isinstance(source, SparseSource):
-        source = SparseSource(source.matrix.copy())
-        for j, found in by_origin.items():
-            entries = source.matrix.data[source.matrix.indptr[j] : source.matrix.indptr[j + 1]]
-            entries[np.isin(entries, found)] = np.nan
-    else:
-        source = CodedSource(source, by_origin)
-    table = replace(data.table, source=source, complete=False)
-    return replace(data, table=table, codes=by_origin, as_given=data.table, cache=Cache(data.cache.capacity))
-
-
-def describe_codes(data: Dataset, codes: Codes) -> list[str]:
+def describe_codes(data: Dataset, codes: Codes) -> list[Finding]:
     names: dict[float, list[str]] = {}
     for j, found in codes.items():
         for code in found:
             names.setdefault(code, []).append(data.names[j])
-    notes = [f"{_spelled(code)} is treated as missing in {listed(where)}." for code, where in names.items()]
-    return notes + ["Models still see where such a value occurs, in case it is real."] * bool(notes)
+    notes = [
+        Finding("code", None, {"code": _spelled(code), "names": listed(own)}) for code, own in names.items()
+    ]
+    return notes + [Finding("codes_are_states")] * bool(notes)
 
 
-def without_coded_targets(data: Dataset, codes: Codes) -> tuple[Dataset, list[str], list[Question]]:
+def without_coded_targets(data: Dataset, codes: Codes) -> tuple[Dataset, list[Finding]]:
     """Leave out the rows whose target is a code that the features use too; only ask about any other."""
     if data.task != "regression" or not any(map(_is_spelled_like_a_code, (data.y.min(), data.y.max()))):
-        return data, [], []
+        return data, []
     proven = _proven(codes)
     own = list(filter(_is_spelled_like_a_code, _outlying(*np.unique(data.y, return_counts=True), proven)))
-    if shared := [code for code in own if code in proven]:
-        coded = np.isin(data.y, shared)
-        note = (
-            f"Rows left out because their target is {_either(shared)}, a code for missing: {coded.sum():,}."
-        )
-        return data.take(rows=np.flatnonzero(~coded)), [note], []
-    text = f"The target is {_either(own)} in some rows, far from its other values. Does that mean missing?"
-    return data, [], [Question(None, text)] * bool(own)
+    shared = [code for code in own if code in proven]
+    coded, n_columns = (
+        np.isin(data.y, shared),
+        sum(not set(shared).isdisjoint(each) for each in codes.values()),
+    )
+    # One feature may be the last round's outcome, so it is too little evidence against many of the rows.
+    if shared and (coded.mean() < 1 / 4 or n_columns > 2):
+        note = Finding("coded_rows", None, {"codes": _either(shared), "count": int(coded.sum())})
+        return data.take(rows=np.flatnonzero(~coded)), [note]
+    return data, [Finding("coded_target", None, {"codes": _either(own)})] * bool(own)
 
 
 def _proven(found: Codes) -> frozenset[float]:

@@ -6,12 +6,13 @@ import numpy as np
 
 from featpick.arrays import Floats, Mask
 from featpick.data.dataset import Dataset
-from featpick.screening.findings import COUNTER, IDENTIFIER, Finding, Question, Verdict
+from featpick.findings import Finding
 from featpick.screening.names import hint, labels_rows
 from featpick.screening.relevance import is_relevant
 from featpick.stats.survey import Survey, column, positions, spread
 
 NEARLY_ALL = 0.9
+IDENTIFIER, COUNTER = Finding("identifier"), Finding("row_counter")
 
 _FEWEST_ROWS = 8
 _FEWEST_ROWS_FOR_SHAPE = 50
@@ -23,8 +24,8 @@ _MOST_CHANCE_REPEATS = 5
 _SIGNED_HASH = -(2**30)
 
 
-def find_identifiers(data: Dataset, survey: Survey, among: Mask) -> dict[int, Verdict]:
-    verdicts: dict[int, Verdict] = {}
+def find_identifiers(data: Dataset, survey: Survey, among: Mask) -> dict[int, Finding]:
+    verdicts: dict[int, Finding] = {}
     unique = (survey.distinct >= NEARLY_ALL * survey.known) & (2 * survey.known > data.n_rows)
     among = among & (survey.known >= _FEWEST_ROWS)
     # If even a few patients return, their rows must be kept together, which is the subject check's job.
@@ -32,7 +33,7 @@ def find_identifiers(data: Dataset, survey: Survey, among: Mask) -> dict[int, Ve
         among[j] = hint(data.names[j]) != "subject"
     for j in positions(among & survey.nominal & (2 * survey.distinct > survey.known)):
         if _is_prose(data, j):
-            verdicts[j] = Finding("free_text", "free text")
+            verdicts[j] = Finding("free_text")
         elif unique[j]:
             verdicts[j] = IDENTIFIER
     numbers = among & unique & survey.numeric & survey.whole
@@ -44,7 +45,7 @@ def find_identifiers(data: Dataset, survey: Survey, among: Mask) -> dict[int, Ve
     return verdicts
 
 
-def find_copied_identifiers(survey: Survey, among: Mask, n_originals: int) -> dict[int, Verdict]:
+def find_copied_identifiers(survey: Survey, among: Mask, n_originals: int) -> dict[int, Finding]:
     """Find the identifiers that repeat only because whole rows do."""
     copied = among & survey.nominal & (survey.distinct >= NEARLY_ALL * n_originals)
     return dict.fromkeys(positions(copied), IDENTIFIER)
@@ -56,7 +57,7 @@ def _is_prose(data: Dataset, j: int) -> bool:
     return bool(np.mean([len(str(levels[code]).split()) for code in sample]) >= _WORDS_IN_TEXT)
 
 
-def _judge_numbers(data: Dataset, survey: Survey, j: int, rare: bool) -> Verdict | None:
+def _judge_numbers(data: Dataset, survey: Survey, j: int, rare: bool) -> Finding | None:
     """Set aside distinct whole numbers that look handed out, unless the target follows them as it would a
     measurement. If they only sort the target, they are the row numbers of a sorted file.
     """
@@ -78,7 +79,7 @@ def _judge_numbers(data: Dataset, survey: Survey, j: int, rare: bool) -> Verdict
     if labels_rows(data.names[j]) or (named and counts) or not is_relevant(data, j):
         return finding
     from_one = 0 <= survey.low[j] <= 1 + 3 * (survey.high[j] > n)
-    if data.task == "unsupervised":
+    if not data.supervised:
         return finding if counts and in_order and from_one else None
     if data.task == "regression" and _is_line(values, data.y):
         return None
@@ -87,10 +88,8 @@ def _judge_numbers(data: Dataset, survey: Survey, j: int, rare: bool) -> Verdict
     could_index = named or data.names[j] == "X" or unnamed_count or (counts and in_order)
     if (could_index and _sorts_target(data, values)) or (unnamed_count and in_order):
         return finding
-    doubt = "numbers the rows, yet tells about the target" if counts else "is named like a row counter"
-    return (
-        Question(j, f"{data.names[j]} {doubt}. Is it a measurement?") if counts or name == "counter" else None
-    )
+    question = Finding("counts_rows" if counts else "named_like_a_counter", j, {"name": data.names[j]})
+    return question if counts or name == "counter" else None
 
 
 def _is_line(values: Floats, y: Floats) -> bool:
@@ -101,7 +100,7 @@ def _is_line(values: Floats, y: Floats) -> bool:
 def _sorts_target(data: Dataset, values: Floats) -> bool:
     """Whether, in the order of these values, the classes come one after another or the target is sorted."""
     steps = np.diff(data.y[np.argsort(values)])
-    if data.task == "classification":
+    if data.n_classes:
         return bool(np.count_nonzero(steps) < data.n_classes)
     return data.task == "regression" and bool((steps >= 0).all() or (steps <= 0).all())
 

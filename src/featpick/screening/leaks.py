@@ -6,28 +6,26 @@ import numpy as np
 
 from featpick.arrays import Floats, Ints, Mask
 from featpick.data.dataset import Dataset
-from featpick.screening.findings import Finding, Question, Verdict
+from featpick.findings import Finding
 from featpick.screening.relevance import FALSE_ALARMS
 from featpick.stats.survey import Survey, column, positions
 
-KNOWN_BEFORE = "Is it known before the outcome?"
 MOST_QUESTIONS = 3
 
-_COPY = Finding("leak", "copy of the target")
 _NEARLY_THE_CLASS = 0.8
 _FEWEST_VALUES = 10
 
 
-def find_leaks(data: Dataset, survey: Survey, among: Mask) -> dict[int, Verdict]:
-    if data.task == "classification":
+def find_leaks(data: Dataset, survey: Survey, among: Mask) -> dict[int, Finding]:
+    if data.n_classes:
         return _class_leaks(data, survey, among)
     if data.task == "regression":
         return _number_leaks(data, survey, among)
     return {}
 
 
-def _class_leaks(data: Dataset, survey: Survey, among: Mask) -> dict[int, Verdict]:
-    verdicts: dict[int, Verdict] = {}
+def _class_leaks(data: Dataset, survey: Survey, among: Mask) -> dict[int, Finding]:
+    verdicts: dict[int, Finding] = {}
     sizes = np.bincount(data.y)
     n_present = np.count_nonzero(sizes)
     for j in positions(among & survey.follows_class & (survey.distinct == n_present)):
@@ -38,37 +36,37 @@ def _class_leaks(data: Dataset, survey: Survey, among: Mask) -> dict[int, Verdic
         if _is_luck(_log_choices(size, filled) - _log_choices(data.n_rows, filled), data.n_columns):
             continue
         if filled >= _NEARLY_THE_CLASS * size:
-            verdicts[j] = Finding("leak", "filled for one class only")
+            verdicts[j] = Finding("one_class")
         elif filled >= size / 4:
-            verdicts[j] = Question(j, f"{data.names[j]} is filled for one class only. {KNOWN_BEFORE}")
+            verdicts[j] = Finding("partly_one_class", j, {"name": data.names[j]})
     return _blank_for_a_class(data, survey, among) | verdicts
 
 
-def _blank_for_a_class(data: Dataset, survey: Survey, among: Mask) -> dict[int, Verdict]:
-    """Ask about the columns whose gaps are one class. Where many are so, that is how the classes differ."""
-    verdicts: dict[int, Verdict] = {}
-    n_gaps = data.n_rows - survey.known
-    for j in positions(among & (n_gaps > 0) & np.isin(n_gaps, np.bincount(data.y))):
-        gaps = np.isnan(column(data, j))
-        if np.array_equal(gaps, data.y == data.y[gaps.argmax()]) and not could_match_by_luck(
-            gaps.astype(np.intp), data.n_columns
+def _blank_for_a_class(data: Dataset, survey: Survey, among: Mask) -> dict[int, Finding]:
+    """Ask about the columns whose blanks are one class. Where many are so, that is how the classes differ."""
+    verdicts: dict[int, Finding] = {}
+    n_missing = data.n_rows - survey.known
+    for j in positions(among & (n_missing > 0) & np.isin(n_missing, np.bincount(data.y))):
+        missing = np.isnan(column(data, j))
+        if np.array_equal(missing, data.y == data.y[missing.argmax()]) and not could_match_by_luck(
+            missing.astype(np.intp), data.n_columns
         ):
-            verdicts[j] = Question(j, f"{data.names[j]} is blank for exactly one class. {KNOWN_BEFORE}")
+            verdicts[j] = Finding("blank_for_a_class", j, {"name": data.names[j]})
     return verdicts if len(verdicts) <= MOST_QUESTIONS else {}
 
 
-def _copy(data: Dataset, survey: Survey, j: int) -> Verdict:
+def _copy(data: Dataset, survey: Survey, j: int) -> Finding:
     """A column that gives the target in only a few rows may be a sure test that few have taken."""
     if 2 * survey.known[j] > data.n_rows:
-        return _COPY
-    return Question(j, f"{data.names[j]} gives the target wherever it is filled. {KNOWN_BEFORE}")
+        return Finding("leak")
+    return Finding("target_where_filled", j, {"name": data.names[j]})
 
 
-def _number_leaks(data: Dataset, survey: Survey, among: Mask) -> dict[int, Verdict]:
+def _number_leaks(data: Dataset, survey: Survey, among: Mask) -> dict[int, Finding]:
     """Find the target itself, as numbers or as labels. A multiple of it may be a law of nature."""
     ordered = np.sort(data.y)
     among = among & ((2 * survey.known > data.n_rows) | (survey.distinct >= _FEWEST_VALUES))
-    verdicts: dict[int, Verdict] = {}
+    verdicts: dict[int, Finding] = {}
     for j in positions(among & survey.numeric & _occur(survey.low, ordered) & _occur(survey.high, ordered)):
         values = column(data, j)
         tolerance = np.minimum(1e-6 * np.abs(data.y), 1e-3 * (ordered[-1] - ordered[0]))
@@ -78,12 +76,12 @@ def _number_leaks(data: Dataset, survey: Survey, among: Mask) -> dict[int, Verdi
     for j in positions(among & survey.nominal & (survey.distinct == n_values) & (2 * n_values < data.n_rows)):
         values = column(data, j)
         known = ~np.isnan(values)
-        if same_partition(values[known], data.y[known]):
+        if _same_partition(values[known], data.y[known]):
             verdicts[j] = _copy(data, survey, j)
     return verdicts
 
 
-def same_partition(first: Floats | Ints, second: Floats | Ints) -> bool:
+def _same_partition(first: Floats | Ints, second: Floats | Ints) -> bool:
     """Whether each value of one goes with exactly one value of the other."""
     return len(np.unique(first)) == len(np.unique(second)) == len(np.unique(first + 1j * second))
 

@@ -1,57 +1,43 @@
 """Rows that resemble their neighbours in the file, in a date column or in the order of an identifier."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from featpick.arrays import Floats, Ints, Mask
 from featpick.data.dataset import Dataset
 from featpick.stats import resemblance
-from featpick.stats.survey import Survey, column, spread, standardised
+from featpick.stats.runs import has_few_values, reach_of
+from featpick.stats.survey import Survey, spread, standardised
 
-_FEWEST_ROWS, _SAMPLED_ROWS = 30, 4000
-_MOST_KEYS, _MOST_TRACED, _FEW_VALUES = 4, 12, 15
+_FEWEST_ROWS, _SAMPLED_ROWS, _MOST_PERIODIC_ROWS = 30, 4000, 20_000
+_MOST_KEYS, _MOST_TRACED = 4, 12
 _SURE, _LIKELY = 4.0, 2.0  # standard errors
-_MOST_STRETCHES, _FOLDS = 50, 5
 # Strength is the resemblance in the features times that in the target. These limits were set on generated
 # tables, as in benchmarks/dependence.py: what is weaker, or as weak and shorter, seldom gave a false signal.
 _FAINT, _SHORT, _SHORT_IN_CLASS, _STRONG = 0.02, 0.07, 0.17, 0.2
 _LEAST_INFLATION = 1.5
 
 
-@dataclass(frozen=True, eq=False)
-class Order:
-    """An order of the rows in which neighbours are related. ``column`` gives it, or None for the file."""
+class Order(NamedTuple):
+    """An order of the rows in which neighbours are related."""
 
-    column: int | None
     rows: Ints
     strength: float
+    is_strong: bool
     by_target: bool
     """Whether the classes come one after another, or the target is sorted."""
     terms: Floats
     """The columns in which neighbours are most alike, beyond the target, with the rows in this order."""
-    reach: int
-    """How many rows apart the resemblance is still half as strong."""
 
 
-def places_by(data: Dataset, j: int | None) -> Floats:
-    """Return each row's place in the order of a column. Rows without one come first."""
-    if j is None:
-        return 1.0 * data.rows
-    values = column(data, j)
-    if data.n_levels[j]:
-        spelled = np.array(list(map(str, data.table.levels[int(data.columns[j])])))
-        values = np.append(spelled.argsort().argsort(), np.nan)[np.nan_to_num(values, nan=-1).astype(np.intp)]
-    return np.nan_to_num(values, nan=float(np.nanmin(values)))
-
-
-def find_order(data: Dataset, survey: Survey, j: int | None, features: Mask) -> Order | None:
-    """Test whether neighbours in the order of column ``j``, or of the file, are related.
+def find_order(data: Dataset, survey: Survey, features: Mask, places: Floats) -> Order | None:
+    """Test whether neighbours in the order of ``places`` are related.
 
     Pairs that the dataset's groups already keep together do not count. Nor does what is explained by the
     columns that the rows are sorted by: sorting makes neighbours alike, but not dependent.
     """
-    rows = np.argsort(places_by(data, j), kind="stable")
+    rows = np.argsort(places, kind="stable")
     pairs = np.array([rows[:-1], rows[1:]])
     pairs = pairs if data.groups is None else pairs[:, np.diff(data.groups[rows]) != 0]
     if pairs.shape[1] < _FEWEST_ROWS or resemblance.of_target(data, pairs).at_least(_LIKELY) <= 0:
@@ -73,62 +59,29 @@ def find_order(data: Dataset, survey: Survey, j: int | None, features: Mask) -> 
     terms = standardised(
         resemblance.beyond_target(resemblance.feature_terms(ordered, columns[traced]), ordered)
     )
-    reach = _reach(terms)
     # Bartlett's formula: about this much is added to the variance of a chance correlation.
-    if strength < (_SHORT_IN_CLASS if by_target else _SHORT) and 2 * reach * strength < _LEAST_INFLATION:
+    if (
+        strength < (_SHORT_IN_CLASS if by_target else _SHORT)
+        and 2 * reach_of(terms) * strength < _LEAST_INFLATION
+    ):
         return None
-    return Order(j, rows, strength, by_target, terms, reach)
-
-
-def stretches(data: Dataset, order: Order) -> Ints | None:
-    """Cut the rows where one subject's run ends and the next begins; return each row's stretch.
-
-    Return None if the rows drift strongly without such ends, and so must be tested forward in time. Rows
-    that drift a little, or are sorted by the target, are cut at their widest jumps into a few stretches.
-    """
-    from scipy.ndimage import maximum_filter1d
-
-    ordered, terms, reach, n_rows = data.take(rows=order.rows), order.terms, order.reach, data.n_rows
-    within, jumps = _lagged(terms, 1), _jumps(terms, reach) / len(terms)
-    # The jump at a run's end is twice the resemblance, on top of the noise in two means of ``reach`` rows.
-    least = within + 2 * (1 - within) / reach
-    if not order.by_target:
-        jumps += within * _jumps(resemblance.target_terms(ordered), reach) / 2
-    ends = np.flatnonzero((jumps == maximum_filter1d(jumps, 2 * reach + 1)) & (jumps > least))
-    in_runs = len(ends) >= 2 * _FOLDS and _across(terms, ends, 0) < within / 2
-    in_runs = in_runs and _across(terms, ends, reach) < within / 4
-    if not (in_runs or order.by_target or order.strength < _STRONG):
-        return None
-    cuts = [np.flatnonzero(np.diff(ordered.y)) + 1 if order.by_target and _has_few_values(data) else ends[:0]]
-    for part in np.split(np.arange(n_rows), cuts[0]):
-        own = ends[(ends >= part[0] + reach) & (ends <= part[-1] + 1 - reach)]
-        if in_runs and len(own):
-            cuts.append(
-                own[np.argsort(-jumps[own])[: max(2 * _FOLDS, _MOST_STRETCHES * len(part) // n_rows)]]
-            )
-        else:
-            n_pieces = max(_FOLDS, 3 * _FOLDS * len(part) // n_rows)
-            windows = np.array_split(part, 2 * n_pieces + 1)[2:-1:2]
-            cuts.append(np.array([each[jumps[each].argmax()] for each in windows if len(each)], np.intp))
-    stretch = np.empty(n_rows, np.intp)
-    stretch[order.rows] = np.searchsorted(np.unique(np.concatenate(cuts)), np.arange(n_rows), "right")
-    return stretch
+    return Order(rows, strength, strength >= _STRONG, by_target, terms)
 
 
 def _is_sorted(data: Dataset, rows: Ints) -> bool:
     steps = np.diff(data.y[rows])
-    if _has_few_values(data):  # Twice over, as when a sorted test file follows a sorted training file.
+    if has_few_values(data):  # Twice over, as when a sorted test file follows a sorted training file.
         return bool(np.count_nonzero(steps) < 2 * len(np.unique(data.y)))
     return bool(min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)) <= 1)
 
 
-def _has_few_values(data: Dataset) -> bool:
-    return data.n_classes > 0 or len(np.unique(data.y)) <= _FEW_VALUES
-
-
 def _sort_keys(data: Dataset, columns: Ints, by_target: bool) -> list[int]:
     """Return the columns that the rows are sorted by, each within the ties of those before it."""
-    steps = np.diff(data.block(columns))
+    block = data.block(columns)
+    for j in np.flatnonzero(data.n_levels[columns]):  # Levels are in order if they come one after another.
+        _, first, level = np.unique(block[j], return_index=True, return_inverse=True)
+        block[j] = first[level]
+    steps = np.diff(block)
     tied = np.diff(data.y) == 0 if by_target else np.ones(data.n_rows - 1, bool)
     keys: list[int] = []
     while 10 * tied.sum() > len(tied):
@@ -140,27 +93,11 @@ def _sort_keys(data: Dataset, columns: Ints, by_target: bool) -> list[int]:
     return keys
 
 
-def _reach(terms: Floats) -> int:
-    half, lag = _lagged(terms, 1) / 2, 1
-    while (further := max(lag + 1, lag * 4 // 3)) < terms.shape[1] / 8 and _lagged(terms, further) > half:
-        lag = further
-    return lag
-
-
-def _lagged(terms: Floats, lag: int) -> float:
-    return float(np.einsum("ij,ij->", terms[:, lag:], terms[:, :-lag]) / terms[:, lag:].size)
-
-
-def _across(terms: Floats, cuts: Ints, distance: int) -> float:
-    """Return the resemblance of the rows that lie so far before and after each cut."""
-    before, after = np.clip([cuts - 1 - distance, cuts + distance], 0, terms.shape[1] - 1)
-    return float((terms[:, before] * terms[:, after]).mean())
-
-
-def _jumps(terms: Floats, width: int) -> Floats:
-    """Return, for each row, the squared distance between the means of ``width`` rows before and from it."""
-    jumps = np.zeros(terms.shape[1] + 1)
-    for term in terms:
-        sums = np.append(0, term.cumsum())
-        jumps[width:-width] += np.square(sums[2 * width :] - 2 * sums[width:-width] + sums[: -2 * width])
-    return jumps[:-1] / width**2
+def find_period(data: Dataset) -> int:
+    """Return the shortest lag at which the target repeats about as well as at any; 0 if at none."""
+    n_rows = min(data.n_rows, _MOST_PERIODIC_ROWS)
+    spectra = np.fft.rfft(resemblance.target_terms(data.take(rows=np.arange(n_rows))), 2 * n_rows)
+    sums = np.fft.irfft(np.square(np.abs(spectra)).sum(axis=0))[1 : n_rows // 2 + 1]
+    scores = sums / np.sqrt(n_rows - 1 - np.arange(len(sums)))
+    best = scores.max(initial=0)
+    return int(np.argmax(scores > 0.9 * best)) + 1 if best > _SURE + 1 else 0

@@ -25,7 +25,7 @@ def is_relevant(data: Dataset, j: int) -> bool:
     place = np.searchsorted(np.sort(values), values) / max(1, int((~np.isnan(values)).sum()))
     shapes = standardised(np.cos(np.pi * np.arange(1, 7)[:, None] * place))
     partners = standardised(sample.block(spread(np.delete(np.arange(data.n_columns), j), _MOST_PARTNERS)))
-    if data.task == "unsupervised":
+    if not data.supervised:
         return _any_correlated(shapes, partners)
     targets = standardised(target_terms(sample))[: 1 if data.n_classes == 2 else None]
     # The plain trend is by far the likeliest, so it gets a test of its own.

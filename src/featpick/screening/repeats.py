@@ -8,8 +8,8 @@ import numpy as np
 from featpick.arrays import Array, Ints, Mask
 from featpick.data.dataset import Dataset
 from featpick.data.sparse import is_packed, stored
+from featpick.findings import Finding
 from featpick.kernels.survey import hash_rows
-from featpick.screening.findings import Question
 from featpick.stats.survey import Survey, spread, standardised
 
 _LEAST_SHARE = 0.02
@@ -19,13 +19,13 @@ _BLOCK_CELLS = 1 << 20
 _TWIN_ROWS, _TWIN_COLUMNS, _TWIN_CROWD = 20_000, 16, 25
 
 
-def group_repeated_rows(data: Dataset) -> tuple[Dataset, tuple[str, ...]]:
+def group_repeated_rows(data: Dataset) -> tuple[Dataset, list[Finding]]:
     """Keep copies of a row on one side of every split, if rows repeat far more than chance allows.
 
     >>> X = np.random.default_rng(0).normal(size=(50, 4))
     >>> data, notes = group_repeated_rows(Dataset.of(np.vstack([X, X[:20]])))
-    >>> len(set(data.groups)), notes
-    (50, ('20 rows repeat another row, so copies stay on one side of every split.',))
+    >>> len(set(data.groups)), notes[0].text
+    (50, '20 rows repeat another row, so copies stay on one side of every split.')
     """
     return with_copies_grouped(data, find_copies(data))
 
@@ -92,20 +92,20 @@ def _repeat_by_chance(data: Dataset, originals: Ints) -> bool:
     return 2 * n_ordinary > len(probes)
 
 
-def with_copies_grouped(data: Dataset, originals: Ints | None) -> tuple[Dataset, tuple[str, ...]]:
+def with_copies_grouped(data: Dataset, originals: Ints | None) -> tuple[Dataset, list[Finding]]:
     if originals is None:
-        return data, ()
-    repeats = f"{np.count_nonzero(originals != np.arange(data.n_rows)):,} rows repeat another row"
+        return data, []
+    facts = {"count": np.count_nonzero(originals != np.arange(data.n_rows))}
     groups: Ints
     if data.groups is None:
         groups = np.unique(originals, return_inverse=True)[1]
     elif np.array_equal(data.groups, data.groups[originals]):
-        return data, ()
+        return data, []
     else:
         groups = _joined(data.groups, originals)
         if groups.max() + 1 < min(_FEWEST_GROUPS, len(np.unique(data.groups))):
-            return data, (f"{repeats}, across so many groups that copies cannot be kept together.",)
-    return replace(data, groups=groups), (f"{repeats}, so copies stay on one side of every split.",)
+            return data, [Finding("scattered_copies", None, facts)]
+    return replace(data, groups=groups), [Finding("copied_rows", None, facts)]
 
 
 def _joined(groups: Ints, originals: Ints) -> Ints:
@@ -117,7 +117,7 @@ def _joined(groups: Ints, originals: Ints) -> Ints:
     return connected_components(links, directed=False)[1].astype(np.int64)[nodes]
 
 
-def question_near_twins(data: Dataset, survey: Survey, among: Mask) -> list[Question]:
+def question_near_twins(data: Dataset, survey: Survey, among: Mask) -> list[Finding]:
     """Ask about a table in which most rows lie far closer to one row than to their other neighbours."""
     columns = spread(np.flatnonzero(among & survey.numeric & (survey.distinct > 20)), _TWIN_COLUMNS)
     # In a few dimensions every row has a close neighbour.
@@ -132,5 +132,4 @@ def question_near_twins(data: Dataset, survey: Survey, among: Mask) -> list[Ques
     # Distances that keep on growing past the crowd are those of a thin cloud, not of twins.
     if np.mean((nearest < crowd / 4**2) & (wider < 1.7 * crowd)) < 0.6:
         return []
-    text = "Most rows have a near twin. Do several rows come from one subject? If so, give the groups."
-    return [Question(None, text)]
+    return [Finding("near_twins")]

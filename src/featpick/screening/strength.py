@@ -6,9 +6,9 @@ import numpy as np
 
 from featpick.arrays import Array, Floats, Ints, Mask
 from featpick.data.dataset import Dataset
+from featpick.findings import Finding
 from featpick.phrases import listed
-from featpick.screening.findings import Question
-from featpick.screening.leaks import KNOWN_BEFORE, MOST_QUESTIONS, could_match_by_luck
+from featpick.screening.leaks import MOST_QUESTIONS, could_match_by_luck
 from featpick.screening.relevance import beyond_chance
 from featpick.stats.survey import Survey, each_column, ranks, spread, standardised, target_rows
 
@@ -22,7 +22,7 @@ _MOST_TERMS = 100
 _STRONG, _NEARLY_PERFECT = 0.8, 0.98
 
 
-def question_strong_columns(data: Dataset, survey: Survey, among: Mask) -> list[Question]:
+def question_strong_columns(data: Dataset, survey: Survey, among: Mask) -> list[Finding]:
     """Ask about columns that are nearly perfect alone, or strong and far ahead of the rest."""
     shortlist = _most_promising(survey, among & (survey.promise > _LEAST_PROMISE), _SHORTLIST)
     if len(shortlist) == 0 or (data.n_classes and could_match_by_luck(data.y, data.n_columns)):
@@ -39,12 +39,11 @@ def question_strong_columns(data: Dataset, survey: Survey, among: Mask) -> list[
         if score >= _NEARLY_PERFECT or (score >= _STRONG and 1 - scores[i + 1] > 2 * (1 - score)):
             n_asked = i + 1
     return [
-        Question(j, f"{data.names[j]} alone reaches {figure}. {KNOWN_BEFORE}")
-        for _, figure, j in scored[:n_asked]
+        Finding("strong", j, {"name": data.names[j], "figure": figure}) for _, figure, j in scored[:n_asked]
     ]
 
 
-def question_telling_zeros(data: Dataset, survey: Survey, among: Mask) -> list[Question]:
+def question_telling_zeros(data: Dataset, survey: Survey, among: Mask) -> list[Finding]:
     """Ask about amounts and codes whose 0, as in "does not apply", all but fixes the class."""
     if not data.n_classes:
         return []
@@ -63,15 +62,13 @@ def question_telling_zeros(data: Dataset, survey: Survey, among: Mask) -> list[Q
                 data.n_columns,
             )
         ):
-            rows = (
-                f"{inside:,} of its {inside + outside:,} zeros" if outside else f"all {inside:,} of its zeros"
-            )
-            questions.append(Question(j, f"{data.names[j]} has {rows} in one class. {KNOWN_BEFORE}"))
+            facts = {"name": data.names[j], "inside": inside, "total": inside + outside}
+            questions.append(Finding("telling_zeros", j, facts))
     # Where many columns do so, that is how the classes differ.
     return questions if len(questions) <= MOST_QUESTIONS else []
 
 
-def question_exact_sum(data: Dataset, survey: Survey, among: Mask) -> list[Question]:
+def question_exact_sum(data: Dataset, survey: Survey, among: Mask) -> list[Finding]:
     """Ask whether a target that is a linear function of several columns was computed from them."""
     if data.task != "regression":
         return []
@@ -89,15 +86,15 @@ def question_exact_sum(data: Dataset, survey: Survey, among: Mask) -> list[Quest
     if len(names) < 2:
         return []
     kind = "sum" if np.allclose(weights[weights != 0], 1, atol=0.01) else "weighted sum"
-    return [Question(None, f"The target is an exact {kind} of {listed(names)}. Was it computed from them?")]
+    return [Finding("exact_sum", None, {"kind": kind, "names": listed(names)})]
 
 
 def _exact_weights(data: Dataset) -> Floats | None:
     block = np.vstack([data.block(), data.y])
-    gaps = np.isnan(block)
-    # Gaps scattered over many columns leave no complete row, and a total often counts a gap as 0.
-    complete = ~gaps.any(axis=0)
-    block = block[:, complete] if complete.sum() >= len(block) + 8 else np.where(gaps, 0, block)
+    missing = np.isnan(block)
+    # Scattered missing cells leave no complete row, and a total often counts a blank as 0.
+    complete = ~missing.any(axis=0)
+    block = block[:, complete] if complete.sum() >= len(block) + 8 else np.where(missing, 0, block)
     scaled = standardised(block)
     products = scaled @ scaled.T / scaled.shape[1]
     weights = np.linalg.solve(products[:-1, :-1] + 1e-10 * np.eye(data.n_columns), products[:-1, -1])
@@ -123,7 +120,7 @@ def _score(data: Dataset, values: Floats, nominal: bool) -> tuple[float, str]:
     scores = []
     if not nominal and known.mean() > 0.5:
         scores.append(_score_order(data, values[known], data.y[known]))
-    # Levels see what an order cannot: gaps that tell, and a class that lies between two parts of the other.
+    # Levels see what an order cannot: telling blanks, and a class that lies between two parts of the other.
     if not (scores and scores[0][0] >= _STRONG):
         predictions = _means_of_others(_levels(values, nominal, data.n_classes), data.y)
         if _correlation(predictions, 1.0 * data.y) > 0:
@@ -151,7 +148,7 @@ def _correlation(first: Floats, second: Floats) -> float:
 
 
 def _levels(values: Floats, nominal: bool, n_classes: int) -> Ints:
-    """Number a column's levels or quantile bins; gaps get 0."""
+    """Number a column's levels or quantile bins; missing cells get 0."""
     if not nominal:
         n_bins = max(8 * n_classes, math.isqrt(len(values)))
         values = ranks(values) * n_bins // len(values)

@@ -1,84 +1,98 @@
 """From the methods' votes to a subset that suits the model."""
 
 from dataclasses import replace
-from typing import Any
+from itertools import islice
 
 import numpy as np
 
 from featpick.arrays import Floats, Ints
 from featpick.clock import Clock
-from featpick.models.blend import stand_in
-from featpick.models.proxy import Problem, Stepwise
-from featpick.search.ranking import leading, vote
-from featpick.search.stepwise import forward, swap
+from featpick.data.space import SearchSpace, Subset, put_first
+from featpick.models.family import ModelFamily
+from featpick.models.linear import LinearModels
+from featpick.models.proxy import Stepwise
+from featpick.models.stepwise import forward, swap
+from featpick.search.ranking import vote
 from featpick.search.surrogate import optimise
-from featpick.selectors.base import best_first
+from featpick.validation.problem import Problem
 
-_POOL = 300
+# These were set on the tables of benchmarks/quality.py, where larger values gained nothing.
+_POOL, _MOST_STEPS, _MOST_SWAPPED, _FEWEST_SEARCHED = 300, 128, 40, 24
+_TRIALS, _QUICK_TRIALS = 64, 24
+_PATH_WEIGHT = 0.3
 _POOL_CELLS = 30_000_000
-_MOST_STEPS = 128
-_MOST_SWAPPED = 40
-_FEWEST_SEARCHED = 24
-_PATH_SAY = 0.3
-
-
-class Pool:
-    """The units with the most votes, fixed ones first, as a small problem with its own unit numbers."""
-
-    def __init__(self, problem: Problem, votes: Floats, n_fixed: int, k: int) -> None:
-        self.n_fixed = n_fixed
-        self.order = np.array(leading(best_first(votes), n_fixed, problem.n_units))
-        affordable = _POOL_CELLS // problem.targets.size
-        self.units = self.order[: max(min(_POOL, affordable), n_fixed + min(2 * k, _MOST_STEPS))]
-        self.problem = problem.take(units=self.units)
-        self.prices = np.log(votes.max() / votes[self.units])
-
-    def path(self, model: Any, k: int, clock: Clock, *, swaps: bool = False) -> Ints:
-        """Order all units: up to ``k`` as the nearest stepwise model picks them, the rest by their votes."""
-        smooth = replace(self.problem, metric=replace(self.problem.metric, smooth=True))
-        stepper = stand_in(model if model == "naive_bayes" else "linear", smooth)
-        assert isinstance(stepper, Stepwise)
-        n_steps = min(k, self.n_fixed + _MOST_STEPS, len(self.units))
-        chosen = forward(stepper, self.prices, self.n_fixed, n_steps, clock)
-        if swaps and k - self.n_fixed <= _MOST_SWAPPED:
-            chosen = swap(stepper, chosen, self.prices, self.n_fixed, clock)
-        return np.concatenate([self.order[chosen], np.delete(self.order, chosen)])
-
-
-def is_stepwise(model: Any, problem: Problem) -> bool:
-    """Whether a stepwise search optimises the very thing that the user asks for."""
-    return model in ("naive_bayes", "linear") and problem.metric.smooth
 
 
 def refine(
     problem: Problem,
-    model: Any,
+    model: ModelFamily,
     votes: Floats,
     rivals: list[Ints],
     k: int,
-    n_fixed: int,
     clock: Clock,
-    n_trials: int,
-) -> list[int]:
-    """Return ``k`` units. ``rivals`` are the leading methods' orders, which a dear search starts from."""
-    pool = Pool(problem, votes, n_fixed, k)
+    *,
+    thorough: bool,
+) -> Subset:
+    """Return ``k`` groups. ``rivals`` are the leading methods' orders, which a dear search starts from."""
+    space = problem.space
+    if not len(space.forced) < k < len(space):
+        return space.leading(space.by_score(votes), k)
     if is_stepwise(model, problem):
-        return pool.path(model, k, clock, swaps=True)[:k].tolist()
-    path = pool.path(model, k, clock.share(0.3))
-    votes = with_path(votes, path, k)
-    seeds = [leading(order, n_fixed, k) for order in (best_first(votes), path, *rivals)]
-    if k - n_fixed > _MOST_SWAPPED or clock.expired():
+        return stepwise_order(problem, model, votes, k, k, clock, swaps=True)[:k].tolist()
+    path = stepwise_order(problem, model, votes, k, k, clock.share(0.3))
+    votes = with_path(space, votes, path, k)
+    seeds = [space.leading(order, k) for order in (space.by_score(votes), path, *rivals)]
+    if k - len(space.forced) > _MOST_SWAPPED or clock.expired():
         return seeds[0]
-    order = np.array(leading(best_first(votes), n_fixed, max(3 * k, _FEWEST_SEARCHED)))
-    units = np.array(list(dict.fromkeys([*order.tolist(), *(unit for seed in seeds for unit in seed)])))
-    place = {unit: position for position, unit in enumerate(units.tolist())}
-    judge = stand_in(model, problem.take(units=units))
-    starts = [[place[unit] for unit in seed] for seed in seeds]
-    chosen = optimise(judge, starts, np.log(votes.max() / votes[units]), n_fixed, n_trials, clock)
-    return units[chosen].tolist()
+    best_voted = space.leading(space.by_score(votes), max(3 * k, _FEWEST_SEARCHED))
+    searched = list(dict.fromkeys([*best_voted, *(group for seed in seeds for group in seed)]))
+    # A chosen size lies where the curve is flat, so a blend's several losses are seldom worth their cost.
+    n_trials = _QUICK_TRIALS if model.is_blend and not thorough else _TRIALS
+    return optimise(model.proxy(problem.narrowed(searched)), seeds, _prices(votes), n_trials, clock)
 
 
-def with_path(votes: Floats, path: Ints, k: int) -> Floats:
+def is_stepwise(model: ModelFamily, problem: Problem) -> bool:
+    """Whether a stepwise search optimises the very thing that the user asks for."""
+    return model.is_stepwise and problem.metric.smooth
+
+
+def stepwise_order(
+    problem: Problem,
+    model: ModelFamily,
+    votes: Floats,
+    k: int,
+    depth: int,
+    clock: Clock,
+    *,
+    swaps: bool = False,
+) -> Ints:
+    """Order all groups: up to ``depth`` as the nearest stepwise model picks them, the rest by their votes."""
+    space, forced, prices = problem.space, problem.space.forced, _prices(votes)
+    by_votes = put_first(space.by_score(votes), forced)
+    pool = by_votes[
+        : max(min(_POOL, _POOL_CELLS // problem.targets.size), len(forced) + min(2 * k, _MOST_STEPS))
+    ]
+    smooth = replace(problem.narrowed(pool), metric=replace(problem.metric, smooth=True))
+    proxy = (model if model.is_stepwise else LinearModels()).proxy(smooth)
+    assert isinstance(proxy, Stepwise)
+    chosen = list(forced)
+    for group, _ in islice(
+        forward(proxy, prices), 0 if clock.expired() else min(depth - len(forced), _MOST_STEPS)
+    ):
+        chosen.append(group)
+        if clock.expired():
+            break
+    if swaps and len(chosen) > len(forced) and depth - len(forced) <= _MOST_SWAPPED:
+        chosen = swap(proxy, chosen, prices, clock.expired)
+    return put_first(by_votes, chosen)
+
+
+def with_path(space: SearchSpace, votes: Floats, path: Ints, k: int) -> Floats:
     """Let a stepwise model's order vote too."""
-    own = vote([path], [1.0], k)
-    return votes / votes.sum() + _PATH_SAY * own / own.sum()
+    own = vote(space, [path], [1.0], k)
+    return votes / votes.sum() + _PATH_WEIGHT * own / own.sum()
+
+
+def _prices(votes: Floats) -> Floats:
+    """The nats of evidence that each group must bring beyond the best-voted one."""
+    return np.log(votes.max() / np.maximum(votes, 1e-300))

@@ -5,13 +5,15 @@ import numpy as np
 from featpick.advice.candidates import Candidate
 from featpick.advice.paper import paper_rule
 from featpick.arrays import Ints
+from featpick.data.space import put_first
 from featpick.errors import unknown_name
-from featpick.models.blend import stand_in
-from featpick.models.proxy import Problem
-from featpick.search.plan import Choice, Plan
-from featpick.search.ranking import Field, leading
-from featpick.selectors.base import Ranking, Selector, best_first, count_to_keep
+from featpick.models.linear import LinearModels
+from featpick.models.naive_bayes import NaiveBayesModels
+from featpick.search.ranking import Ranker
+from featpick.search.selection import Selection
+from featpick.selectors.base import Ranking, Selector, count_to_keep
 from featpick.selectors.registry import lookup, registry
+from featpick.validation.problem import Problem
 from featpick.validation.splits import TooFewRows
 
 
@@ -21,13 +23,18 @@ def check_method(method: object) -> None:
         raise unknown_name("method", method, known)
 
 
-def by_method(problem: Problem, plan: Plan) -> Choice:
+def by_method(problem: Problem, method: str | Selector, k: int | None) -> Selection:
     """Without a ``k``, the method's own stop decides the size."""
-    if plan.method == "paper":
-        return _by_paper(problem, plan)
-    selector = _build(plan.method, plan.k, problem.splitter.seed)
+    rule = paper_rule(problem.data, problem.seed) if method == "paper" else None
+    selector = _build(rule.method if rule else method, k, problem.seed)
     ranking = _rank(problem, selector)
-    return _choice(problem, plan, ranking, plan.k or ranking.size, selector.method.key, "It was asked for.")
+    size, reason = k or ranking.size, rule.reason if rule else "It was asked for."
+    if k is None and rule and rule.shares:
+        share = _best_share(problem, selector, rule.shares)
+        size, reason = _share_of(ranking, selector, share), f"{reason} The top {share:.0%} is kept."
+    subset = problem.space.leading(ranking.order, size)
+    order, scores = put_first(ranking.order, subset), ranking.scores[problem.starts[:-1]]
+    return Selection(subset, order, selector.method.key, reason, scores, n_rows=problem.data.n_rows)
 
 
 def _build(method: str | Selector, k: int | None, seed: int) -> Selector:
@@ -38,49 +45,27 @@ def _build(method: str | Selector, k: int | None, seed: int) -> Selector:
 
 
 def _rank(problem: Problem, selector: Selector, rows: Ints | None = None) -> Ranking:
-    return Field(problem, rows, depth=problem.data.n_columns).rank(selector)
-
-
-def _choice(problem: Problem, plan: Plan, ranking: Ranking, size: int, key: str, reason: str) -> Choice:
-    if plan.k is None:
-        size = plan.n_fixed + int(np.count_nonzero(ranking.order[:size] >= plan.n_fixed))
-    units = leading(ranking.order, plan.n_fixed, size)
-    return Choice(
-        units,
-        best_first(-1.0 * ranking.order.argsort(), picks=units),
-        key,
-        reason,
-        n_rows=problem.data.n_rows,
-    )
-
-
-def _by_paper(problem: Problem, plan: Plan) -> Choice:
-    rule = paper_rule(problem.data, problem.splitter.seed)
-    selector = _build(rule.method, plan.k, problem.splitter.seed)
-    ranking = _rank(problem, selector)
-    size, reason = plan.k or ranking.size, rule.reason
-    if plan.k is None and rule.shares:
-        share = _best_share(problem, selector, rule.shares, plan.n_fixed)
-        size, reason = _share_of(ranking, selector, share), f"{reason} The top {share:.0%} is kept."
-    return _choice(problem, plan, ranking, size, rule.method, reason)
+    return Ranker(problem, rows, width=problem.data.n_columns).rank(selector)
 
 
 def _share_of(ranking: Ranking, selector: Selector, share: float) -> int:
     return count_to_keep(share, ranking.size if selector.method.sees_redundancy else len(ranking.order))
 
 
-def _best_share(problem: Problem, selector: Selector, shares: tuple[float, ...], n_fixed: int) -> float:
+def _best_share(problem: Problem, selector: Selector, shares: tuple[float, ...]) -> float:
     """The paper tries each share under naive Bayes. Here the ranking is redone in every fold."""
-    if problem.data.task == "unsupervised":
+    if not problem.data.supervised:
         return 0.5
     try:
         splits = problem.splitter.split(problem.data, 5)
     except TooFewRows:
         return 0.5
-    judge = stand_in("naive_bayes" if problem.data.task == "classification" else "linear", problem, splits)
+    proxy = (NaiveBayesModels() if problem.data.n_classes else LinearModels()).proxy(problem, splits)
     losses = np.zeros(len(shares))
     for fold, split in enumerate(splits):
         ranking = _rank(problem, selector, split.train)
-        sizes = [max(n_fixed, _share_of(ranking, selector, share)) for share in shares]
-        losses += [judge.assess(leading(ranking.order, n_fixed, size), fold)[0].mean() for size in sizes]
+        subsets = [
+            problem.space.leading(ranking.order, _share_of(ranking, selector, share)) for share in shares
+        ]
+        losses += [proxy.evaluate(subset, fold)[0].mean() for subset in subsets]
     return shares[losses.argmin()]

@@ -1,20 +1,21 @@
 """How many columns to keep."""
 
+import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from featpick.advice.candidates import MOST_RANKED_COLUMNS
 from featpick.arrays import Floats, Ints
 from featpick.clock import Clock
+from featpick.data.space import SearchSpace, Subset
+from featpick.data.sparse import MOST_RANKED_COLUMNS
 from featpick.execution import run
-from featpick.models.blend import Blend, stand_in
-from featpick.models.proxy import Problem, Proxy, standard_error
-from featpick.search.race import Lane
-from featpick.search.ranking import leading, vote
-from featpick.search.refine import Pool, is_stepwise, with_path
-from featpick.selectors.base import best_first
+from featpick.models.family import ModelFamily
+from featpick.models.proxy import Proxy, standard_error
+from featpick.search.race import Contender
+from featpick.search.ranking import vote
+from featpick.search.refine import is_stepwise, stepwise_order, with_path
+from featpick.validation.problem import Problem
 from featpick.validation.splits import TooFewRows
 
 MARGIN = 0.005
@@ -27,14 +28,20 @@ _CAUTION = 0.5  # standard errors
 
 @dataclass(frozen=True)
 class CurvePoint:
-    """One size's result on the inner folds. Losses are shares of the loss by chance."""
+    """One size's result on the inner folds. Losses are shares of the null loss."""
 
     size: int
     score: float | None
-    """The metric, for the stand-in model."""
+    """The metric, for the proxy model."""
     loss_behind: float
     """The mean paired loss behind the best size."""
     error: float
+
+
+def racing_size(space: SearchSpace) -> int:
+    """The size at which methods are compared when none is given."""
+    n_forced, usual = len(space.forced), int(np.clip(round(math.sqrt(len(space))), 4, 20))
+    return max(1, min(n_forced + usual, (len(space) + n_forced + 1) // 2))
 
 
 def size_grid(smallest: int, largest: int) -> list[int]:
@@ -52,35 +59,35 @@ def size_grid(smallest: int, largest: int) -> list[int]:
 
 
 def size_curve(
-    judge: Proxy, model: Any, lanes: list[Lane], k: int, n_fixed: int, clock: Clock
+    proxy: Proxy, model: ModelFamily, contenders: list[Contender], k: int, clock: Clock
 ) -> list[CurvePoint]:
-    """Score each size on the race's folds, with the units ordered on each fold's training rows alone."""
-    problem = judge.problem
-    affordable = n_fixed + max(MOST_RANKED_COLUMNS, _MOST_CELLS // problem.data.n_rows)
-    sizes = size_grid(max(1, n_fixed), min(problem.n_units, affordable))
-    fewest = len(sizes) // 2 if isinstance(model, str) else 0  # Only the stand-ins are sure to be quick.
+    """Score each size on the race's folds, with the groups ordered on each fold's training rows alone."""
+    problem, space = proxy.problem, proxy.problem.space
+    affordable = len(space.forced) + max(MOST_RANKED_COLUMNS, _MOST_CELLS // problem.data.n_rows)
+    sizes = size_grid(max(1, len(space.forced)), min(len(space), affordable))
+    fewest = 0 if model.is_users else len(sizes) // 2  # Only our proxies are sure to be quick.
 
     def climb(fold: int) -> list[tuple[Floats, Floats]]:
         if fold and clock.expired():
             return []
-        order = _order_in_fold(judge, fold, model, lanes, k, n_fixed, clock)
+        order = _order_in_fold(proxy, fold, model, contenders, k, clock)
         points: list[tuple[Floats, Floats]] = []
         for size in sizes:
             if len(points) > fewest and clock.expired():
                 break
-            points.append(judge.assess(leading(order, n_fixed, size), fold))
+            points.append(proxy.evaluate(space.leading(order, size), fold))
         return points
 
-    folds = run(climb, range(len(lanes[0].orders)))
+    folds = run(climb, range(len(contenders[0].orders)))
     reached = [fold for fold, points in enumerate(folds) if len(points) == len(folds[0])]
     losses = np.hstack([[point[0] for point in folds[fold]] for fold in reached])
     behind = (losses - losses[losses.mean(axis=1).argmin()]) / problem.null_loss
-    rows = np.concatenate([judge.splits[fold].test for fold in reached])
+    rows = np.concatenate([proxy.splits[fold].test for fold in reached])
     curve = []
     for step, size in enumerate(sizes[: len(behind)]):
-        score = judge.score(rows, np.hstack([folds[fold][step][1] for fold in reached]))
-        if problem.data.task == "unsupervised" and size < problem.n_units:
-            score = 1 - (1 - score) / (1 - size / problem.n_units)  # The kept columns rebuild themselves.
+        score = proxy.score(rows, np.hstack([folds[fold][step][1] for fold in reached]))
+        if not problem.data.supervised and size < len(space):
+            score = 1 - (1 - score) / (1 - size / len(space))  # The kept columns rebuild themselves.
         curve.append(
             CurvePoint(
                 size,
@@ -93,19 +100,17 @@ def size_curve(
 
 
 def _order_in_fold(
-    judge: Proxy, fold: int, model: Any, lanes: list[Lane], k: int, n_fixed: int, clock: Clock
+    proxy: Proxy, fold: int, model: ModelFamily, contenders: list[Contender], k: int, clock: Clock
 ) -> Ints:
-    problem = judge.problem
-    voters = [lane for lane in lanes if len(lane.orders) > fold]
-    votes = vote([lane.orders[fold] for lane in voters], [lane.weight for lane in voters], k)
-    training = problem.take(rows=judge.splits[fold].train)
+    problem, space = proxy.problem, proxy.problem.space
+    voters = [each for each in contenders if len(each.orders) > fold]
+    votes = vote(space, [each.orders[fold] for each in voters], [each.weight for each in voters], k)
+    depth = len(space) if is_stepwise(model, problem) else 2 * k
     try:
-        path = Pool(training, votes, n_fixed, k).path(
-            model, problem.n_units if is_stepwise(model, problem) else 2 * k, clock
-        )
+        path = stepwise_order(problem.on_rows(proxy.splits[fold].train), model, votes, k, depth, clock)
     except TooFewRows:
-        return best_first(votes)
-    return path if is_stepwise(model, problem) else best_first(with_path(votes, path, k))
+        return space.by_score(votes)
+    return path if is_stepwise(model, problem) else space.by_score(with_path(space, votes, path, k))
 
 
 def smallest_within(curve: list[CurvePoint], margin: float) -> int:
@@ -113,29 +118,32 @@ def smallest_within(curve: list[CurvePoint], margin: float) -> int:
     return next(point.size for point in curve if point.loss_behind + _CAUTION * point.error <= margin)
 
 
-def prune(
-    problem: Problem, model: Any, units: list[int], n_fixed: int, margin: float, clock: Clock
-) -> list[int]:
-    """Drop from a small subset the units whose absence, all told, stays within the margin.
+def prune(problem: Problem, model: ModelFamily, subset: Subset, margin: float, clock: Clock) -> Subset:
+    """Drop from a small subset the groups whose absence, all told, stays within the margin.
 
     The curve rests on orders found in each fold, and the refined subset may do as well with fewer. These
-    rows chose the units and so flatter them, which is caution enough.
+    rows chose the groups and so flatter them, which is caution enough.
     """
-    if not max(1, n_fixed) < len(units) <= _MOST_PRUNED or problem.evidence < _FEWEST_ROWS_TO_PRUNE:
-        return units
-    part, kept = problem.take(units=np.array(units)), list(range(len(units)))
+    forced = problem.space.forced
+    if (
+        not max(1, len(forced)) < len(subset) <= _MOST_PRUNED
+        or problem.effective_rows < _FEWEST_ROWS_TO_PRUNE
+    ):
+        return subset
     # A model that fits these columns worse would drop and keep them more by chance.
-    judge = stand_in(Blend(part).preferred(kept) if model == "auto" else model, part)
+    proxy = model.preferred(problem, subset).proxy(problem.narrowed(subset))
 
-    def loss(subset: list[int]) -> float:
-        losses = judge.losses_in_time(subset, clock.expired)
+    def loss(groups: Subset) -> float:
+        losses = proxy.losses_in_time(groups, clock.expired)
         return np.inf if losses is None else float(losses.mean())
 
-    limit, smallest = loss(kept) + margin * judge.problem.null_loss, kept
+    limit, smallest = loss(subset) + margin * proxy.problem.null_loss, subset
     # One step past a failure too, since a forest's loss need not rise with every column that goes.
-    while len(kept) > max(1, n_fixed, len(smallest) - 2) and not clock.expired():
-        smaller = [kept[:place] + kept[place + 1 :] for place in reversed(range(n_fixed, len(kept)))]
+    while len(subset) > max(1, len(forced), len(smallest) - 2) and not clock.expired():
+        smaller = [
+            [each for each in subset if each != gone] for gone in reversed(subset) if gone not in forced
+        ]
         losses = run(loss, smaller)
-        kept = smaller[int(np.argmin(losses))]
-        smallest = kept if min(losses) <= limit else smallest
-    return [units[place] for place in smallest]
+        subset = smaller[int(np.argmin(losses))]
+        smallest = subset if min(losses) <= limit else smallest
+    return smallest

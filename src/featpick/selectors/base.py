@@ -17,6 +17,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from featpick.arrays import Floats, Ints, Mask
 from featpick.data.column import as_array
 from featpick.data.dataset import Dataset
+from featpick.data.naming import split_target
 from featpick.data.table import column_names, is_lazy, is_sparse
 from featpick.errors import InputError, unknown_name
 from featpick.execution import workers
@@ -134,8 +135,6 @@ class ColumnSelector(SelectorMixin, BaseEstimator):
             return _by_names(X, self.get_feature_names_out().tolist())
         is_frame = nw.dependencies.is_into_dataframe(X)
         if is_frame and (target := getattr(self, "target_", None)) is not None and target in column_names(X):
-            from featpick.screening.prepare import split_target
-
             X = split_target(X, target)[0]
         if not is_frame and not is_sparse(X):
             X = as_array(X)

@@ -1,6 +1,9 @@
 """Forward selection by a cross-validated model."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -8,14 +11,17 @@ import numpy as np
 from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
 from featpick.data.sampling import as_seed, sample_rows
+from featpick.data.space import put_first
 from featpick.errors import InputError
 from featpick.execution import run, spans
-from featpick.models.blend import kind_of, stand_in
 from featpick.models.least_squares import LeastSquares
-from featpick.models.proxy import Problem, Proxy, Stepwise, standard_error
+from featpick.models.proxy import Proxy, standard_error
+from featpick.models.registry import family_of
+from featpick.models.stepwise import forward
 from featpick.selectors.base import Method, Ranking, Selector, best_first, check_count
 from featpick.selectors.kinship import without_copies
 from featpick.validation.metrics import Metric
+from featpick.validation.problem import Problem
 from featpick.validation.splits import Split, Splitter
 
 _MOST_ROWS = 50_000
@@ -89,61 +95,58 @@ class LinearForward(Selector):
         self.random_state = random_state
 
     def _rank(self, data: Dataset, k: int | None) -> Ranking:
+        return self._rank_given(data, k, ())
+
+    def _rank_given(self, data: Dataset, k: int | None, given: Sequence[int]) -> Ranking:
         check_count("pool", self.pool)
-        kind_of(self.evaluator, data.task)
         splitter = Splitter.of(self.cv, data, seed=as_seed(self.random_state))
         data = sample_rows(without_copies(data), _MOST_ROWS, splitter.seed)
         problem = Problem.of(data, Metric.of(self.scoring, data), splitter).encoded()
         splits = splitter.split(data, 5)
 
         def alone(span: slice) -> Floats:
-            part = problem.take(units=np.arange(span.start, span.stop))
-            losses = self._judge(part, splits).additions([], np.arange(part.n_units))
+            part = problem.narrowed(problem.space.groups[span])
+            losses = self._proxy(part, splits).additions([], part.space.groups)
             varies = np.logical_or.reduceat(part.design.terms.any(axis=1), part.design.starts[:-1])
             return np.where(varies, losses, np.inf)
 
         cells = min(_CELLS_A_BLOCK, _LIKELIHOODS_A_BLOCK // len(problem.targets))
         singly = np.concatenate(run(alone, spans(data.n_columns, cells // data.n_rows)))
-        ranked = best_first(-singly)[: np.count_nonzero(np.isfinite(singly))]
-        ranked = ranked[: self.pool + (k or self.pool) if self.fixed_width else max(self.pool, k or 0)]
-        picks, losses = (
-            self._search(self._judge(problem.take(units=ranked), splits), k) if len(ranked) else ([], [])
-        )
+        ranked = put_first(best_first(-singly)[: np.count_nonzero(np.isfinite(singly))], given)
+        n_searched = self.pool + (k or self.pool) if self.fixed_width else max(self.pool, k or 0)
+        problem = replace(problem, space=replace(problem.space, forced=tuple(given)))
+        picks = list(given)
+        losses: list[float] = []
+        if len(ranked):
+            proxy = self._proxy(problem.narrowed(ranked[: len(given) + n_searched]), splits)
+            picks, losses = self._search(proxy, k)
         scores = -np.minimum(singly, singly[np.isfinite(singly)].max(initial=problem.null_loss))
-        return Ranking(
-            best_first(-singly, picks=ranked[picks]), scores, len(picks), {"losses": np.array(losses)}
-        )
+        return Ranking(best_first(-singly, picks=picks), scores, len(picks), {"losses": np.array(losses)})
 
-    def _judge(self, problem: Problem, splits: list[Split]) -> Proxy:
+    def _proxy(self, problem: Problem, splits: list[Split]) -> Proxy:
         evaluator = self.evaluator
         if evaluator == "auto":
-            evaluator = "naive_bayes" if problem.data.task == "classification" else "linear"
-        judge = (
-            LeastSquares(problem, splits) if evaluator == "linear" else stand_in(evaluator, problem, splits)
-        )
-        if isinstance(judge, Stepwise) and not problem.metric.smooth:
+            evaluator = "naive_bayes" if problem.data.n_classes else "linear"
+        family = family_of(evaluator, problem.data, problem.seed)
+        proxy = LeastSquares(problem, splits) if evaluator == "linear" else family.proxy(problem, splits)
+        if family.is_stepwise and not problem.metric.smooth:
             raise InputError(
                 f"The {evaluator} evaluator judges by squared error; for another scoring, pass an estimator."
             )
-        return judge
+        return proxy
 
-    def _search(self, judge: Proxy, k: int | None) -> tuple[list[int], list[float]]:
-        picks: list[int] = []
-        losses: list[float] = []
-        n_units = judge.problem.n_units
-        while len(picks) < min(k or n_units, n_units):
-            width = min(n_units, self.pool + len(picks)) if self.fixed_width else n_units
-            candidates = np.delete(np.arange(width), picks)
-            found = judge.additions(picks, candidates)
-            best = int(candidates[found.argmin()])
-            if k is None and picks and not _helps(judge, picks, best, len(candidates)):
+    def _search(self, proxy: Proxy, k: int | None) -> tuple[list[int], list[float]]:
+        space, pool = proxy.problem.space, self.pool if self.fixed_width else None
+        picks, losses = list(space.forced), []
+        for best, loss in islice(forward(proxy, pool=pool), None if k is None else max(0, k - len(picks))):
+            if k is None and picks and not _helps(proxy, picks, best, len(space.without(picks)[:pool])):
                 break
             picks.append(best)
-            losses.append(float(found.min()))
+            losses.append(loss)
         return picks, losses
 
 
-def _helps(judge: Proxy, picks: list[int], best: int, n_tried: int) -> bool:
+def _helps(proxy: Proxy, picks: list[int], best: int, n_tried: int) -> bool:
     """Whether the loss falls by more standard errors than the luckiest of so many useless columns gives."""
-    falls = judge.losses(picks) - judge.losses([*picks, best])
+    falls = proxy.losses(picks) - proxy.losses([*picks, best])
     return bool(falls.mean() > math.sqrt(math.log(1 + n_tried)) * standard_error(falls))

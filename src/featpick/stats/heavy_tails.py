@@ -13,6 +13,7 @@ from featpick.stats.variance import f_tests
 
 # Normal values have a kurtosis of 3 and exponential ones of 9. At 15, one row in 15 carries the variance.
 _HEAVY = 15
+_NARROW = 0.1  # standard deviations; the middle half of normal values spans 1.35
 _PREDICTABLE = 0.7
 _MOST_ROWS, _MOST_COLUMNS = 10_000, 20
 
@@ -27,15 +28,18 @@ def on_robust_scale(data: Dataset) -> Dataset:
     'log'
     """
     y = data.y
-    if data.task != "regression" or _kurtosis(y) < _HEAVY or _is_linear_in_the_columns(data):
+    if data.task != "regression" or not _is_heavy(y) or _is_linear_in_the_columns(data):
         return data
-    scale: Scale = "log" if y.min() > 0 and _kurtosis(np.log(y)) < _HEAVY else "rank"
+    scale: Scale = "log" if y.min() > 0 and not _is_heavy(np.log(y)) else "rank"
     target = replace(data.target, values=np.log(y) if scale == "log" else ranks(y), scale=scale, original=y)
     return replace(data.take(), target=target)
 
 
-def _kurtosis(values: Floats) -> float:
-    return float(np.mean(standardised(values) ** 4))
+def _is_heavy(values: Floats) -> bool:
+    """Whether a few rows carry the variance, or a minority lies very far from the rest."""
+    scaled = standardised(values)
+    middle = np.ptp(np.quantile(scaled, [0.25, 0.75]))
+    return bool(np.mean(scaled**4) >= _HEAVY or 0 < middle < _NARROW)
 
 
 def _is_linear_in_the_columns(data: Dataset) -> bool:

@@ -85,14 +85,15 @@ def feature_terms(data: Dataset, columns: Ints) -> Floats:
 def target_terms(data: Dataset) -> Floats:
     """Return the target as centred rows whose variances add up to 1: its ranks, or an indicator a class."""
     if not data.n_classes:
-        return standardised(ranks(data.y[None]))
+        terms = standardised(ranks(data.target.matrix()))
+        return terms / math.sqrt(len(terms))
     terms = 1.0 * (data.y % _MOST_CLASSES == np.arange(min(data.n_classes, _MOST_CLASSES))[:, None])
     terms -= terms.mean(axis=1, keepdims=True)
     return terms / math.sqrt(max(terms.var(axis=1).sum(), 1e-12))
 
 
 def beyond_target(terms: Floats, data: Dataset) -> Floats:
-    return terms if data.task == "unsupervised" else _residuals(terms, 1.0 * data.y, bool(data.n_classes))
+    return _residuals(terms, 1.0 * data.y, bool(data.n_classes)) if data.supervised else terms
 
 
 def _sample(data: Dataset, pairs: Ints) -> tuple[Dataset, Ints]:
@@ -130,3 +131,22 @@ def _products(terms: Floats, pairs: Ints) -> Floats:
 
 def _lower_bounds(products: Floats, errors: float) -> Floats:
     return products.mean(axis=1) - errors * products.std(axis=1) / math.sqrt(max(1, products.shape[1] - 1))
+
+
+def pairs_by_level(values: Floats) -> Ints:
+    """Pair each row with another of its level, and with a control from a neighbouring level."""
+    shuffled = np.random.default_rng(0).permutation(len(values))
+    order = shuffled[np.argsort(values[shuffled], kind="stable")]
+    _, starts, level, sizes = np.unique(values[order], True, True, True)
+    places = np.flatnonzero(np.diff(level) == 0)
+    neighbour = np.abs(level[places] - 1)
+    return order[np.array([places, places + 1, starts[neighbour] + places % sizes[neighbour]])]
+
+
+def disagreement_within_levels(data: Dataset) -> Floats:
+    """Return, for each column, how far apart the targets of rows with equal cells lie. It is rough."""
+    block = data.block()
+    order = block.argsort(axis=1)
+    equal = np.diff(np.take_along_axis(block, order, axis=1)) == 0
+    steps = np.diff(data.y[order]) != 0 if data.n_classes else np.abs(np.diff(ranks(data.y)[order]))
+    return ((steps * equal).sum(axis=1) + 3 * steps.mean()) / (equal.sum(axis=1) + 3)

@@ -48,7 +48,7 @@ class Survey:
         def describe(span: slice) -> None:
             block = data.block(span)
             describe_order(block, salt, order[span])
-            if data.task == "classification":
+            if data.n_classes:
                 follow_classes(block, data.y, data.n_classes, classes[span])
             sample = block.take(rows, axis=1)
             block.sort()
@@ -100,6 +100,19 @@ def column(data: Dataset, position: int) -> Floats:
     return data.block(slice(position, position + 1))[0]
 
 
+def in_sorting_order(data: Dataset, position: int) -> Floats:
+    """Return a column's cells, its levels numbered in the order of their spelling."""
+    values = column(data, position)
+    return by_spelling(values, data.table.levels.get(int(data.columns[position]), ()))
+
+
+def by_spelling(values: Floats, levels: tuple[object, ...]) -> Floats:
+    if not levels:
+        return values
+    places = np.append(np.array(list(map(str, levels))).argsort().argsort(), np.nan)
+    return places[np.nan_to_num(values, nan=-1).astype(np.intp)]
+
+
 def each_column(data: Dataset, columns: Ints) -> Iterator[Floats]:
     """Yield these columns one by one, fetched in blocks."""
     view = data.take(columns=columns)
@@ -117,7 +130,7 @@ def spread(items: Ints, most: int) -> Ints:
 
 def target_rows(data: Dataset, most: int) -> Ints:
     """Return about ``most`` rows, among which a rare class is as well represented as it can be."""
-    if data.task != "classification" or data.n_classes > most // 8:
+    if not data.n_classes or data.n_classes > most // 8:
         return spread(np.arange(data.n_rows), most)
     share = most // data.n_classes
     return np.concatenate([spread(np.flatnonzero(data.y == c), share) for c in range(data.n_classes)])
@@ -133,7 +146,7 @@ def ranks(block: Floats) -> Floats:
 
 
 def standardised(block: Floats) -> Floats:
-    """Give each row of a block the mean 0 and the variance 1; gaps and constants become 0."""
+    """Give each row of a block the mean 0 and the variance 1; missing cells and constants become 0."""
     known = ~np.isnan(block)
     count = np.maximum(known.sum(axis=-1, keepdims=True), 1)
     values = np.where(known, block, 0)
@@ -144,7 +157,7 @@ def standardised(block: Floats) -> Floats:
 
 
 def _target_sample(data: Dataset) -> tuple[Ints, Floats]:
-    if data.task == "unsupervised":
+    if not data.supervised:
         return np.empty(0, np.int64), np.empty(0)
     rows = target_rows(data, _SAMPLE_ROWS)
     ranks = np.searchsorted(np.sort(data.y[rows]), data.y[rows])

@@ -1,4 +1,4 @@
-"""The experiment behind the advice: every method, at three sizes, under every stand-in model."""
+"""The experiment behind the advice: every method, at three sizes, under every proxy model."""
 
 import time
 from collections import defaultdict
@@ -13,13 +13,14 @@ from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
 from featpick.data.target import NoTarget
 from featpick.errors import InputError
-from featpick.models.blend import stand_in
-from featpick.models.proxy import Problem, Proxy
+from featpick.models.proxy import Proxy
+from featpick.models.registry import families
 from featpick.models.trees import Forest
-from featpick.screening.prepare import prepare
+from featpick.prepare import prepare
 from featpick.study.corpus import Source, sample
 from featpick.study.settings import Settings
 from featpick.validation.metrics import Metric
+from featpick.validation.problem import Problem
 from featpick.validation.splits import Split, Splitter
 
 Row = dict[str, Any]
@@ -91,36 +92,36 @@ def _cells(problem: Problem, splits: list[Split], seed: int) -> Iterator[Row]:
                 yield {"method": name, "failure": describe(error)}
             seconds[name] += (time.thread_time() - started) / len(splits)
     for model in MODELS[data.task]:
-        judge = Judge(
+        evaluator = Evaluator(
             Forest(problem, splits, n_trees=_N_TREES)
             if model == "trees"
-            else stand_in(model, problem, splits)
+            else families()[model].proxy(problem, splits)
         )
         for name, by_fold in orders.items():
             for size, k in sizes.items():
                 cell: Row = {"method": name, "model": model, "size": size, "k": k, "seconds": seconds[name]}
                 try:
-                    cell["score"], cell["loss"] = judge([order[:k] for order in by_fold])
+                    cell["score"], cell["loss"] = evaluator([order[:k] for order in by_fold])
                 except Exception as error:
                     cell["failure"] = describe(error)
                 yield cell
 
 
-class Judge:
+class Evaluator:
     """Scores a subset for each fold. Methods often agree, and then the model is fitted once."""
 
     def __init__(self, model: Proxy) -> None:
         self.model = model
         self._rows = np.concatenate([split.test for split in model.splits])
-        self._assessed: dict[tuple[int, tuple[int, ...]], tuple[Floats, Floats]] = {}
+        self._evaluated: dict[tuple[int, tuple[int, ...]], tuple[Floats, Floats]] = {}
 
     def __call__(self, subsets: list[Ints]) -> tuple[float, float]:
         """Return the score in points, and the squared error as a share of that by chance."""
         keys = [(fold, tuple(sorted(subset.tolist()))) for fold, subset in enumerate(subsets)]
         for fold, subset in keys:
-            if (fold, subset) not in self._assessed:
-                self._assessed[fold, subset] = self.model.assess(subset, fold)
-        losses, predictions = (np.hstack(part) for part in zip(*map(self._assessed.get, keys), strict=True))
+            if (fold, subset) not in self._evaluated:
+                self._evaluated[fold, subset] = self.model.evaluate(subset, fold)
+        losses, predictions = (np.hstack(part) for part in zip(*map(self._evaluated.get, keys), strict=True))
         loss = float(losses.mean() / self.model.problem.null_loss)
         return 100 * self.model.score(self._rows, predictions), loss
 

@@ -15,18 +15,18 @@ from featpick.measures.profile import profile_of
 from featpick.measures.spectrum import k_index_figures
 from featpick.models.estimator import Estimator
 from featpick.models.naive_bayes import NaiveBayes
-from featpick.models.proxy import Problem
 from featpick.selectors.base import count_to_keep
 from featpick.selectors.registry import lookup
 from featpick.selectors.voting import Voting
 from featpick.stats.design import design
 from featpick.stats.shape import VERY_SKEWED, column_shape
 from featpick.study.corpus import Source, sample
-from featpick.study.scores import Judge, Row, without_target
+from featpick.study.scores import Evaluator, Row, without_target
 from featpick.study.settings import Settings
 from featpick.study.timings import timed
 from featpick.validation.guard import foreign_code
 from featpick.validation.metrics import Metric
+from featpick.validation.problem import Problem
 from featpick.validation.splits import Splitter
 
 CHARACTERISTICS = ("n_features", "n_rows", "log_dsr", "mean_correlation", "normality", "sdr", "feature_noise")
@@ -87,13 +87,13 @@ def _naive_bayes(data: Dataset, settings: Settings, n_repeats: int) -> Iterator[
     problem = Problem.of(data, Metric.of("accuracy", data), Splitter(settings.seed))
     splits = problem.splitter.split(data, settings.n_folds, n_repeats)
     subsets, seconds = zip(*(_paper_subsets(data.take(rows=split.train)) for split in splits), strict=True)
-    judge = Judge(NaiveBayes(problem, splits))
+    evaluator = Evaluator(NaiveBayes(problem, splits))
     for method in subsets[0]:
         chosen = [by_method[method] for by_method in subsets]
         yield {
             "kind": "bayes",
             "method": method,
-            "score": judge(chosen)[0],
+            "score": evaluator(chosen)[0],
             "k": float(np.mean([len(subset) for subset in chosen])),
             "seconds": float(np.median([each[method] for each in seconds])) if method in seconds[0] else None,
         }
@@ -140,14 +140,16 @@ def oreski_trial(source: Source, settings: Settings) -> Iterator[Row]:
     characteristics = {key: getattr(profile, key) for key in CHARACTERISTICS}
     problem = Problem.of(data, Metric.of("accuracy", data), Splitter(settings.seed))
     splits, k = problem.splitter.split(data, settings.n_folds), studied_sizes(data.n_columns)["usual"]
-    judges = {name: Judge(Estimator(problem, splits, model=model)) for name, model in _classifiers().items()}
+    evaluators = {
+        name: Evaluator(Estimator(problem, splits, model=model)) for name, model in _classifiers().items()
+    }
     for method in SELECTORS:
         selector = Voting(k, voters=SELECTORS[:-1]) if method == "voting" else lookup(method)(k)
         rankings, seconds = zip(
             *(timed(selector, data.take(rows=split.train)) for split in splits), strict=True
         )
-        for model, judge in judges.items():
-            score = judge([ranking.kept for ranking in rankings])[0]
+        for model, evaluator in evaluators.items():
+            score = evaluator([ranking.kept for ranking in rankings])[0]
             cell = {"method": method, "model": model, "score": score, "seconds": float(np.median(seconds))}
             yield characteristics | cell
 

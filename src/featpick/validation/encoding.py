@@ -29,9 +29,7 @@ def encoded(
 
     No row is encoded by its own target. With a ``split``, only its training rows' targets are used.
     """
-    many = (
-        np.flatnonzero(data.n_levels > MANY_LEVELS).tolist() if levels and data.task != "unsupervised" else []
-    )
+    many = np.flatnonzero(data.n_levels > MANY_LEVELS).tolist() if levels and data.supervised else []
     blocks = {j: np.vstack([data.block(np.array([j])), states]) for j, states in _states(data).items()}
     if many:
         parts = cross_fitting(data, seed, split)

@@ -1,7 +1,7 @@
 """From held-out predictions to a score, its interval, and the test against chance."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,8 @@ from scipy.special import stdtr, stdtrit
 
 from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
-from featpick.validation.metrics import FEWEST_ROWS_A_CLASS, Metric
+from featpick.stats.survey import ranks
+from featpick.validation.metrics import Metric
 from featpick.validation.splits import Split
 
 LEVEL = 0.9
@@ -47,21 +48,18 @@ class HeldOut:
         counts = np.broadcast_to(counts, len(y))
         for parts in (self._periods, [slice(None)]):
             scores = [self.metric.score(y[part], predictions[part], weights[part]) for part in parts]
-            # A period that is resampled whole keeps its score, so its say in the mean must vary.
-            says = np.array([counts[part].mean() for part in parts])
+            # A period that is resampled whole keeps its score, so its weight in the mean must vary.
+            shares = np.array([counts[part].mean() for part in parts])
             if (defined := ~np.isnan(scores)).any():
-                return float(np.average(np.array(scores)[defined], weights=says[defined]))
+                return float(np.average(np.array(scores)[defined], weights=shares[defined]))
         return math.nan
 
-    def resampled(self, predictions: Floats, *, by_row: bool = False) -> Floats:
+    def resampled(self, predictions: Floats) -> Floats:
         """Return the scores under the Bayesian bootstrap, whose weights are the same for all predictions.
 
         Unlike drawing rows, weighing them never loses a rare class.
         """
-        rng, clusters = (
-            np.random.default_rng(self.seed),
-            np.arange(len(self.rows)) if by_row else self._clusters,
-        )
+        rng, clusters = np.random.default_rng(self.seed), self._clusters
         draws = (rng.exponential(size=clusters.max() + 1)[clusters] for _ in range(_RESAMPLES))
         return np.array([self.score(predictions, weights) for weights in draws])
 
@@ -84,51 +82,52 @@ class HeldOut:
         surest = 1 - 1.5 / (self._freedom + 1) if (low, high) == (0, 1) else high
         return max(low, min(score - self.reach(error), surest)), min(high, score + self.reach(error))
 
-    def against_chance(self, predictions: Floats, error: float) -> tuple[float, float | None]:
-        """Return what a model without information scores, and the p-value of having beaten that.
-
-        There is no p-value if the score is undefined, or if two groups or periods are all there is to go by.
-        """
-        if (common := self._without_tiny_classes()) is not None:
-            return self._chance(predictions)[0], common.against_chance(predictions, error)[1]
-        chance, shuffled, spread = self._chance(predictions)
-        if spread and self._freedom + 1 < len(self.rows):
-            # Shuffles take rows to be independent; the bootstrap knows by how much they are not.
-            spread *= max(1, error / (self.error(self.resampled(predictions, by_row=True)) or math.inf))
-        score, error = self.score(predictions), max(error, 1e-12)
-        # It must beat both. Shuffles of sure predictions scatter widely, but far below a constant guess.
-        lead = float(
-            np.minimum((score - chance) / error, (score - shuffled) / max(error, _INFLATION * spread))
+    def chance(self, predictions: Floats) -> float:
+        """Return what a model without information scores: a constant guess, or these predictions shuffled."""
+        if not self.data.supervised or self.metric.name == "r2":
+            return 0.0
+        guesses = self.data.target.take(self.rows).null_predictions(self._weights)
+        constant = max(self.score(np.tile(guess, (len(self.rows), 1))) for guess in guesses)
+        if self.metric.name in ("roc_auc", "balanced_accuracy", "spearman"):
+            return constant
+        rng = np.random.default_rng(self.seed)
+        return float(
+            np.fmax(constant, np.mean([self.score(rng.permutation(predictions)) for _ in range(_SHUFFLES)]))
         )
+
+    def p_value(self, predictions: Floats) -> float | None:
+        """Test that the predictions say something of the target. None if too few groups or periods can tell.
+
+        The test is on ranks whatever the metric, so it hangs neither on a few extreme rows nor on a rare
+        class, nor on where a threshold lies. For two classes it is a test of the ROC AUC.
+        """
+        if self.data.supervised:
+            lead = self._lead_in_ranks(predictions)
+            # Drifting series go together by chance for a while, so numbers must also beat the constant guess.
+            if self.data.time is not None and self.metric.name == "r2" and self.score(predictions) <= 0:
+                lead = min(lead, 0)
+        else:
+            lead = self.score(predictions) / max(self.error(self.resampled(predictions)), 1e-12)
         p_value = float(stdtr(self._freedom, -lead))
         undecided = self._freedom < 2 and lead > 2 and p_value >= SIGNIFICANCE
-        return chance, None if math.isnan(p_value) or undecided else p_value
+        return None if math.isnan(p_value) or undecided else p_value
 
-    def _without_tiny_classes(self) -> "HeldOut | None":
-        """One lucky row of a tiny class moves a class-wise metric so far that it would drown the test."""
-        if self.data.task != "classification":
-            return None
-        weights = np.ones(self.data.n_rows) if self.data.weights is None else self.data.weights
-        counts = np.bincount(self.data.y, weights > 0)
-        common = counts >= FEWEST_ROWS_A_CLASS
-        if common.sum() < 2 or not counts[~common].any():
-            return None
-        return replace(self, data=replace(self.data, weights=weights * common[self.data.y]))
-
-    def _chance(self, predictions: Floats) -> tuple[float, float, float]:
-        """The better of a constant guess and these predictions shuffled; the shuffles' mean and scatter."""
-        if self.data.task == "unsupervised" or self.metric.name == "r2":
-            return 0.0, 0.0, 0.0
-        rng, y = np.random.default_rng(self.seed), self.data.y[self.rows]
-        shuffled = [self.score(rng.permutation(predictions)) for _ in range(_SHUFFLES)]
-        if self.data.task == "regression":
-            guesses = [[np.average(y, weights=self._weights)], [np.median(y)]]
-        else:
-            guesses = [np.bincount(y, self._weights, self.data.n_classes) / self._weights.sum()]
-        constant = max(self.score(np.tile(guess, (len(y), 1))) for guess in guesses)
-        exact = self.metric.name in ("roc_auc", "balanced_accuracy")
-        level = constant if exact else float(np.mean(shuffled))
-        return float(np.fmax(constant, level)), level, float(np.std(shuffled))
+    def _lead_in_ranks(self, predictions: Floats) -> float:
+        """Return by how many standard errors the ranks of predictions and targets agree."""
+        targets, weights = self.data.target.take(self.rows).matrix(), self._weights / self._weights.sum()
+        truth, guess = np.zeros((2, *targets.shape))
+        for part in self._periods or [np.arange(len(weights))]:
+            for own, out in ((targets, truth), (predictions.T, guess)):
+                places = ranks(own[:, part]) / len(weights[part])
+                out[:, part] = places - np.average(places, 1, weights[part] + 1e-300, keepdims=True)
+        products = (truth * guess).sum(axis=0)
+        lead = float(products @ weights)
+        scatter = (products - lead) * weights
+        by_row, by_cluster = scatter @ scatter, np.square(np.bincount(self._clusters, scatter)).sum()
+        # Sure predictions hardly scatter, but shuffled ones would. Clusters widen that as they do the rest.
+        shuffled = np.vdot((truth * weights) @ truth.T, (guess * weights) @ guess.T) * (weights @ weights)
+        variance = max(by_cluster, shuffled * max(1, by_cluster / max(by_row, 1e-300)), 1e-300)
+        return lead / (_INFLATION * math.sqrt(variance * (1 + 1 / self._freedom)))
 
     @cached_property
     def _weights(self) -> Floats:

@@ -64,7 +64,7 @@ class Metric:
     def of(cls, scoring: Any, data: Dataset, positive: Any = None, *, own_model: bool = False) -> "Metric":
         """Accept None, the name of a scikit-learn scorer, or a scorer."""
         positive_class = _positive_class(data, positive)
-        if data.task == "unsupervised":
+        if not data.supervised:
             if scoring not in (None, "reconstruction_r2"):
                 raise InputError(
                     "Without a target, the only score is how well the other columns are rebuilt."
@@ -74,10 +74,10 @@ class Metric:
             return (
                 SPEARMAN if own_model else cls("r2", _r2, False, True, _bounds("r2"), in_original_units=False)
             )
-        classifying, data = data.task == "classification", data.restored()
+        classifying, data = data.n_classes > 0, data.restored()
         own = _FOR_CLASSES if classifying else {"r2": _r2}
         if scoring is None:
-            scoring = "r2" if not classifying else "roc_auc" if data.n_classes == 2 else "balanced_accuracy"
+            scoring = data.target.default_scoring
         if isinstance(scoring, str):
             if scoring not in get_scorer_names():
                 raise unknown_name("scoring", scoring, get_scorer_names())

@@ -4,15 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from featpick.arrays import Floats, Ints
 
-
-def frequencies(selections: Sequence[Ints], n_columns: int) -> Floats:
-    """Return the share of the selections that hold each column."""
-    return np.bincount(np.concatenate(selections), minlength=n_columns) / len(selections)
-
-
-def stability(selections: Sequence[Ints], n_columns: int) -> float | None:
+def stability(selections: Sequence[Sequence[int]], n_columns: int) -> float | None:
     """Return the measure of Nogueira, Sechidis and Brown (2018): 1 if all agree, about 0 by chance.
 
     It is undefined for a single selection, and for selections that keep everything.
@@ -23,10 +16,6 @@ def stability(selections: Sequence[Ints], n_columns: int) -> float | None:
     n = len(selections)
     if n < 2:
         return None
-    shares = frequencies(selections, n_columns)
-    kept = shares.mean()
-    return (
-        float(1 - n / (n - 1) * np.mean(shares * (1 - shares)) / (kept * (1 - kept)))
-        if 0 < kept < 1
-        else None
-    )
+    shares = np.unique(np.concatenate(selections), return_counts=True)[1] / n
+    kept, variance = shares.sum() / n_columns, (shares * (1 - shares)).sum() / n_columns
+    return float(1 - n / (n - 1) * variance / (kept * (1 - kept))) if 0 < kept < 1 - 1e-12 else None

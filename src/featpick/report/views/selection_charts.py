@@ -5,7 +5,7 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_rgba
 
-from featpick.api.explain import clustered
+from featpick.api.columns import clustered
 from featpick.api.result import Result
 from featpick.phrases import capital
 from featpick.report import charts
@@ -104,7 +104,7 @@ def curve(result: Result) -> list[Chart]:
         charts.legend_above(axes)
 
     caption = (
-        "Scores of quick stand-in models on the inner folds. They guided the choice, and are no estimate for "
+        "Scores of quick proxy models on the inner folds. They guided the choice, and are no estimate for "
         "new rows: that is the figure at the top."
     )
     return [Chart("size", "Score against size", caption, draw)]

@@ -7,17 +7,16 @@ from typing import Any, Self
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from sklearn.base import clone
 
+from featpick.api.steps import Options, Run
 from featpick.data.column import as_array
-from featpick.data.sampling import as_unweighted
 from featpick.data.sources import DenseSource
+from featpick.data.space import put_first
 from featpick.data.table import column_names, is_lazy, is_named_sparse
 from featpick.errors import InputError
-from featpick.execution import workers
-from featpick.screening import Finding
-from featpick.screening.prepare import Prepared, prepare
-from featpick.selectors.base import ColumnSelector, Selector, best_first, count_to_keep
+from featpick.findings import Finding
+from featpick.prepare import Prepared
+from featpick.selectors.base import ColumnSelector, Selector, count_to_keep
 
 
 class Screened(ColumnSelector):
@@ -26,7 +25,7 @@ class Screened(ColumnSelector):
     Parameters
     ----------
     selector : Selector
-    k, keep, task, screen
+    k, keep, task, screen, independent
         As for `AutoSelector`, except that ``k=None`` is the method's own stop. No column of ``keep`` is
         given up to meet ``k``.
     barred : sequence of str
@@ -65,6 +64,7 @@ class Screened(ColumnSelector):
         keep: Sequence[str | int] = (),
         task: str | None = None,
         screen: bool = True,
+        independent: bool = False,
         barred: Sequence[str] = (),
         names: Sequence[str] = (),
         roles: Mapping[str, str | None] | None = None,
@@ -74,6 +74,7 @@ class Screened(ColumnSelector):
         self.keep = keep
         self.task = task
         self.screen = screen
+        self.independent = independent
         self.barred = barred
         self.names = names
         self.roles = roles
@@ -86,29 +87,24 @@ class Screened(ColumnSelector):
         is_named = is_lazy(X) or nw.dependencies.is_into_dataframe(X) or is_named_sparse(X)
         own = [name for name in column_names(X) if name != target] if is_named else []
         renamed = self._renaming(X, own)
-        with workers(self.selector.n_jobs):
-            prepared = prepare(
-                X,
-                y,
-                task=self.task,
-                groups=self._role("groups", groups, own),
-                time=self._role("time", time, own),
-                weights=self._role("sample_weight", sample_weight, own),
-                keep=[renamed.get(str(column), column) for column in self.keep],
-                screen=self.screen,
-            )
+        keep = [renamed.get(str(column), column) for column in self.keep]
+        wishes: dict[str, Any] = {"task": self.task, "screen": self.screen, "independent": self.independent}
+        roles = {"groups": groups, "time": time, "sample_weight": sample_weight}
+        with Run.start(
+            Options(None, method=self.selector, keep=keep, n_jobs=self.selector.n_jobs, **wishes)
+        ) as run:
+            prepared = run.prepare(X, y, *(self._role(role, given, own) for role, given in roles.items()))
             prepared = _without(prepared, {renamed.get(name, name) for name in self.barred})
-            prepared.require_candidates()
-            data, columns = prepared.data, prepared.columns_of(range(len(prepared.units)))
-            k = None if self.k is None else count_to_keep(self.k, data.n_columns)
-            ranking = clone(self.selector).set_params(k=k).rank(as_unweighted(prepared.candidates))
-        fixed, free = columns[: prepared.n_fixed], columns[ranking.order[ranking.order >= prepared.n_fixed]]
-        self.order_ = best_first(np.zeros(data.n_columns), picks=np.concatenate([fixed, free]))
+            problem, search = run.pose(prepared)
+            data, space = prepared.data, prepared.space
+            k = None if self.k is None else min(len(space), count_to_keep(self.k, data.n_columns))
+            selection = replace(search, k=k and max(k, len(space.forced))).run(problem, run.clock)
+        self.order_ = put_first(np.arange(data.n_columns), selection.order)
         self.scores_ = np.full(data.n_columns, np.nan)
-        self.scores_[columns] = ranking.scores
+        self.scores_[space.groups] = selection.scores
         self.set_aside_ = prepared.reasons
         self.target_ = target
-        self._record(prepared.features, data, self.order_[: max(ranking.size, len(fixed))])
+        self._record(prepared.features, data, np.array(selection.groups))
         return self
 
     def _role(self, role: str, given: Any, own: list[str]) -> Any:
@@ -134,22 +130,31 @@ class Screened(ColumnSelector):
 
 
 def _without(prepared: Prepared, names: set[str]) -> Prepared:
-    found = [j for j, name in enumerate(prepared.data.names) if name in names]
-    out = dict.fromkeys(found, Finding("excluded", "set aside by the advice")) | prepared.set_aside
-    fixed, free = prepared.units[: prepared.n_fixed], prepared.units[prepared.n_fixed :]
-    return replace(prepared, units=(*fixed, *(unit for unit in free if unit[0] not in out)), set_aside=out)
+    space = prepared.space
+    found = [j for j in space.free.tolist() if prepared.data.names[j] in names]
+    set_aside = dict.fromkeys(found, Finding("not_advised")) | prepared.set_aside
+    return replace(prepared, space=space.narrowed(space.without(found)), set_aside=set_aside)
 
 
-def outfitter(prepared: Prepared, screen: bool, **given: Any) -> Callable[[Selector], ColumnSelector]:
+def outfitter(
+    prepared: Prepared, screen: bool, independent: bool, **given: Any
+) -> Callable[[Selector], ColumnSelector]:
     """Return what suits a method to this table and its roles: `Screened`, unless it can be taken as given."""
     data, table, set_aside = prepared.data, prepared.data.table, prepared.set_aside
     roles = {role: its if isinstance(its, str) else None for role, its in given.items() if its is not None}
-    # Missing-value codes leave gaps that are not a dense table's own, or cost the target some rows.
+    # Missing-value codes leave missing cells that are not a dense table's own, or cost the target some rows.
     recoded = not (table.complete or isinstance(table.source, DenseSource))
-    if not (set_aside or prepared.n_fixed or roles or recoded or data.n_rows < table.source.shape[0]):
+    if not (set_aside or prepared.space.forced or roles or recoded or data.n_rows < table.source.shape[0]):
         return lambda plain: plain.set_params(task=data.task) if plain.method.uses_target else plain
     barred = tuple(data.names[j] for j in set_aside)
-    keep = tuple(data.names[j] for j in prepared.columns_of(range(prepared.n_fixed)))
+    keep = tuple(data.names[j] for j in prepared.space.forced)
     return partial(
-        Screened, keep=keep, task=data.task, screen=screen, barred=barred, names=data.names, roles=roles
+        Screened,
+        keep=keep,
+        task=data.task,
+        screen=screen,
+        independent=independent,
+        barred=barred,
+        names=data.names,
+        roles=roles,
     )

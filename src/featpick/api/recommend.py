@@ -1,0 +1,121 @@
+"""`recommend`: rank the methods for a table without running any."""
+
+import math
+from numbers import Real
+from typing import Any
+
+from featpick.advice.knowledge import Knowledge
+from featpick.advice.meta_features import measure_meta_features
+from featpick.advice.paper import paper_rule
+from featpick.advice.ranking import best_of_each, forecasts, similar_tables, sizes_to_forecast
+from featpick.advice.reasons import unfamiliar
+from featpick.advice.recommendation import Recommendation
+from featpick.api.screened import outfitter
+from featpick.api.steps import Options, Run
+from featpick.data.sampling import as_unweighted
+from featpick.errors import InputError, Option
+from featpick.models.registry import family_of
+
+METRICS = {"classification": "balanced_accuracy", "regression": "r2", "unsupervised": "reconstruction_r2"}
+
+
+def recommend(
+    X: Any,
+    y: Any = None,
+    *,
+    model: Any = "auto",
+    k: float | None = None,
+    size_weight: float | None = None,
+    time_weight: float = 0.0,
+    task: str | None = None,
+    groups: Any = None,
+    time: Any = None,
+    sample_weight: Any = None,
+    keep: Any = (),
+    exclude: Any = (),
+    screen: bool = True,
+    independent: bool = False,
+    memory: int | str | None = None,
+    knowledge: Any = None,
+    n_jobs: int | None = None,
+    random_state: Any = 0,
+) -> Recommendation:
+    """Rank the methods by how they did on tables like this one. None of them is run.
+
+    The order is by expected shortfall + ``size_weight`` log2(k) + ``time_weight`` log10(seconds). A
+    shortfall is in points (hundredths) of balanced accuracy, of R², or of the table's variance rebuilt.
+
+    Parameters
+    ----------
+    X : array, sparse matrix or frame of shape (n_rows, n_features)
+    y : array, series, the name of a column, or None
+    model : {"auto", "naive_bayes", "linear", "trees", "knn"} or estimator
+        The model that will use the columns. "auto", or an estimator, weighs linear and tree models alike.
+    k : int, float or None
+        The columns to keep, or their share. By default about the root of their number.
+    size_weight : float or None
+        The points that you would give to halve the number of columns. Each method then takes the best of
+        three sizes: the default, half that and double.
+    time_weight : float
+        The points that you would give for a tenfold speed.
+    knowledge : path, Knowledge or None
+        By default the file in ``FEATPICK_KNOWLEDGE``, or what is shipped.
+
+    The other parameters are those of `select`.
+
+    Returns
+    -------
+    Recommendation
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True)
+    >>> advice = recommend(X, y, model="linear")
+    >>> advice.paper_rule.method, advice.selector(k=3).fit_transform(X, y).shape
+    ('cfs', (178, 3))
+    """
+    _check_weights(k, size_weight, time_weight)
+    given = Knowledge.of(knowledge)
+    wishes = {"task": task, "keep": keep, "exclude": exclude, "screen": screen, "independent": independent}
+    with Run.start(Options(k, memory=memory, n_jobs=n_jobs, random_state=random_state, **wishes)) as run:
+        prepared = run.prepare(X, y, groups, time, sample_weight)
+        prepared.require_candidates()
+        data = as_unweighted(prepared.candidates)
+        kind, used = family_of(model, data).key, given.covering(data.task)
+        known, features, rule = used.tasks[data.task], measure_meta_features(data), paper_rule(data, run.seed)
+        sizes = sizes_to_forecast(data.n_columns, run.size(prepared), size_weight)
+        sizes = {size: max(n_kept, len(prepared.space.forced)) for size, n_kept in sizes.items()}
+        outfit = outfitter(
+            prepared, screen, independent, groups=groups, time=time, sample_weight=sample_weight
+        )
+        entries = forecasts(used, data, features, kind, sizes, lambda recipe: outfit(recipe.build(run.seed)))
+    borrowed = (
+        [] if used is given else [f"Your study had too few {data.task} tables, so the shipped one advises."]
+    )
+    return Recommendation(
+        best_of_each(entries, size_weight or 0, time_weight),
+        rule,
+        similar_tables(known, features, kind),
+        unfamiliar(known, features, data.task),
+        data.task,
+        model if isinstance(model, str) else type(model).__name__,
+        METRICS[data.task],
+        prepared.n_rows,
+        prepared.data.n_columns,
+        len(known.names),
+        features._asdict(),
+        prepared.reasons,
+        tuple(question.text for question in prepared.questions),
+        (*prepared.notes, *borrowed),
+    )
+
+
+def _check_weights(k: Any, size_weight: Any, time_weight: Any) -> None:
+    for name, weight in {"size_weight": size_weight or 0, "time_weight": time_weight}.items():
+        if not (isinstance(weight, Real) and 0 <= float(weight) < math.inf):
+            raise InputError(Option(name), f" must be a number of points, 0 or more, not {weight!r}.")
+    if k is not None and str(k) != "auto" and size_weight is not None:
+        raise InputError(
+            Option("size_weight"), " chooses the number of columns, so it cannot go with ", Option("k"), "."
+        )

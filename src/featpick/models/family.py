@@ -1,0 +1,68 @@
+"""A kind of model, as the search and the validation see it."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+
+from featpick.arrays import Floats
+from featpick.data.dataset import Dataset
+from featpick.data.space import Groups
+from featpick.errors import InputError
+from featpick.models.fitting import fit_and_predict
+from featpick.models.proxy import Proxy
+from featpick.phrases import capital
+from featpick.validation.problem import Problem
+from featpick.validation.splits import Split
+
+
+class ModelFamily(ABC):
+    """A fast proxy that the search asks, the scikit-learn model that it stands for, and their costs."""
+
+    key: ClassVar[str]
+    title: ClassVar[str]
+    """The name as it stands inside a sentence."""
+    tasks: ClassVar[tuple[str, ...]] = ("classification", "regression")
+    sees_interactions: ClassVar[bool] = True
+    is_stepwise: ClassVar[bool] = False
+    """Its proxy is `Stepwise`, so forward selection can optimise its loss directly."""
+    is_users: ClassVar[bool] = False
+    """Nothing is known of its speed, and it is given the target as it came."""
+    is_blend: ClassVar[bool] = False
+    most_searched_rows: ClassVar[int] = 10_000
+
+    @property
+    def name(self) -> str:
+        return self.key
+
+    @abstractmethod
+    def proxy(self, problem: Problem, splits: list[Split] | None = None) -> Proxy:
+        """Return what evaluates subsets of the problem, on these splits or on its own."""
+
+    @abstractmethod
+    def estimator(self, training: Problem) -> Any:
+        """Return the unfitted scikit-learn model whose score is reported."""
+
+    def check(self, data: Dataset) -> None:
+        if data.task not in self.tasks:
+            raise InputError(f"{capital(self.title)} does not suit {data.task}, and {data.target.reason}.")
+
+    def preferred(self, training: Problem, groups: Groups) -> "ModelFamily":
+        """Return the family that is to be scored on these groups. Only a blend has a choice."""
+        return self
+
+    def predict(self, problem: Problem, groups: Groups, split: Split) -> Floats:
+        """Fit the `estimator` on the training rows; return the test rows' predictions, one a row."""
+        part = problem.narrowed(np.sort(groups))
+        return fit_and_predict(self.estimator(part.on_rows(split.train)), part.data, split, rescale=True)
+
+    def fit_seconds(self, data: Dataset) -> float:
+        """Guess the time of one `predict`. It steers a budget, and no answer."""
+        return 0.005 + 1e-7 * data.n_rows * data.n_columns
+
+
+def standardising(model: Any) -> Any:
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    return make_pipeline(StandardScaler(), model)

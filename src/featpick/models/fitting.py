@@ -1,0 +1,111 @@
+"""Fitting a scikit-learn model to a dataset."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
+
+from featpick.arrays import Floats, Ints
+from featpick.data.dataset import Dataset
+from featpick.data.sampling import draw_by_weight
+from featpick.errors import InputError
+from featpick.models.least_squares import tamed
+from featpick.stats.bins import MANY_LEVELS
+from featpick.validation.encoding import encoded
+from featpick.validation.guard import foreign_code
+from featpick.validation.splits import Split
+
+
+def fit_and_predict(
+    model: Any, data: Dataset, split: Split, *, rescale: bool = False, labels: bool = False
+) -> Floats:
+    """Fit a clone on the training rows; return the test rows' predictions, shape (n_test, n_outputs).
+
+    With ``labels``, the class that the model predicts gets all the probability: it need not be the likeliest.
+    """
+    train, test = split
+    y = data.y[train]
+    if (y == y[0]).all():
+        return np.tile(np.eye(data.n_classes)[y[0]] if data.n_classes else y[0], (len(test), 1))
+    model, options = _with_coded_classes(clone(model), data), {}
+    known, unseen = _as_matrices(encoded(data, 0, split)[0], split)
+    level, unit = 0.0, 1.0
+    if rescale:
+        known, unseen = _in_plain_units(known, unseen, bounded=data.time is None)
+        if not data.n_classes:
+            level, unit = y.mean(), np.ptp(y)
+            y = (y - level) / unit
+    if data.weights is not None:
+        name, last = model.steps[-1] if hasattr(model, "steps") else (None, model)
+        if has_fit_parameter(last, "sample_weight"):
+            options[f"{name}__sample_weight" if name else "sample_weight"] = data.weights[train]
+        else:
+            drawn = draw_by_weight(data.weights[train])
+            known, y = known[drawn], y[drawn]
+    with foreign_code():
+        try:
+            model.fit(known, y, **options)
+        except (ValueError, TypeError) as error:
+            raise InputError(f"The model could not be fitted to an array of the columns: {error}") from error
+        if isinstance(getattr(model, "estimators_", None), list) and hasattr(model, "n_jobs"):
+            model.n_jobs = 1  # Threads would add up a forest's votes in any order.
+        if not data.n_classes:
+            return level + unit * np.reshape(model.predict(unseen), (-1, 1))
+        return _probabilities(model, unseen, np.unique(y), data.n_classes, labels)
+
+
+def _with_coded_classes(model: Any, data: Dataset) -> Any:
+    """The model sees class numbers, so weights given by label must follow."""
+    code = {label: number for number, label in enumerate(data.target.classes)}
+    for name, value in model.get_params().items():
+        if name.endswith("class_weight") and isinstance(value, dict):
+            model.set_params(**{name: {code.get(label, label): weight for label, weight in value.items()}})
+    return model
+
+
+def _in_plain_units(known: Floats, unseen: Floats, *, bounded: bool) -> tuple[Floats, Floats]:
+    """scikit-learn's trees work in single precision, and take steps below 1e-7 for none."""
+    if bounded:  # One wild cell must not decide the score.
+        unseen = tamed(unseen.T, known.T).T
+    centre = np.median(known, axis=0)
+    distances = np.abs(known - centre)
+    unit = np.median(distances, axis=0)
+    unit = np.where(unit > 0, unit, distances.max(axis=0))
+    unit[unit == 0] = 1
+    return ((known - centre) / unit).clip(-1e30, 1e30), ((unseen - centre) / unit).clip(-1e30, 1e30)
+
+
+def _as_matrices(data: Dataset, split: Split) -> tuple[Floats, Floats]:
+    """Fill missing numbers with the training mean and one-hot encode the training levels."""
+    known, unseen = data.row_block(split.train), data.row_block(split.test)
+    nominal = data.n_levels > 0
+    if data.complete and not nominal.any():
+        return known, unseen
+    numbers = known[:, ~nominal]
+    means = np.nansum(numbers, axis=0) / np.maximum(1, np.count_nonzero(~np.isnan(numbers), axis=0))
+    parts = [[np.where(np.isnan(side[:, ~nominal]), means, side[:, ~nominal])] for side in (known, unseen)]
+    for j in np.flatnonzero(nominal):
+        levels, counts = np.unique(np.nan_to_num(known[:, j], nan=-1), return_counts=True)
+        common = levels[np.argsort(-counts, kind="stable")[: 1 if len(levels) == 2 else MANY_LEVELS]]
+        for side, part in zip((known, unseen), parts, strict=True):
+            part.append(np.nan_to_num(side[:, j, None], nan=-1) == common)
+    return np.hstack(parts[0]), np.hstack(parts[1])
+
+
+def _probabilities(model: Any, unseen: Floats, present: Ints, n_classes: int, labels: bool) -> Floats:
+    if not labels and hasattr(model, "predict_proba"):
+        found = np.nan_to_num(model.predict_proba(unseen), nan=1 / len(present))
+    elif not labels and hasattr(model, "decision_function"):
+        margins = np.arcsinh(model.decision_function(unseen))  # Or wide margins would all tie at 0 or 1.
+        found = softmax(margins if margins.ndim == 2 else np.column_stack([0 * margins, margins]), axis=1)
+        if found.shape[1] != len(present):
+            raise InputError(
+                "The scoring needs one margin a class, and the model gives one a pair of classes."
+            )
+    else:
+        found = model.predict(unseen)[:, None] == present
+    probabilities = np.zeros((len(unseen), n_classes))
+    probabilities[:, present] = found
+    return probabilities

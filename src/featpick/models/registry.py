@@ -1,0 +1,45 @@
+"""Every family of models, by key."""
+
+import pkgutil
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+from featpick import models
+from featpick.data.dataset import Dataset
+from featpick.errors import InputError, Option, unknown_name
+from featpick.models.estimator import OwnEstimator
+from featpick.models.family import ModelFamily
+
+
+@cache
+def families() -> dict[str, ModelFamily]:
+    """Return one of each class of this package that declares a key."""
+    found = {
+        member.key: member
+        for module in pkgutil.iter_modules(models.__path__, f"{models.__name__}.")
+        for member in vars(import_module(module.name)).values()
+        if isinstance(member, type) and issubclass(member, ModelFamily) and "key" in vars(member)
+    }
+    return {key: found[key]() for key in sorted(found) if not found[key].is_users}
+
+
+def family_of(model: Any, data: Dataset, seed: int = 0) -> ModelFamily:
+    """Turn the ``model`` option into a family that suits the target."""
+    if isinstance(model, str) and model not in families():
+        raise unknown_name("model", model, families())
+    if not data.supervised:
+        if model not in ("auto", "linear"):
+            raise InputError("Without a target, columns are rebuilt by a linear model; no other applies.")
+        return families()["linear"]
+    if isinstance(model, str | ModelFamily):
+        family = families()[model] if isinstance(model, str) else model
+    elif hasattr(model, "fit") and not isinstance(model, type):
+        family = OwnEstimator(model, seed)
+    else:
+        known = ", ".join(families())
+        raise InputError(
+            Option("model"), f" must be one of {known} or a scikit-learn estimator, not {model!r}."
+        )
+    family.check(data)
+    return family

@@ -1,0 +1,178 @@
+"""From the user's table and wishes to a screened dataset and its search space."""
+
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from featpick.arrays import Floats
+from featpick.data.column import as_column
+from featpick.data.dataset import Dataset
+from featpick.data.naming import named_column, positions_of, split_target
+from featpick.data.space import SearchSpace
+from featpick.data.table import is_lazy
+from featpick.errors import InputError, Option
+from featpick.findings import NOTES, QUESTIONS, Finding
+from featpick.screening import checks
+from featpick.screening.repeats import group_repeated_rows
+from featpick.stats.survey import by_spelling, column
+
+if TYPE_CHECKING:
+    from featpick.stats.census import Census
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """A screened table. ``data`` has every input column, and its notes include those of screening."""
+
+    data: Dataset
+    space: SearchSpace
+    set_aside: dict[int, Finding]
+    questions: tuple[Finding, ...]
+    features: Any = None
+    """The input without its target, as far as it is in memory."""
+    census: "Census | None" = None
+    """If the table was read in pieces; ``data`` is then its sample."""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.data.notes
+
+    @property
+    def n_rows(self) -> int:
+        """The rows of the table, in memory or not."""
+        return self.data.n_rows if self.census is None else self.census.n_rows
+
+    @property
+    def reasons(self) -> dict[str, str]:
+        """Why each column was set aside, by its name."""
+        return {self.data.names[j]: str(finding.text) for j, finding in self.set_aside.items()}
+
+    @property
+    def candidates(self) -> Dataset:
+        """The columns that may be chosen, group by group."""
+        return self.data.take(columns=self.space.columns)
+
+    def noting(self, note: str) -> "Prepared":
+        return replace(self, data=replace(self.data, notes=(*self.notes, note)))
+
+    def if_settled_otherwise(self, doubt: Finding) -> "Prepared":
+        """Return the table as it would be with the other answer to a question about subjects."""
+        j = doubt.column
+        assert j is not None
+        groups, space = None, self.space.narrowed(np.union1d(self.space.groups, [j]))
+        if doubt.kind == "may_be_subjects":
+            groups = np.unique(column(self.data, j), return_inverse=True)[1]
+            space = space.narrowed(space.without([j]))
+        other = replace(self, data=replace(self.data, groups=groups), space=space)
+        return replace(other, data=replace(self.data, groups=group_repeated_rows(other.candidates)[0].groups))
+
+    def require_candidates(self) -> None:
+        if not len(self.space):
+            reasons = [f"{name} ({reason})" for name, reason in self.reasons.items()]
+            more = ", ..." if len(reasons) > 5 else "."
+            raise InputError(f"No usable column is left. Set aside: {', '.join(reasons[:5])}{more}")
+
+
+def in_memory(X: Any, y: Any, task: str | None, seed: int, client: Any) -> tuple[Any, Any, "Census | None"]:
+    """Return the features and the target. Of a lazy frame that is too large to load, they are a sample."""
+    census = None
+    if is_lazy(X):
+        from featpick.stats.census import bring_in
+
+        X, census = bring_in(X, y, task, seed, client)
+    return *split_target(X, y), census
+
+
+def prepare(
+    X: Any,
+    y: Any = None,
+    *,
+    task: str | None = None,
+    groups: Any = None,
+    time: Any = None,
+    weights: Any = None,
+    keep: Any = (),
+    exclude: Any = (),
+    together: Any = (),
+    screen: bool = True,
+    related: checks.Related = "any",
+    seed: int = 0,
+    client: Any = None,
+) -> Prepared:
+    """Convert and screen. ``groups``, ``time`` or ``weights`` may name a column, which is set aside."""
+    roles = {"groups": groups, "time": time, "weights": weights}
+    X, y, census = in_memory(X, y, task, seed, client)
+    if census is not None and not all(isinstance(given, str | None) for given in roles.values()):
+        raise InputError(
+            "This table is read in pieces, so give groups, time and weights as names of its columns."
+        )
+    named = {role: given for role, given in roles.items() if isinstance(given, str)}
+    data = Dataset.of(
+        X, y, task=task, **roles | {role: named_column(X, name) for role, name in named.items()}
+    )
+    if census is not None:
+        data = census.describing(data)
+    kept, excluded = positions_of(keep, data), positions_of(exclude, data)
+    if both := [j for j in kept if j in excluded]:
+        raise InputError(f"{data.names[both[0]]!r} cannot be both kept and excluded.")
+    barred = dict.fromkeys(excluded, Finding("excluded"))
+    barred |= {j: Finding(role) for role, name in named.items() if (j := data.names.index(name)) not in kept}
+
+    set_aside: dict[int, Finding] = {}
+    if screen:
+        data, set_aside, findings = checks.screen(data, kept, barred, related, _row_labels(X))
+    else:
+        data, findings = group_repeated_rows(data)
+    if census is not None:
+        rare = [
+            j
+            for j in np.flatnonzero(census.varies).tolist()
+            if j in set_aside and set_aside[j].kind in ("constant", "empty")
+        ]
+        set_aside |= dict.fromkeys(rare, Finding("constant_in_sample"))
+    set_aside |= barred
+
+    space = _search_space(data, together, kept, set_aside)
+    set_aside = {j: set_aside[j] for j in sorted(set_aside.keys() - set(space.columns.tolist()))}
+    questions = tuple(each for each in findings if each.kind in QUESTIONS and each.column not in barred)
+    notes = (*data.notes, *(each.text for each in findings if each.kind in NOTES))
+    return Prepared(replace(data, notes=notes), space, set_aside, questions, X, census)
+
+
+def _row_labels(X: Any) -> Floats | None:
+    """Return a pandas frame's index, or its first level. It may name subjects, or keep an earlier order."""
+    if not nw.dependencies.is_pandas_dataframe(X) or type(X.index).__name__ == "RangeIndex":
+        return None
+    labels = as_column(X.index.get_level_values(0).to_series())
+    return None if np.isnan(labels.values).any() else by_spelling(labels.values, labels.levels)
+
+
+def _search_space(
+    data: Dataset, together: Any, kept: list[int], set_aside: dict[int, Finding]
+) -> SearchSpace:
+    """A tied constant or copy stays with its set; a leak does not, nor a barred column's copy."""
+    harmless = ("constant", "constant_in_sample", "empty", "copy")
+    tied: dict[int, tuple[int, ...]] = {}
+    group_of: dict[int, int] = {}
+    for names in () if together is None else together:
+        if isinstance(names, str | Integral):
+            raise InputError(Option("together"), f" takes lists of columns, such as [[{names!r}, ...]].")
+        columns = sorted(set(positions_of(names, data)))
+        if repeated := [j for j in columns if j in group_of]:
+            raise InputError(f"{data.names[repeated[0]]!r} is tied to two sets of columns.")
+        if any(j not in set_aside for j in columns):
+            found = {j: set_aside[j] for j in columns if j in set_aside}
+            gone = [
+                j
+                for j, own in found.items()
+                if own.kind not in harmless or own.facts.get("twin_column") in set_aside
+            ]
+            members = tuple(j for j in columns if j not in gone)
+            tied[members[0]] = members
+            group_of |= dict.fromkeys(members, members[0])
+    single = np.delete(np.arange(data.n_columns), [*set_aside, *group_of])
+    forced = sorted({group_of.get(j, j) for j in kept})
+    return SearchSpace(np.union1d(single, list(tied)).astype(np.intp), tied, tuple(forced))

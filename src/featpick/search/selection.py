@@ -1,0 +1,29 @@
+"""What comes of a search."""
+
+from dataclasses import dataclass
+
+from featpick.arrays import Floats, Ints
+from featpick.data.space import Subset
+from featpick.search.race import Contender
+from featpick.search.size import CurvePoint
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The chosen feature groups, the most useful first, and how they came about."""
+
+    groups: Subset
+    order: Ints
+    """Every group: the chosen ones, then the others by their votes."""
+    method: str
+    reason: str = ""
+    """Why there was no race."""
+    scores: Floats | None = None
+    """If one method chose, its score of each group of the reduced problem."""
+    contenders: tuple[Contender, ...] = ()
+    leaders_own: tuple[int, ...] = ()
+    """What the leading method alone would have kept."""
+    curve: tuple[CurvePoint, ...] = ()
+    null_loss: float = 1.0
+    """The scale of the contenders' losses."""
+    n_rows: int = 0

@@ -1,0 +1,151 @@
+"""Nested cross-validation: any search is repeated inside outer folds, and scored on their test rows."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Generic, Protocol, TypeVar
+
+import numpy as np
+
+from featpick.arrays import Floats
+from featpick.clock import Clock
+from featpick.data.dataset import Dataset
+from featpick.data.space import Groups
+from featpick.data.sparse import is_large
+from featpick.execution import cluster, count_workers, run, scatter, workers
+from featpick.validation.intervals import HeldOut
+from featpick.validation.problem import Population, Problem
+from featpick.validation.splits import Split
+
+Outcome = TypeVar("Outcome", covariant=True)
+
+MOST_ROWS = 10_000
+BYTES_A_SEARCHED_CELL = 48
+_MOST_CELLS = 20_000_000
+_SMALL_TABLE = 100
+# Or the cost would grow with the square of the user's number of splits.
+_MOST_INNER_SPLITS = 10
+_REPEATING = "Repeating the choice without the test rows"
+
+
+class Search(Protocol, Generic[Outcome]):
+    """Anything that chooses from a problem, in two steps."""
+
+    def reduce(self, problem: Problem) -> Problem:
+        """Cut the problem down to what `run` works on. Only this step may look at its population."""
+
+    def run(self, problem: Problem, clock: Clock) -> Outcome:
+        """Choose from a reduced problem, here or on another machine."""
+
+
+class Model(Protocol):
+    """What is scored: see `ModelFamily`."""
+
+    def preferred(self, training: Problem, groups: Groups) -> "Model": ...
+
+    def predict(self, problem: Problem, groups: Groups, split: Split) -> Floats: ...
+
+    def fit_seconds(self, data: Dataset) -> float: ...
+
+
+class OuterFolds:
+    """The outer folds of a problem. Of a long table they hold a sample."""
+
+    def __init__(self, whole: Problem) -> None:
+        most = int(np.clip(_MOST_CELLS // whole.data.n_columns, 2000, MOST_ROWS))
+        self.whole, self.problem = whole, whole.sampled(MOST_ROWS if is_large(whole.data) else most)
+        self.scored = self.problem.restored() if whole.metric.in_original_units else self.problem
+        # With few rows, a fifth fewer would make the estimate too low.
+        data = self.problem.data
+        self.splits = whole.splitter.split(data, 10 if data.n_rows < _SMALL_TABLE else 5)
+        self._populations: dict[int, Population | None] = {}
+
+    def training(self, fold: int) -> Problem:
+        """Return the problem as a search may see it. Not even the target's scale comes from the test rows."""
+        problem = self.problem
+        # One seed for all folds would show that seed's luck.
+        splitter = replace(problem.splitter, seed=problem.seed ^ (fold + 1), most=_MOST_INNER_SPLITS)
+        if fold not in self._populations:
+            self._populations[fold] = self._population(fold)
+        problem = replace(problem, splitter=splitter, population=self._populations[fold])
+        return problem.renewed(problem.data.take(rows=self.splits[fold].train))
+
+    def repeat(self, search: Search[Outcome], clock: Clock, *, every_fold: bool = False) -> list[Outcome]:
+        """Search each fold's training rows. Unless ``every_fold``, those that time cuts off are dropped."""
+        n_folds, outcomes = len(self.splits), []
+        n_threads = count_workers(None) if cluster() is None else max(1, sum(cluster().nthreads().values()))
+
+        def is_due(fold: int) -> bool:
+            return every_fold or not (clock.stopped.is_set() or (fold >= n_threads and clock.expired()))
+
+        # Reduced one at a time, because each may take a copy of a large table.
+        problems = (search.reduce(self.training(fold)) for fold in range(n_folds) if is_due(fold))
+        if cluster() is not None:
+            for outcome in run_on_cluster(search, problems, min(1, n_threads / n_folds) * clock.remaining):
+                outcomes.append(outcome)
+                clock.report(_REPEATING, len(outcomes) / n_folds)
+            self.splits = self.splits[: len(outcomes)]
+            return outcomes
+        waiting, finished = dict(enumerate(problems)), {}
+
+        def search_in(fold: int) -> None:
+            problem = waiting.pop(fold)  # Its statistics are freed with it.
+            if is_due(fold):
+                finished[fold] = search.run(
+                    problem, clock.share(min(1, n_threads / (n_folds - fold))).quiet()
+                )
+                clock.report(_REPEATING, len(finished) / n_folds)
+
+        n_cells = max((each.data.n_rows * each.data.n_columns for each in waiting.values()), default=1)
+        with workers(max(1, min(n_threads, self.whole.data.memory // (BYTES_A_SEARCHED_CELL * n_cells)))):
+            run(search_in, list(waiting))
+        self.splits = self.splits[: min(set(range(n_folds + 1)) - set(finished))]
+        return [finished[fold] for fold in range(len(self.splits))]
+
+    def preferred(self, model: Model, subsets: Sequence[Groups]) -> list[Model]:
+        """Return the model that each fold's training rows prefer for its subset."""
+        return run(lambda fold: model.preferred(self.training(fold), subsets[fold]), range(len(subsets)))
+
+    def predict(
+        self, subsets: Sequence[Groups], models: Sequence[Model], clock: Clock | None = None
+    ) -> Floats | None:
+        """Return the predictions for all test rows, or None if the clock does not allow for them."""
+        predictions = []
+        for fold, (subset, model) in enumerate(zip(subsets, models, strict=True)):
+            needed = (len(subsets) - fold) * model.fit_seconds(self.scored.narrowed(subset).data)
+            if clock is not None and (clock.expired() or needed > clock.remaining):
+                return None
+            predictions.append(model.predict(self.scored, subset, self.splits[fold]))
+        return np.vstack(predictions)
+
+    @property
+    def held_out(self) -> HeldOut:
+        return HeldOut(self.scored.data, self.splits, self.problem.metric, self.problem.seed)
+
+    def _population(self, fold: int) -> Population | None:
+        """Return all rows of the table that cannot give away this fold's test rows."""
+        if self.whole.population is None:
+            return None
+        whole, is_users = self.whole.population.data, self.whole.splitter.is_users
+        train, test = (whole.rows.searchsorted(self.problem.data.rows[side]) for side in self.splits[fold])
+        # Only the user knows why their own splits leave a row out.
+        allowed = np.full(whole.n_rows, not is_users)
+        allowed[train], allowed[test] = True, False
+        if whole.groups is not None:
+            allowed &= ~np.isin(whole.groups, whole.groups[test])
+        if whole.time is not None:
+            allowed &= whole.time <= whole.time[train].max()
+        # The groups and times of the rows that a census did not load are not known.
+        independent = whole.groups is None and whole.time is None and not is_users
+        return Population(whole.take(rows=np.flatnonzero(allowed)), self.whole.population.census, independent)
+
+
+def run_on_cluster(search: Search[Outcome], problems: Iterable[Problem], seconds: float) -> Iterator[Outcome]:
+    """Send each reduced problem to a worker, with its own cells alone and so many seconds."""
+    light = (replace(each, data=each.data.detached(), population=None) for each in problems)
+    return scatter(partial(_run_within, search, seconds), light, cluster(), ordered=True)
+
+
+def _run_within(search: Search[Outcome], seconds: float, problem: Problem) -> Outcome:
+    return search.run(problem, Clock(time.monotonic() + seconds))
