@@ -67,6 +67,15 @@ def _native_pools() -> Any:
     return ThreadpoolController()
 
 
+@contextmanager
+def one_native_thread() -> Iterator[None]:
+    """Hold OpenMP to one thread for the calls that this thread makes."""
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1, "openmp"):
+        yield
+
+
 @cache
 def _usable_cores() -> int:
     from joblib import cpu_count

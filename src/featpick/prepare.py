@@ -143,9 +143,9 @@ def prepare(
 
 
 def _row_labels(X: Any) -> Floats | None:
-    """Return a pandas frame's index, or its first level. It may name subjects, or keep an earlier order."""
-    if not nw.dependencies.is_pandas_dataframe(X) or type(X.index).__name__ == "RangeIndex":
-        return None
+    """Return a pandas frame's index, or its first level. It may name subjects, or give the time."""
+    if not nw.dependencies.is_pandas_dataframe(X) or (X.index.dtype.kind in "iu" and X.index.is_unique):
+        return None  # Whoever shuffled numbered rows has said that their order is of no account.
     labels = as_column(X.index.get_level_values(0).to_series())
     return None if np.isnan(labels.values).any() else by_spelling(labels.values, labels.levels)
 

@@ -106,7 +106,11 @@ def compare(
     with Run.start(Options(**options), progress, stop) as run:
         prepared = run.prepare_for_search(X, y, groups, time, sample_weight)
         problem, search = run.pose(prepared)
-        folds, listed, trials = OuterFolds(problem), _listed(methods, problem.data), []
+        folds, listed, trials = (
+            OuterFolds(problem, search.model.most_scored_rows),
+            _listed(methods, problem.data),
+            [],
+        )
         for done, method in enumerate(listed):
             run.clock.report(f"Scoring {_entry(method).title}", done / len(listed))
             usual = racing_size(problem.space) if getattr(method, "k", None) is None else None

@@ -69,7 +69,7 @@ def method_reason(selection: Selection, model: ModelFamily) -> str:
     if losers := [each for each in others if not each.ties and each.behind > 0]:
         last = max(losers, key=lambda each: each.behind)
         sentences.append(f"{capital(_title(last))} trails most{_blind_spot(last, leader)}.")
-    n_changed = len(set(selection.groups) - set(selection.leaders_own))
+    n_changed = len(set(selection.groups) - set(selection.finalists[0]))
     changed = f"replaced {n_changed} of its picks" if n_changed else "confirmed its picks"
     return " ".join([*sentences, f"Pooling the leaders and refining {changed}."])
 

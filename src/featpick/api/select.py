@@ -72,7 +72,7 @@ def select(
     with Run.start(selector._options(), progress, stop) as run:
         prepared = run.prepare_for_search(X, y, groups, time, sample_weight)
         problem, search = run.pose(prepared)
-        folds = OuterFolds(problem)
+        folds = OuterFolds(problem, search.model.most_scored_rows)
         clock = run.clock.expecting(min(select_seconds(folds, search), selector.time_budget or np.inf))
 
         profile = _profile(prepared, problem, clock)
@@ -95,7 +95,7 @@ def select(
 
     target, leaders = (
         y if isinstance(y, str) else getattr(y, "name", None),
-        selection.leaders_own or selection.groups,
+        next(iter(selection.finalists), selection.groups),
     )
     effort = explain.effort_notes(prepared.n_rows, profile.n_rows, selection.n_rows, score, clock)
     return Result(
@@ -155,7 +155,7 @@ def _score_otherwise(run: Run, prepared: Prepared, doubt: Finding) -> float | No
     if not len(other.space) or clock.expired():
         return None
     problem, search = run.pose(other)
-    folds = OuterFolds(problem)
+    folds = OuterFolds(problem, search.model.most_scored_rows)
     return score_subsets(
         folds, search.model, [each.groups for each in folds.repeat(search, clock.share(0.6))], clock
     )

@@ -16,7 +16,7 @@ from featpick.data.sparse import MOST_RANKED_COLUMNS, is_large
 from featpick.errors import InputError, Option
 from featpick.execution import on_cluster, workers
 from featpick.memory import capped, loadable_cells
-from featpick.models.registry import family_of
+from featpick.models.registry import family_of, resembling
 from featpick.prepare import Prepared, prepare
 from featpick.search.forecast import require_memory
 from featpick.search.pipeline import Search
@@ -115,7 +115,7 @@ class Run:
         """Check the options against the table; return the problem, and the search that is to solve it."""
         prepared.require_candidates()
         options, space, data = self.options, prepared.space, on_robust_scale(prepared.candidates)
-        model = family_of(options.model, data, self.seed)
+        model = family_of(options.model, data, self.seed, prepared.features)
         if prepared.census is not None and isinstance(options.cv, Sequence | PredefinedSplit):
             raise InputError("This table is read in pieces, so cv cannot name its rows. Use groups or time.")
         splitter = Splitter.of(options.cv, data, seed=self.seed, gap=options.gap)
@@ -134,7 +134,7 @@ class Run:
         k = self.size(prepared)
         if k is not None and k < len(space.forced):
             raise InputError(Option("k"), f" is {k}, but {len(space.forced)} columns must be kept.")
-        return problem, Search(k, model, margin, options.method, options.knowledge)
+        return problem, Search(k, model, margin, options.method, options.knowledge, resembling(model, data))
 
     def size(self, prepared: Prepared) -> int | None:
         """Return the number of groups that is asked for. A share is one of all the input's columns."""

@@ -17,7 +17,7 @@ def sample_rows(data: Dataset, most: int, seed: int) -> Dataset:
         return data
     strata = data.y if data.n_classes else np.zeros(data.n_rows, np.intp)
     counts = np.bincount(strata)
-    floor = max(2, most // (4 * len(counts)))
+    floor = max(2, most // (2 * len(counts)))
     quota = np.minimum(counts, np.maximum(counts * most // data.n_rows, floor))
     shuffled = np.argsort(strata + np.random.default_rng(seed).random(data.n_rows))
     place = np.arange(data.n_rows) - np.repeat(np.cumsum(counts) - counts, counts)

@@ -49,7 +49,8 @@ class Target:
 
     def matrix(self) -> Floats:
         """Return what a least-squares model predicts, shape (n_outputs, n_rows)."""
-        return ((self.values - self.values.mean()) / (self.values.std() or 1))[None]
+        values = self.values / (np.abs(self.values).max() or 1)  # Or their squares may overflow.
+        return ((values - values.mean()) / (values.std() or 1))[None]
 
     def contrasts(self) -> Floats:
         """Return the `matrix` without the outputs that say nothing on these rows, or repeat another."""

@@ -1,17 +1,21 @@
 """The user's own estimator, which is its own proxy."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from sklearn.base import clone, is_classifier, is_regressor
 
-from featpick.arrays import Floats
+from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
 from featpick.data.space import Groups
+from featpick.data.table import is_sparse
 from featpick.errors import InputError, Option
+from featpick.models.column_options import for_columns
 from featpick.models.family import ModelFamily
 from featpick.models.fitting import fit_and_predict
 from featpick.models.proxy import Proxy
@@ -21,16 +25,21 @@ from featpick.validation.splits import Split
 
 
 class OwnEstimator(ModelFamily):
-    """A family of one. The estimator gets a seed wherever the user left it to chance."""
+    """A family of one. The estimator gets a seed wherever the user left it to chance.
+
+    It is given the ``tables`` as they came, their rows numbered one after the other. If it cannot take them,
+    it gets complete matrices of numbers.
+    """
 
     key, title = "estimator", "the given estimator"
-    most_searched_rows = 2000
+    most_searched_rows, most_scored_rows = 2000, 50_000
     is_users = True
 
-    def __init__(self, model: Any, seed: int) -> None:
+    def __init__(self, model: Any, seed: int, tables: Sequence[Any] = (), names: Sequence[str] = ()) -> None:
         parameters = model.get_params().items()
         unseeded = [name for name, value in parameters if name.endswith("random_state") and value is None]
         self.model = clone(model).set_params(**dict.fromkeys(unseeded, seed))
+        self.tables, self.names = tables, names
         self._seconds_a_cell = 0.0
 
     @property
@@ -43,16 +52,33 @@ class OwnEstimator(ModelFamily):
             raise InputError(problem, Option("task", ...), " if that is not the task.")
 
     def proxy(self, problem: Problem, splits: list[Split] | None = None) -> "Estimator":
-        return Estimator(problem, splits, model=self.model)
+        return Estimator(problem, splits, model=self)
 
     def estimator(self, training: Problem) -> Any:
         return self.model
 
     def predict(self, problem: Problem, groups: Groups, split: Split) -> Floats:
         data, started = problem.narrowed(np.sort(groups)).data, time.perf_counter()
-        predictions = fit_and_predict(self.model, data, split, labels=problem.metric.of_labels)
+        columns, labels = sorted(problem.space.columns_of(groups).tolist()), problem.metric.of_labels
+        model = for_columns(self.model, self.names, columns) if self.tables else self.model
+        predictions = None
+        if self.tables:
+            classes = np.array(data.target.classes) if data.n_classes else None
+            with suppress(Exception):  # Libraries refuse text and missing cells with errors of every kind.
+                cells = tuple(self._cells(data.rows[rows], columns) for rows in split)
+                predictions = fit_and_predict(model, data, split, labels=labels, cells=cells, classes=classes)
+        if predictions is None:
+            predictions = fit_and_predict(model, data, split, labels=labels)
         self._seconds_a_cell = (time.perf_counter() - started) / (data.n_rows * data.n_columns)
         return predictions
+
+    def _cells(self, rows: Ints, columns: list[int]) -> Any:
+        table, *later = self.tables
+        if later and rows[0] >= table.shape[0]:
+            table, rows = later[0], rows - table.shape[0]
+        if nw.dependencies.is_into_dataframe(table):
+            return nw.from_native(table, eager_only=True)[:, columns][rows].to_native()
+        return table.tocsc()[:, columns].tocsr()[rows] if is_sparse(table) else table[rows[:, None], columns]
 
     def fit_seconds(self, data: Dataset) -> float:
         """Go by the last fit, since nothing else is known of the estimator."""
@@ -70,15 +96,13 @@ class Estimator(Proxy):
             )
         smooth = problem.metric.smooth and not problem.data.n_classes
         super().__init__(replace(problem, metric=replace(problem.metric, smooth=smooth)), splits)
-        self.model = model
+        self.model = model if isinstance(model, OwnEstimator) else OwnEstimator(model, problem.seed)
         self._most_fitted = 0
 
     def predict(self, groups: Groups, fold: int) -> Floats:
-        data = self.problem.data.take(columns=self.problem.positions(sorted(groups)))
+        data = self.problem.data
         try:
-            predictions = fit_and_predict(
-                self.model, data, self.splits[fold], labels=self.problem.metric.of_labels
-            ).T
+            predictions = self.model.predict(self.problem, groups, self.splits[fold]).T
         except InputError:
             if len(groups) >= self._most_fitted:
                 raise
@@ -86,9 +110,7 @@ class Estimator(Proxy):
             train, test = self.splits[fold]
             return self.problem.targets[:, train].mean(axis=1, keepdims=True).repeat(len(test), axis=1)
         self._most_fitted = max(self._most_fitted, len(groups))
-        if not data.n_classes:
-            return (predictions - data.y.mean()) / (data.y.std() or 1)
-        return predictions
+        return predictions if data.n_classes else (predictions - data.y.mean()) / (data.y.std() or 1)
 
     def losses_in_time(self, groups: Groups, expired: Callable[[], bool]) -> Floats | None:
         losses = []

@@ -23,13 +23,16 @@ class ModelFamily(ABC):
     title: ClassVar[str]
     """The name as it stands inside a sentence."""
     tasks: ClassVar[tuple[str, ...]] = ("classification", "regression")
+    stands_for: ClassVar[str] = ""
+    """A pattern for the class names of the estimators that its proxy resembles."""
     sees_interactions: ClassVar[bool] = True
     is_stepwise: ClassVar[bool] = False
     """Its proxy is `Stepwise`, so forward selection can optimise its loss directly."""
     is_users: ClassVar[bool] = False
     """Nothing is known of its speed, and it is given the target as it came."""
     is_blend: ClassVar[bool] = False
-    most_searched_rows: ClassVar[int] = 10_000
+    most_searched_rows = 100_000
+    most_scored_rows = 100_000
 
     @property
     def name(self) -> str:
@@ -46,6 +49,10 @@ class ModelFamily(ABC):
     def check(self, data: Dataset) -> None:
         if data.task not in self.tasks:
             raise InputError(f"{capital(self.title)} does not suit {data.task}, and {data.target.reason}.")
+
+    def for_table(self, data: Dataset) -> "ModelFamily":
+        """Return the family as it is to serve this table and all its folds."""
+        return self
 
     def preferred(self, training: Problem, groups: Groups) -> "ModelFamily":
         """Return the family that is to be scored on these groups. Only a blend has a choice."""

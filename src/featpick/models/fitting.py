@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 from sklearn.base import clone
+from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import has_fit_parameter
 
-from featpick.arrays import Floats, Ints
+from featpick.arrays import Array, Floats
 from featpick.data.dataset import Dataset
 from featpick.data.sampling import draw_by_weight
 from featpick.errors import InputError
@@ -19,41 +20,59 @@ from featpick.validation.splits import Split
 
 
 def fit_and_predict(
-    model: Any, data: Dataset, split: Split, *, rescale: bool = False, labels: bool = False
+    model: Any,
+    data: Dataset,
+    split: Split,
+    *,
+    rescale: bool = False,
+    labels: bool = False,
+    cells: tuple[Any, ...] | None = None,
+    classes: Array | None = None,
 ) -> Floats:
     """Fit a clone on the training rows; return the test rows' predictions, shape (n_test, n_outputs).
 
-    With ``labels``, the class that the model predicts gets all the probability: it need not be the likeliest.
+    The model gets complete matrices of numbers, unless the training and test ``cells`` are given. It gets
+    class numbers, unless their ``classes`` are. With ``labels``, the class that the model predicts gets all
+    the probability: it need not be the likeliest.
     """
     train, test = split
     y = data.y[train]
     if (y == y[0]).all():
         return np.tile(np.eye(data.n_classes)[y[0]] if data.n_classes else y[0], (len(test), 1))
-    model, options = _with_coded_classes(clone(model), data), {}
-    known, unseen = _as_matrices(encoded(data, 0, split)[0], split)
-    level, unit = 0.0, 1.0
-    if rescale:
+    model, options = clone(model) if classes is not None else _with_coded_classes(clone(model), data), {}
+    known, unseen = _as_matrices(encoded(data, 0, split)[0], split) if cells is None else cells
+    if rescale and cells is None:
         known, unseen = _in_plain_units(known, unseen, bounded=data.time is None)
-        if not data.n_classes:
-            level, unit = y.mean(), np.ptp(y)
-            y = (y - level) / unit
+    level, unit = (y.mean(), np.ptp(y)) if rescale and not data.n_classes else (0, 1)
+    y = y if data.n_classes else (y - level) / unit
     if data.weights is not None:
-        name, last = model.steps[-1] if hasattr(model, "steps") else (None, model)
+        (name, last), weights = (
+            model.steps[-1] if hasattr(model, "steps") else (None, model),
+            data.weights[train],
+        )
+        if getattr(last, "class_weight", None) == "balanced":
+            # Not every model counts the row weights when it balances the classes.
+            last.set_params(class_weight=None)
+            weights = weights / np.bincount(y, weights)[y] * len(y) / len(np.unique(y))
         if has_fit_parameter(last, "sample_weight"):
-            options[f"{name}__sample_weight" if name else "sample_weight"] = data.weights[train]
+            options[f"{name}__sample_weight" if name else "sample_weight"] = weights
         else:
-            drawn = draw_by_weight(data.weights[train])
-            known, y = known[drawn], y[drawn]
+            drawn = draw_by_weight(weights)
+            known, y = _safe_indexing(known, drawn), y[drawn]
     with foreign_code():
         try:
-            model.fit(known, y, **options)
+            model.fit(known, y if classes is None else classes[y], **options)
         except (ValueError, TypeError) as error:
             raise InputError(f"The model could not be fitted to an array of the columns: {error}") from error
         if isinstance(getattr(model, "estimators_", None), list) and hasattr(model, "n_jobs"):
             model.n_jobs = 1  # Threads would add up a forest's votes in any order.
         if not data.n_classes:
-            return level + unit * np.reshape(model.predict(unseen), (-1, 1))
-        return _probabilities(model, unseen, np.unique(y), data.n_classes, labels)
+            return level + unit * np.reshape(model.predict(unseen), (-1, 1)).astype(np.float64)
+        present, probabilities = np.unique(y), np.zeros((len(test), data.n_classes))
+        probabilities[:, present] = _probabilities(
+            model, unseen, present if classes is None else classes[present], labels
+        )
+        return probabilities
 
 
 def _with_coded_classes(model: Any, data: Dataset) -> Any:
@@ -94,18 +113,13 @@ def _as_matrices(data: Dataset, split: Split) -> tuple[Floats, Floats]:
     return np.hstack(parts[0]), np.hstack(parts[1])
 
 
-def _probabilities(model: Any, unseen: Floats, present: Ints, n_classes: int, labels: bool) -> Floats:
+def _probabilities(model: Any, unseen: Any, present: Array, labels: bool) -> Array:
     if not labels and hasattr(model, "predict_proba"):
-        found = np.nan_to_num(model.predict_proba(unseen), nan=1 / len(present))
-    elif not labels and hasattr(model, "decision_function"):
-        margins = np.arcsinh(model.decision_function(unseen))  # Or wide margins would all tie at 0 or 1.
-        found = softmax(margins if margins.ndim == 2 else np.column_stack([0 * margins, margins]), axis=1)
-        if found.shape[1] != len(present):
-            raise InputError(
-                "The scoring needs one margin a class, and the model gives one a pair of classes."
-            )
-    else:
-        found = model.predict(unseen)[:, None] == present
-    probabilities = np.zeros((len(unseen), n_classes))
-    probabilities[:, present] = found
-    return probabilities
+        return np.nan_to_num(model.predict_proba(unseen), nan=1 / len(present))
+    if labels or not hasattr(model, "decision_function"):
+        return np.reshape(model.predict(unseen), (-1, 1)) == present
+    margins = np.arcsinh(model.decision_function(unseen))  # Or wide margins would all tie at 0 or 1.
+    found = softmax(margins if margins.ndim == 2 else np.column_stack([0 * margins, margins]), axis=1)
+    if found.shape[1] != len(present):
+        raise InputError("The scoring needs one margin a class, and the model gives one a pair of classes.")
+    return found

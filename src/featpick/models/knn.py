@@ -18,7 +18,8 @@ _DISTANCES_A_BLOCK = 1 << 18
 
 class NeighbourModels(ModelFamily):
     key, title = "knn", "nearest neighbours"
-    most_searched_rows = 2000  # Its time grows with the square of the rows.
+    stands_for = "KNeighbors"
+    most_searched_rows, most_scored_rows = 2000, 10_000  # Its time grows with the square of the rows.
 
     def proxy(self, problem: Problem, splits: list[Split] | None = None) -> "Neighbours":
         return Neighbours(problem, splits)

@@ -16,6 +16,7 @@ from featpick.validation.splits import Split
 
 class LinearModels(ModelFamily):
     key, title = "linear", "a linear model"
+    stands_for = "LogisticRegression|LinearRegression|Ridge|Lasso|ElasticNet|LinearSV|LinearDiscriminant"
     tasks = ("classification", "regression", "unsupervised")
     sees_interactions, is_stepwise = False, True
 

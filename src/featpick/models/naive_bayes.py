@@ -23,6 +23,7 @@ _SOFTENING = 0.5
 
 class NaiveBayesModels(ModelFamily):
     key, title = "naive_bayes", "naive Bayes"
+    stands_for = "GaussianNB"
     tasks = ("classification",)
     sees_interactions, is_stepwise = False, True
 

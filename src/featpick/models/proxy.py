@@ -19,6 +19,9 @@ class Proxy(ABC):
 
     n_folds: ClassVar[int] = 5
     n_repeats: ClassVar[int] = 1
+    has_importances = False
+    shrinks: ClassVar[bool] = False
+    """Whether it grows too sure of itself, which costs the likeliest class nothing."""
 
     def __init__(self, problem: Problem, splits: list[Split] | None = None) -> None:
         self.problem = problem
@@ -37,6 +40,10 @@ class Proxy(ABC):
         """Return one split's losses, whose mean is the subset's loss, and the predictions behind them."""
         predictions = self.predict(groups, fold)
         return self._losses(self.splits[fold].test, predictions), predictions
+
+    def evaluate_with_importances(self, groups: Groups, fold: int) -> tuple[Floats, Floats, Floats]:
+        """`evaluate`, and say how much the model relied on each of the groups."""
+        return *self.evaluate(groups, fold), np.zeros(len(groups))
 
     def losses(self, groups: Groups) -> Floats:
         """Return the losses of all splits. Their spread tells how sure their mean is."""
@@ -63,7 +70,8 @@ class Proxy(ABC):
             # Where the metric is undefined, the subset does as well as a blind guess.
             return np.nan_to_num([-self.score(rows, predictions)], nan=-problem.metric_extremes[1])
         truth, weights = problem.targets[:, rows], problem.weights[rows]
-        if problem.metric.sees_only_order and np.sort(truth @ (weights > 0))[-2] >= FEWEST_ROWS_A_CLASS:
+        forgives = problem.metric.sees_only_order or (self.shrinks and problem.metric.of_labels)
+        if forgives and np.sort(truth @ (weights > 0))[-2] >= FEWEST_ROWS_A_CLASS:
             predictions, noise = _calibrated(predictions, noise, truth, weights / weights.sum())
         return (np.square(predictions - truth).sum(axis=0) - noise) * weights
 

@@ -1,15 +1,19 @@
 """Every family of models, by key."""
 
 import pkgutil
+import re
 from functools import cache
 from importlib import import_module
 from typing import Any
 
 from featpick import models
+from featpick.data.column import as_array
 from featpick.data.dataset import Dataset
 from featpick.errors import InputError, Option, unknown_name
 from featpick.models.estimator import OwnEstimator
 from featpick.models.family import ModelFamily
+
+_KEEPS_COLUMNS = r"(Scaler|Imputer|OneHotEncoder|OrdinalEncoder|TargetEncoder)$"
 
 
 @cache
@@ -24,8 +28,8 @@ def families() -> dict[str, ModelFamily]:
     return {key: found[key]() for key in sorted(found) if not found[key].is_users}
 
 
-def family_of(model: Any, data: Dataset, seed: int = 0) -> ModelFamily:
-    """Turn the ``model`` option into a family that suits the target."""
+def family_of(model: Any, data: Dataset, seed: int = 0, table: Any = None) -> ModelFamily:
+    """Turn the ``model`` option into a family that suits the target. ``table`` is the input as it came."""
     if isinstance(model, str) and model not in families():
         raise unknown_name("model", model, families())
     if not data.supervised:
@@ -35,11 +39,26 @@ def family_of(model: Any, data: Dataset, seed: int = 0) -> ModelFamily:
     if isinstance(model, str | ModelFamily):
         family = families()[model] if isinstance(model, str) else model
     elif hasattr(model, "fit") and not isinstance(model, type):
-        family = OwnEstimator(model, seed)
+        family = OwnEstimator(model, seed, [] if table is None else [as_indexable(table)], data.table.names)
     else:
         known = ", ".join(families())
         raise InputError(
             Option("model"), f" must be one of {known} or a scikit-learn estimator, not {model!r}."
         )
     family.check(data)
-    return family
+    return family.for_table(data)
+
+
+def resembling(family: ModelFamily, data: Dataset) -> ModelFamily | None:
+    """Return the family of the user's estimator, if it is known and no step before it makes features."""
+    if not isinstance(family, OwnEstimator):
+        return None
+    *before, last = (type(step).__name__ for _, step in getattr(family.model, "steps", [("", family.model)]))
+    if not all(re.search(_KEEPS_COLUMNS, step) for step in before):
+        return None
+    known = (each for each in families().values() if each.stands_for and data.task in each.tasks)
+    return next((each for each in known if re.match(each.stands_for, last)), None)
+
+
+def as_indexable(table: Any) -> Any:
+    return table if hasattr(table, "shape") else as_array(table)

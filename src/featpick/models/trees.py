@@ -28,6 +28,8 @@ _CELLS_WORTH_THREADS = 20_000
 
 class ForestModels(ModelFamily):
     key, title = "trees", "a tree model"
+    stands_for = "RandomForest|ExtraTrees|XGBRF"
+    most_searched_rows, most_scored_rows = 30_000, 30_000
 
     def proxy(self, problem: Problem, splits: list[Split] | None = None) -> "Forest":
         return Forest(problem, splits)

@@ -9,18 +9,21 @@ from featpick.advice.candidates import candidates
 from featpick.clock import Clock
 from featpick.data.space import put_first
 from featpick.models.family import ModelFamily
+from featpick.search.confirm import confirm_finalist, confirm_size
+from featpick.search.curve import Curves
 from featpick.search.race import race
 from featpick.search.ranking import pool_votes
-from featpick.search.reduce import reduce_for_method, reduce_for_race
-from featpick.search.refine import refine
+from featpick.search.reduce import reduce_for_method, reduce_for_race, rows_to_race, without_twins
+from featpick.search.refine import refine, with_orders
 from featpick.search.selection import Selection
 from featpick.search.single import by_method
-from featpick.search.size import prune, racing_size, size_curve, smallest_within
+from featpick.search.size import choose_size, given_size, prune, racing_size
 from featpick.validation.problem import Problem
 from featpick.validation.splits import TooFewRows
 
 # What the sample's own choice must gain, as a share of the null loss, to overrule the tests on all rows.
 _CLEAR_GAIN = 0.01
+_MANY_ROWS = 2500
 
 
 @dataclass(frozen=True)
@@ -35,29 +38,36 @@ class Search:
     margin: float
     method: Any = "auto"
     knowledge: Any = None
+    proxied_by: ModelFamily | None = None
+    """The family that searches on behalf of the user's estimator, if it is of a known kind."""
 
     def reduce(self, problem: Problem) -> Problem:
         """Shortlist the columns of a very large table, and sample the rows of a long one."""
-        if self.method == "auto":
-            return reduce_for_race(problem, self.model, self.k)
-        return reduce_for_method(problem, self.method, self.k)
+        if self.method != "auto":
+            return reduce_for_method(problem, self.method, self.k)
+        return reduce_for_race(problem, self.model, self.k)
 
     def run(self, problem: Problem, clock: Clock) -> Selection:
         if self.method != "auto":
             selection = by_method(problem.encoded(levels=False), self.method, self.k)
         else:
-            problem = problem.encoded()
-            selection = self._or_by_tests(self._race(problem, clock), problem, clock)
-        shortlist = problem.space.shortlist
-        return (
-            replace(selection, order=put_first(shortlist.order, selection.order)) if shortlist else selection
-        )
+            model = self.proxied_by or self.model
+            sample = problem.sampled(rows_to_race(problem, model)) if self.model.is_users else problem
+            sample = without_twins(sample.encoded(), self.k)
+            searching = clock.share(0.6) if self.model.is_users else clock
+            selection = self._or_by_tests(self._race(sample, model, searching), sample, model, searching)
+            if self.proxied_by is not None or sample.data.n_rows < problem.data.n_rows:
+                selection = self._confirmed(selection, problem.narrowed(sample.space.groups), clock)
+        everything = problem.space.shortlist.order if problem.space.shortlist else problem.space.groups
+        return replace(selection, order=put_first(everything, selection.order))
 
-    def _race(self, problem: Problem, clock: Clock) -> Selection:
-        space, model = problem.space, self.model
-        methods = candidates(problem.data, model, problem.seed, self.knowledge)
+    def _race(self, problem: Problem, model: ModelFamily, clock: Clock) -> Selection:
+        space, data = problem.space, problem.data
+        methods = candidates(data, model, problem.seed, self.knowledge)
         try:
-            proxy = model.proxy(problem, problem.splitter.split(problem.data, 3 if self.k else 5))
+            proxy = model.proxy(
+                problem, problem.splitter.split(data, 3 if self.k or data.n_rows > _MANY_ROWS else 5)
+            )
         except TooFewRows as error:
             advised = by_method(problem, methods[0].selector, self.k)
             return replace(advised, reason=f"{error} So the advice is followed without a race.")
@@ -65,31 +75,51 @@ class Search:
         raced_size = self.k or racing_size(space)
         contenders = race(proxy, methods, raced_size, clock.share(0.45, (0, 0.4)))
 
-        k, curve = self.k, []
-        if k is None:
-            clock.report("Choosing the size", 0.4)
-            curve = size_curve(proxy, model, contenders, raced_size, clock.share(0.5))
-            k = smallest_within(curve, self.margin) if curve[-1].size >= raced_size else raced_size
+        clock.report("Choosing the size", 0.4)
+        curves = Curves(proxy, model, contenders, raced_size)
+        size = (
+            choose_size(curves, self.margin, clock.share(0.5))
+            if self.k is None
+            else given_size(curves, clock.share(0.3))
+        )
 
         clock.report("Pooling the leaders' picks", 0.7)
-        votes, rivals = pool_votes(problem, contenders, k, raced_size, clock)
+        votes, rivals = pool_votes(problem, contenders, size.k, raced_size, clock)
+        if proxy.has_importances and size.orders:
+            votes = with_orders(space, votes, size.orders, size.k)
         subset = refine(
-            problem, model, votes, rivals, k, clock.share(1, (0.75, 1)), thorough=self.k is not None
+            problem, model, votes, rivals, size.k, clock.share(1, (0.75, 1)), thorough=self.k is not None
         )
         if self.k is None:
-            subset = prune(problem, model, subset, self.margin, clock)
+            subset = prune(problem, model, subset, size.loss_margin / 2, clock)
         return Selection(
             subset,
             put_first(space.by_score(votes), subset),
             contenders[0].candidate.key,
             contenders=tuple(contenders),
-            leaders_own=tuple(space.leading(rivals[0], len(subset))),
-            curve=tuple(curve),
+            finalists=[space.leading(order, len(subset)) for order in (rivals[0], space.by_score(votes))],
+            curve=size.curve,
             null_loss=proxy.problem.null_loss,
-            n_rows=problem.data.n_rows,
+            n_rows=data.n_rows,
         )
 
-    def _or_by_tests(self, selection: Selection, problem: Problem, clock: Clock) -> Selection:
+    def _confirmed(self, selection: Selection, problem: Problem, clock: Clock) -> Selection:
+        """Spend a few fits of the user's estimator, on all the rows, on the size or the finalists."""
+        try:
+            real = self.model.proxy(problem, problem.splitter.split(problem.data, 3))
+        except TooFewRows:
+            return selection
+        if self.k is None:
+            subset = confirm_size(real, selection.groups, selection.order, self.margin, clock)
+        else:
+            subset = confirm_finalist(real, [selection.groups, *selection.finalists], clock)
+        return replace(
+            selection, groups=subset, order=put_first(selection.order, subset), n_rows=problem.data.n_rows
+        )
+
+    def _or_by_tests(
+        self, selection: Selection, problem: Problem, model: ModelFamily, clock: Clock
+    ) -> Selection:
         """Only all rows can tell a weak column from noise, but the sample sees more kinds of signal."""
         space, shortlist = problem.space, problem.space.shortlist
         if shortlist is None or len(space) < len(shortlist.order) or self.k is None or clock.expired():
@@ -98,9 +128,9 @@ class Search:
         if sure <= chosen or chosen <= sure | set(space.forced):
             return selection
         tested = space.leading(shortlist.order, max(len(space.forced) + shortlist.n_sure, self.k))
-        rival = self._race(problem.narrowed(np.sort(tested)), clock.quiet())
+        rival = self._race(problem.narrowed(np.intersect1d(tested, space.groups)), model, clock.quiet())
         try:
-            proxy = self.model.proxy(problem.narrowed(np.union1d(selection.groups, rival.groups)))
+            proxy = model.proxy(problem.narrowed(np.union1d(selection.groups, rival.groups)))
         except TooFewRows:
             return selection
         gain = proxy.loss(rival.groups) - proxy.loss(selection.groups)

@@ -1,6 +1,7 @@
 """Running methods on a problem's rows, and merging what they say."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -30,7 +31,12 @@ class Ranker:
 
     def __init__(self, problem: Problem, rows: Ints | None = None, width: int = 0) -> None:
         self.problem = problem
-        self.data = as_unweighted(problem.data if rows is None else problem.data.take(rows=rows))
+        data = problem.data if rows is None else problem.data.take(rows=rows)
+        if data.weights is not None and problem.metric.balanced:
+            # Weights that only thin out a class would waste its rows, and the metric counts classes alike.
+            means = np.bincount(data.y, data.weights) / np.maximum(np.bincount(data.y), 1)
+            data = replace(data.take(), weights=data.weights / means[data.y])
+        self.data = as_unweighted(data)
         forced, width = problem.positions(problem.space.forced), max(MOST_RANKED_COLUMNS, width)
         self._order: Ints = np.arange(self.data.n_columns)
         if self.data.n_columns > width:

@@ -14,8 +14,9 @@ from featpick.selectors.base import Selector, best_first
 from featpick.selectors.registry import registry
 from featpick.selectors.significance import ChiSquared, FTest
 from featpick.stats.census import Census
-from featpick.stats.evidence import N_BINS, count_discoveries, evidence, evidence_beside
+from featpick.stats.evidence import N_BINS, count_discoveries, evidence, evidence_alone, evidence_beside
 from featpick.stats.shape import column_shape
+from featpick.stats.twins import earlier_twins
 from featpick.validation.problem import Problem
 
 SAMPLED_ROWS = 10_000
@@ -26,17 +27,42 @@ BASELINE_COLUMNS = 500
 _RACED_CELLS, _FEWEST_RACED_ROWS = 4_000_000, 2000
 _FALSE_DISCOVERIES = 0.1
 _CHANCE_PARTNERS = 5
+# The evidence that the strongest few columns should have in a sample. Weaker ones then get their turn too.
+_STRONGEST, _SETTLING_NATS = 5, 1500
 
 
 def reduce_for_race(problem: Problem, model: ModelFamily, k: int | None) -> Problem:
-    problem, n_rows = _shortlisted(problem), SAMPLED_ROWS
+    problem = _shortlisted(problem)
     if (shortlist := problem.space.shortlist) is not None:
         # The race's test rows took part in the tests. They would flatter a group that was only lucky, so
         # such groups come in only to give a choice of the size that was asked for.
         problem = _first(problem, max(min(shortlist.n_sure, MOST_RANKED_COLUMNS), 2 * (k or 0), 1))
-    if (population := problem.population) is not None and population.census is not None:
-        n_rows = RACED_ROWS if population.data.n_rows == problem.data.n_rows else REPEATED_ROWS
-    return problem.sampled(min(n_rows, raced_rows(problem.data, model)))
+    # The user's estimator confirms the choice on more rows than the race has.
+    return problem.sampled(model.most_scored_rows if model.is_users else rows_to_race(problem, model))
+
+
+def rows_to_race(problem: Problem, model: ModelFamily) -> int:
+    n_rows, population = raced_rows(problem.data, model), problem.population
+    if population is None:
+        return _rows_to_settle(problem.data, n_rows, model)
+    if population.census is None:
+        return n_rows
+    return min(n_rows, RACED_ROWS if population.data.n_rows == problem.data.n_rows else REPEATED_ROWS)
+
+
+def without_twins(problem: Problem, k: int | None) -> Problem:
+    """Leave one of each set of columns that are the same in other units, unless ``k`` needs them."""
+    space, starts = problem.space, problem.design.starts
+    single = space.groups[np.diff(starts) == 1]
+    single = single[np.argsort(~np.isin(single, space.forced), kind="stable")]
+    is_whole = np.array_equal(single, space.groups)  # Then no copy is needed.
+    first = (
+        earlier_twins(problem.design.terms if is_whole else problem.design_of(single))
+        if len(single)
+        else single
+    )
+    twins = np.setdiff1d(single[first != np.arange(len(single))], space.forced)[: len(space) - (k or 1)]
+    return problem.narrowed(space.without(twins)) if len(twins) else problem
 
 
 def reduce_for_method(problem: Problem, method: object, k: int | None) -> Problem:
@@ -54,7 +80,7 @@ def baseline(problem: Problem) -> Ints:
 def raced_rows(data: Dataset, model: ModelFamily) -> int:
     """The rows that a race works on. They follow from the table's size, not the clock, so runs repeat."""
     affordable = max(_FEWEST_RACED_ROWS, _RACED_CELLS // min(data.n_columns, MOST_RANKED_COLUMNS))
-    return min(affordable, model.most_searched_rows)
+    return min(affordable, SAMPLED_ROWS, model.most_searched_rows)
 
 
 def lean_method(method: object) -> Selector | None:
@@ -79,6 +105,17 @@ def promising_first(data: Dataset, seed: int) -> Ints:
     partners = np.flatnonzero(beside < math.log(_CHANCE_PARTNERS / data.n_columns))
     partners = partners[np.argsort(beside[partners], kind="stable")[: MOST_RANKED_COLUMNS // 10]]
     return best_first(-1.0 * order.argsort(), picks=partners)
+
+
+def _rows_to_settle(data: Dataset, fewest: int, model: ModelFamily) -> int:
+    """Return how many rows a race needs: the weaker the signal that tests on all rows find, the more."""
+    most = min(model.most_searched_rows, data.n_rows, 2 * _RACED_CELLS // data.n_columns)
+    if most <= fewest or not data.supervised:
+        return fewest
+    log_p = np.sort(evidence_alone(data.take()))
+    if not count_discoveries(np.exp(log_p), _FALSE_DISCOVERIES):
+        return fewest
+    return int(np.clip(data.n_rows * _SETTLING_NATS / -log_p[:_STRONGEST].sum(), fewest, most))
 
 
 def _shortlisted(problem: Problem) -> Problem:

@@ -19,7 +19,7 @@ from featpick.validation.problem import Problem
 # These were set on the tables of benchmarks/quality.py, where larger values gained nothing.
 _POOL, _MOST_STEPS, _MOST_SWAPPED, _FEWEST_SEARCHED = 300, 128, 40, 24
 _TRIALS, _QUICK_TRIALS = 64, 24
-_PATH_WEIGHT = 0.3
+_PATH_WEIGHT, _ELIMINATION_WEIGHT = 0.3, 4.0
 _POOL_CELLS = 30_000_000
 
 
@@ -46,9 +46,13 @@ def refine(
         return seeds[0]
     best_voted = space.leading(space.by_score(votes), max(3 * k, _FEWEST_SEARCHED))
     searched = list(dict.fromkeys([*best_voted, *(group for seed in seeds for group in seed)]))
-    # A chosen size lies where the curve is flat, so a blend's several losses are seldom worth their cost.
-    n_trials = _QUICK_TRIALS if model.is_blend and not thorough else _TRIALS
-    return optimise(model.proxy(problem.narrowed(searched)), seeds, _prices(votes), n_trials, clock)
+    proxy = model.proxy(problem.narrowed(searched))
+    # A chosen size lies where the curve is flat, so dear evaluations are seldom worth their cost.
+    if proxy.has_importances and not thorough:
+        return seeds[0]
+    return optimise(
+        proxy, seeds, _prices(votes), _QUICK_TRIALS if model.is_blend and not thorough else _TRIALS, clock
+    )
 
 
 def is_stepwise(model: ModelFamily, problem: Problem) -> bool:
@@ -91,6 +95,12 @@ def with_path(space: SearchSpace, votes: Floats, path: Ints, k: int) -> Floats:
     """Let a stepwise model's order vote too."""
     own = vote(space, [path], [1.0], k)
     return votes / votes.sum() + _PATH_WEIGHT * own / own.sum()
+
+
+def with_orders(space: SearchSpace, votes: Floats, orders: list[Ints], k: int) -> Floats:
+    """Let the orders in which the model itself eliminated groups, fold by fold, outvote the methods."""
+    own = vote(space, orders, [1.0] * len(orders), k)
+    return votes / votes.sum() + _ELIMINATION_WEIGHT * own / own.sum()
 
 
 def _prices(votes: Floats) -> Floats:

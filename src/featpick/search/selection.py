@@ -1,5 +1,6 @@
 """What comes of a search."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from featpick.arrays import Floats, Ints
@@ -21,8 +22,8 @@ class Selection:
     scores: Floats | None = None
     """If one method chose, its score of each group of the reduced problem."""
     contenders: tuple[Contender, ...] = ()
-    leaders_own: tuple[int, ...] = ()
-    """What the leading method alone would have kept."""
+    finalists: Sequence[Subset] = ()
+    """What the leading method alone would have kept, and what the votes alone."""
     curve: tuple[CurvePoint, ...] = ()
     null_loss: float = 1.0
     """The scale of the contenders' losses."""

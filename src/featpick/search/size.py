@@ -1,9 +1,11 @@
-"""How many columns to keep."""
+"""How many columns to keep: the fewest that give up no more than the margin."""
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtr
 
 from featpick.arrays import Floats, Ints
 from featpick.clock import Clock
@@ -11,19 +13,17 @@ from featpick.data.space import SearchSpace, Subset
 from featpick.data.sparse import MOST_RANKED_COLUMNS
 from featpick.execution import run
 from featpick.models.family import ModelFamily
-from featpick.models.proxy import Proxy, standard_error
-from featpick.search.race import Contender
-from featpick.search.ranking import vote
-from featpick.search.refine import is_stepwise, stepwise_order, with_path
+from featpick.search.curve import Curves, Round
 from featpick.validation.problem import Problem
-from featpick.validation.splits import TooFewRows
 
-MARGIN = 0.005
+MARGIN = 0.003
 UNSUPERVISED_MARGIN = 0.1
 _MOST_CELLS = 4_000_000
-_MOST_PRUNED = 8
-_FEWEST_ROWS_TO_PRUNE = 250
-_CAUTION = 0.5  # standard errors
+_CAUTION = 0.25  # standard errors
+_SOFTNESS = 0.7
+# Rounds go on until the logarithm of the size is known so well, or until they have seen so many rows.
+_STEADY, _MOST_ROUNDS, _MOST_TESTED_ROWS = 0.08, 8, 9000
+_MOST_PRUNED, _FEWEST_ROWS_TO_PRUNE, _MOST_ELIMINATED = 8, 250, 100
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,15 @@ class CurvePoint:
     loss_behind: float
     """The mean paired loss behind the best size."""
     error: float
+
+
+class Size(NamedTuple):
+    k: int
+    curve: tuple[CurvePoint, ...]
+    loss_margin: float
+    """The margin as a share of the null loss."""
+    orders: list[Ints]
+    """The order of the groups in each fold."""
 
 
 def racing_size(space: SearchSpace) -> int:
@@ -58,64 +67,108 @@ def size_grid(smallest: int, largest: int) -> list[int]:
     return sizes
 
 
-def size_curve(
-    proxy: Proxy, model: ModelFamily, contenders: list[Contender], k: int, clock: Clock
-) -> list[CurvePoint]:
-    """Score each size on the race's folds, with the groups ordered on each fold's training rows alone."""
-    problem, space = proxy.problem, proxy.problem.space
-    affordable = len(space.forced) + max(MOST_RANKED_COLUMNS, _MOST_CELLS // problem.data.n_rows)
+def choose_size(curves: Curves, margin: float, clock: Clock) -> Size:
+    """Cross-validate the sizes, and again on other folds for as long as the answer depends on the folds."""
+    problem = curves.proxy.problem
+    space, n_rows = problem.space, problem.data.n_rows
+    affordable = len(space.forced) + max(MOST_RANKED_COLUMNS, _MOST_CELLS // n_rows)
     sizes = size_grid(max(1, len(space.forced)), min(len(space), affordable))
-    fewest = 0 if model.is_users else len(sizes) // 2  # Only our proxies are sure to be quick.
+    rounds = [curves.first_round(sizes, clock)]
+    sizes = sizes[: len(rounds[0].losses)]
+    loss_margin = margin / _points_a_loss(problem, rounds[0])
+    can_repeat = problem.data.time is None and not (problem.splitter.is_users or curves.model.is_users)
+    n_rounds = min(_MOST_ROUNDS, math.ceil(_MOST_TESTED_ROWS / n_rows)) if can_repeat else 1
+    while len(rounds) < n_rounds and not (_is_steady(sizes, rounds, loss_margin) or clock.expired()):
+        # Sizes beyond the best are the dearest to score, and have little say in the answer.
+        n_scored = int(_mean_losses(rounds).argmin()) + 2
+        rounds.append(curves.another_round(len(rounds), sizes[:n_scored], clock))
+    k = round(math.exp(_log_size(sizes, rounds, loss_margin))) if sizes[-1] >= curves.k else curves.k
+    return Size(
+        k, _curve(problem, sizes, rounds), loss_margin, [order for each in rounds for order in each.orders]
+    )
 
-    def climb(fold: int) -> list[tuple[Floats, Floats]]:
-        if fold and clock.expired():
-            return []
-        order = _order_in_fold(proxy, fold, model, contenders, k, clock)
-        points: list[tuple[Floats, Floats]] = []
-        for size in sizes:
-            if len(points) > fewest and clock.expired():
-                break
-            points.append(proxy.evaluate(space.leading(order, size), fold))
-        return points
 
-    folds = run(climb, range(len(contenders[0].orders)))
-    reached = [fold for fold, points in enumerate(folds) if len(points) == len(folds[0])]
-    losses = np.hstack([[point[0] for point in folds[fold]] for fold in reached])
-    behind = (losses - losses[losses.mean(axis=1).argmin()]) / problem.null_loss
-    rows = np.concatenate([proxy.splits[fold].test for fold in reached])
-    curve = []
-    for step, size in enumerate(sizes[: len(behind)]):
-        score = proxy.score(rows, np.hstack([folds[fold][step][1] for fold in reached]))
-        if not problem.data.supervised and size < len(space):
-            score = 1 - (1 - score) / (1 - size / len(space))  # The kept columns rebuild themselves.
-        curve.append(
-            CurvePoint(
-                size,
-                None if np.isnan(score) else score,
-                float(behind[step].mean()),
-                standard_error(behind[step]),
-            )
+def given_size(curves: Curves, clock: Clock) -> Size:
+    """The size is the one raced at. A model that tells what it relies on still eliminates down to it."""
+    space, k = curves.proxy.problem.space, curves.k
+    if not (curves.proxy.has_importances and k < len(space)) or clock.expired():
+        return Size(k, (), 0, [])
+    return Size(
+        k,
+        (),
+        0,
+        curves.first_round(size_grid(k, min(len(space), max(4 * k, _MOST_ELIMINATED))), clock).orders,
+    )
+
+
+def _points_a_loss(problem: Problem, found: Round) -> float:
+    """Return what the metric loses near the best size, when the loss rises by the whole null loss."""
+    if problem.metric.bounds != (0, 1):
+        return 1.0
+    if not problem.metric.smooth:
+        return problem.null_loss
+    best = int(found.losses.mean(axis=1).argmin())
+    loss, chance = float(np.clip(found.losses[best].mean(), 1e-3, 0.98)), problem.null_score
+    if not chance < (score := min(found.scores[best], 0.999)):
+        return 1.0
+    # Near the top, the metric's error is a power of the loss. Near chance, its gain is the loss's root.
+    power = math.log((1 - score) / (1 - chance)) / math.log(loss)
+    return float(np.clip(min(power * (1 - score) / loss, (score - chance) / (2 * (1 - loss))), 0.1, 2))
+
+
+def _mean_losses(rounds: list[Round]) -> Floats:
+    """Average each step from one size to the next over the rounds that took it."""
+    steps = np.full((len(rounds), max(len(each.losses) for each in rounds)), np.nan)
+    for own, each in zip(steps, rounds, strict=True):
+        own[: len(each.losses)] = np.diff(each.losses.mean(axis=1), prepend=0)
+    return np.nanmean(steps, axis=0).cumsum()
+
+
+def _behind(rounds: list[Round], margin: float) -> tuple[Floats, Floats]:
+    """Return each size's loss behind the best, and its standard error.
+
+    The lowest loss of many is partly luck, so the best is a mean of the sizes that come close to it.
+    """
+    means, losses = _mean_losses(rounds), rounds[0].losses
+    weights = np.exp((means.min() - means) / max(margin, 1e-9))
+    weights /= weights.sum()
+    errors = (losses - weights @ losses).std(axis=1) / math.sqrt(max(1, losses.shape[1] - 1))
+    return means - weights @ means, errors
+
+
+def _log_size(sizes: list[int], rounds: list[Round], margin: float) -> float:
+    """Return the expected logarithm of the smallest size within the margin.
+
+    Where the curve is flat within its noise, the first size to pass would be a lottery. So each step up
+    counts by the chance that no smaller size is enough.
+    """
+    behind, errors = _behind(rounds, margin)
+    too_small = ndtr((behind + _CAUTION * errors - margin) / np.hypot(_SOFTNESS * errors, margin / 3 + 1e-12))
+    return math.log(sizes[0]) + float(np.minimum.accumulate(too_small)[:-1] @ np.diff(np.log(sizes)))
+
+
+def _is_steady(sizes: list[int], rounds: list[Round], margin: float) -> bool:
+    """Whether another round would hardly move the size, going by the curve's error or the rounds' spread."""
+    if len(rounds) == 1:
+        shift = float(np.median(_behind(rounds, margin)[1])) / 2
+        return (
+            _log_size(sizes, rounds, max(margin - shift, 0)) - _log_size(sizes, rounds, margin + shift)
+            < 2 * _STEADY
         )
-    return curve
+    alone = [_log_size(sizes[: len(each.losses)], [each], margin) for each in rounds]
+    return len(rounds) > 2 and bool(np.std(alone, ddof=1) / math.sqrt(len(rounds)) < _STEADY)
 
 
-def _order_in_fold(
-    proxy: Proxy, fold: int, model: ModelFamily, contenders: list[Contender], k: int, clock: Clock
-) -> Ints:
-    problem, space = proxy.problem, proxy.problem.space
-    voters = [each for each in contenders if len(each.orders) > fold]
-    votes = vote(space, [each.orders[fold] for each in voters], [each.weight for each in voters], k)
-    depth = len(space) if is_stepwise(model, problem) else 2 * k
-    try:
-        path = stepwise_order(problem.on_rows(proxy.splits[fold].train), model, votes, k, depth, clock)
-    except TooFewRows:
-        return space.by_score(votes)
-    return path if is_stepwise(model, problem) else space.by_score(with_path(space, votes, path, k))
-
-
-def smallest_within(curve: list[CurvePoint], margin: float) -> int:
-    """Return the smallest size whose loss is within the margin of the best, with room for its error."""
-    return next(point.size for point in curve if point.loss_behind + _CAUTION * point.error <= margin)
+def _curve(problem: Problem, sizes: list[int], rounds: list[Round]) -> tuple[CurvePoint, ...]:
+    behind, errors = _behind(rounds, 0)
+    curve = []
+    for size, score, lag, error in zip(
+        sizes, rounds[0].scores, behind.tolist(), errors.tolist(), strict=True
+    ):
+        if not problem.data.supervised and size < len(problem.space):
+            score = 1 - (1 - score) / (1 - size / len(problem.space))  # The kept columns rebuild themselves.
+        curve.append(CurvePoint(size, None if np.isnan(score) else score, lag, error))
+    return tuple(curve)
 
 
 def prune(problem: Problem, model: ModelFamily, subset: Subset, margin: float, clock: Clock) -> Subset:

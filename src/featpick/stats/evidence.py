@@ -34,10 +34,14 @@ def dependence(tables: Tables, means: Floats) -> Floats:
     return np.minimum(np.minimum(counts, np.where(counts < _PLAUSIBLE, means, 0)) + math.log(2), 0)
 
 
+def evidence_alone(data: Dataset) -> Floats:
+    """Return the log p-value of each column."""
+    return dependence(Tables.count(quantile_bins(data, N_BINS), *target_labels(data)), f_tests(data).log_p)
+
+
 def evidence(data: Dataset) -> Floats:
     """Return the log p-value of each column, alone or beside one of the strongest."""
-    tables = Tables.count(quantile_bins(data, N_BINS), *target_labels(data))
-    alone = dependence(tables, f_tests(data).log_p)
+    alone = evidence_alone(data)
     return np.minimum(alone, evidence_beside(data, np.argsort(alone, kind="stable"), N_BINS))
 
 

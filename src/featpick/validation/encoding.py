@@ -23,13 +23,13 @@ _STEPS_A_DEVIATION = 4
 
 
 def encoded(
-    data: Dataset, seed: int, split: Split | None = None, *, levels: bool = True
+    data: Dataset, seed: int, split: Split | None = None, *, most_levels: float = MANY_LEVELS
 ) -> tuple[Dataset, Ints]:
     """Return the dataset as models see it, and how many columns each of its columns has become.
 
     No row is encoded by its own target. With a ``split``, only its training rows' targets are used.
     """
-    many = np.flatnonzero(data.n_levels > MANY_LEVELS).tolist() if levels and data.supervised else []
+    many = np.flatnonzero(data.n_levels > most_levels).tolist() if data.supervised else []
     blocks = {j: np.vstack([data.block(np.array([j])), states]) for j, states in _states(data).items()}
     if many:
         parts = cross_fitting(data, seed, split)

@@ -23,7 +23,7 @@ Outcome = TypeVar("Outcome", covariant=True)
 MOST_ROWS = 10_000
 BYTES_A_SEARCHED_CELL = 48
 _MOST_CELLS = 20_000_000
-_SMALL_TABLE = 100
+_SMALL_TABLE, _LONG_TABLE = 100, 50_000
 # Or the cost would grow with the square of the user's number of splits.
 _MOST_INNER_SPLITS = 10
 _REPEATING = "Repeating the choice without the test rows"
@@ -52,13 +52,21 @@ class Model(Protocol):
 class OuterFolds:
     """The outer folds of a problem. Of a long table they hold a sample."""
 
-    def __init__(self, whole: Problem) -> None:
-        most = int(np.clip(_MOST_CELLS // whole.data.n_columns, 2000, MOST_ROWS))
-        self.whole, self.problem = whole, whole.sampled(MOST_ROWS if is_large(whole.data) else most)
+    def __init__(self, whole: Problem, most_rows: int = MOST_ROWS) -> None:
+        n_cells = min(_MOST_CELLS, whole.data.memory // BYTES_A_SEARCHED_CELL)
+        most_rows = min(
+            most_rows,
+            max(MOST_ROWS, n_cells // 4 // whole.data.n_columns),
+            max(2000, _MOST_CELLS // whole.data.n_columns),
+        )
+        # A search of a population has its tests on all rows behind it.
+        is_cut = whole.population is not None or is_large(whole.data)
+        self.whole, self.problem = whole, whole.sampled(MOST_ROWS if is_cut else most_rows)
         self.scored = self.problem.restored() if whole.metric.in_original_units else self.problem
         # With few rows, a fifth fewer would make the estimate too low.
         data = self.problem.data
-        self.splits = whole.splitter.split(data, 10 if data.n_rows < _SMALL_TABLE else 5)
+        n_folds = 10 if data.n_rows < _SMALL_TABLE else 5 if data.n_rows <= _LONG_TABLE else 3
+        self.splits = whole.splitter.split(data, n_folds)
         self._populations: dict[int, Population | None] = {}
 
     def training(self, fold: int) -> Problem:

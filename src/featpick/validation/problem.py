@@ -10,6 +10,7 @@ from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
 from featpick.data.sampling import sample_rows
 from featpick.data.space import Groups, SearchSpace
+from featpick.stats.bins import MANY_LEVELS
 from featpick.stats.design import Design, design, members_of
 from featpick.validation.encoding import encoded
 from featpick.validation.metrics import FEWEST_ROWS_A_CLASS, Metric
@@ -87,7 +88,7 @@ class Problem:
 
     def encoded(self, *, levels: bool = True) -> "Problem":
         """Return the problem with its columns as models see them. The groups stay the same."""
-        data, widths = encoded(self.data, self.seed, levels=levels)
+        data, widths = encoded(self.data, self.seed, most_levels=MANY_LEVELS if levels else np.inf)
         return self if data is self.data else replace(self, data=data, starts=_starts(widths)[self.starts])
 
     def restored(self) -> "Problem":
@@ -145,6 +146,15 @@ class Problem:
             return abs(self.metric_extremes[0] - self.metric_extremes[1]) or 1.0
         centred = self.targets - (self.targets @ self.weights / self.data.n_rows)[:, None]
         return max(float(np.square(centred).sum(axis=0) @ self.weights / self.data.n_rows), 1e-12)
+
+    @cached_property
+    def null_score(self) -> float:
+        """The metric of the best constant guess."""
+        target = self.data.restored().target if self.metric.in_original_units else self.data.target
+        guesses = [
+            np.tile(guess, (self.data.n_rows, 1)) for guess in target.null_predictions(self.row_weights)
+        ]
+        return max(self.metric.score(target.values, guess, self.row_weights) for guess in guesses)
 
     @cached_property
     def metric_extremes(self) -> tuple[float, float]:
