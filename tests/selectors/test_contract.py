@@ -3,6 +3,7 @@
 import multiprocessing
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import get_args
 
 import narwhals.stable.v2 as nw
@@ -20,6 +21,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import featpick
 from featpick.data.dataset import Dataset
 from featpick.data.target import Task
+from featpick.selectors.base import Method, Ranking, Selector
 from tests.selectors.entries import entries, every_entry, kept, mixed_table, signal_and_noise
 
 
@@ -65,6 +67,48 @@ def test_claimed_sight_of_redundancy(make, rng):
         first, second = kept(make(2), X, causes @ [1, 0.9] > 0)
         took_both.append(sources[first] == sources[second])
     assert (not any(took_both)) == make().method.sees_redundancy
+
+
+@every_entry
+@pytest.mark.parametrize("k", [None, 1, 4])
+def test_given_columns_lead_and_are_kept(make, k, rng):
+    X, y = mixed_table(rng)
+    data = Dataset.of(X.assign(constant=1.0, name=[f"row {i}" for i in range(len(X))]), y)
+    for given in [4], [7, 1, 6], list(range(8)):
+        ranking = make(k).rank(data, given)
+        assert ranking.kept[: len(given)].tolist() == given
+        assert sorted(ranking.order) == list(range(8))
+        assert k is None or ranking.size == max(k, len(given))
+
+
+CONDITIONAL = {
+    key: make for key, make in entries().items() if make().method.sees_redundancy and key != "linear_forward"
+} | {"recursive_forest": partial(featpick.ForestImportance, recursive=True)}
+
+
+@pytest.mark.parametrize("make", CONDITIONAL.values(), ids=list(CONDITIONAL))
+@pytest.mark.parametrize("task", ["classification", "regression"])
+@pytest.mark.parametrize("k", [None, 2])
+def test_a_near_copy_of_a_given_column_is_passed_over(make, task, k, rng):
+    causes, sources = rng.normal(size=(600, 2)), [0, 1, 0, 1]
+    X, y = causes[:, sources] + 0.01 * rng.normal(size=(600, 4)), causes @ [1, 0.9]
+    data = Dataset.of(X, y > 0 if task == "classification" else y + 0.3 * rng.normal(size=600))
+    for given in range(4):
+        first, second = make(k).rank(data, [given]).kept[:2]
+        assert first == given
+        assert sources[second] != sources[given]
+
+
+def test_a_subclass_need_not_know_of_given_columns(rng):
+    class Backwards(Selector):
+        method = Method(key="backwards", title="backwards", summary="The last columns", cost="d")
+
+        def _rank(self, data, k):
+            return Ranking(np.arange(data.n_columns)[::-1], np.zeros(data.n_columns), size=2)
+
+    data = Dataset.of(*signal_and_noise(rng))
+    assert Backwards().rank(data).kept.tolist() == [4, 3]
+    assert Backwards().rank(data, [1, 3]).kept.tolist() == [1, 3, 4]
 
 
 @every_entry

@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 from scipy.optimize import minimize
 from scipy.special import expit
-from sklearn.linear_model import lars_path
+from sklearn.linear_model import LogisticRegression, lars_path
 
+from featpick.data.dataset import Dataset
 from featpick.selectors.l1 import L1
 
 
@@ -81,3 +82,29 @@ def test_a_nominal_column_enters_with_its_first_level(rng):
     selector = L1(k=2).fit(pd.DataFrame({"number": number, "levels": levels.astype(str)}), y)
     assert selector.order_.tolist() == [1, 0]
     assert selector.scores_[1] == pytest.approx(standardised(levels == 2) @ y / 400)
+
+
+def test_given_columns_pay_no_penalty(rng):
+    X, y = correlated(rng, 200, 12)
+    scaled = standardised(X)
+    basis = np.linalg.qr(np.column_stack([np.ones(200), scaled[:, :2]]))[0]
+    rest, residual = (values - basis @ (basis.T @ values) for values in (scaled[:, 2:], y))
+    penalties, _, path = lars_path(rest, residual, method="lasso")
+    entries = np.where(path.any(axis=1), penalties[(path != 0).argmax(axis=1) - 1], 0)
+    ranking = L1(k=12).rank(Dataset.of(X, y), [0, 1])
+    np.testing.assert_allclose(ranking.scores[2:], entries, rtol=1e-6)
+
+
+def test_a_column_enters_the_logistic_model_at_its_gradient_beside_the_given_ones(rng):
+    X, latent = correlated(rng, 300, 12)
+    y = latent > 0
+    fitted = LogisticRegression(C=1e12, tol=1e-10).fit(X[:, :2], y).predict_proba(X[:, :2])[:, 1]
+    gradients = np.abs((y - fitted) @ standardised(X)) / 300
+    ranking = L1(k=3).rank(Dataset.of(X, y), [0, 1])
+    assert ranking.order[2] == gradients.argmax()
+    assert ranking.scores[ranking.order[2]] == pytest.approx(gradients.max(), rel=1e-2)
+
+
+def test_a_given_column_may_separate_the_classes(rng):
+    X = rng.normal(size=(200, 6))
+    assert L1().rank(Dataset.of(X, X[:, 4] > 0), [4]).kept.tolist() == [4]

@@ -10,11 +10,10 @@ from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset, shared
 from featpick.kernels.correlation import N_BINS, first_of_component, tally
 from featpick.measures.calibration import PAPER, Calibration
-from featpick.stats.association import Tile, measurable, walk_pairs
+from featpick.stats.association import NEAR_DUPLICATE, Tile, measurable, walk_pairs
 from featpick.stats.shape import column_shape
 
 MOST_EXACT_COLUMNS = 20_000
-NEAR_DUPLICATE = 0.95
 FEWEST_ANCHORS = 200
 
 

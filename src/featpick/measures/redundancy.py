@@ -10,9 +10,9 @@ from featpick.data.dataset import Dataset
 from featpick.kernels.correlation import FEWEST_ROWS, N_BINS
 from featpick.measures.calibration import Calibration
 from featpick.measures.figure import Figure, percent, undefined
-from featpick.measures.mvs import NEAR_DUPLICATE, CorrelationStructure
+from featpick.measures.mvs import CorrelationStructure
 from featpick.phrases import counted
-from featpick.stats.association import measurable
+from featpick.stats.association import NEAR_DUPLICATE, measurable
 from featpick.stats.shape import column_shape
 
 _GROUP_MEANINGS = {

@@ -4,6 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from inspect import signature
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -24,6 +25,9 @@ from featpick.execution import workers
 SUPERVISED: tuple[str, ...] = ("classification", "regression")
 ANY_TASK: tuple[str, ...] = (*SUPERVISED, "unsupervised")
 
+Given = tuple[int, ...]
+"""The positions of the columns that a selection starts from, each once."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Method:
@@ -42,7 +46,7 @@ class Method:
     tasks: tuple[str, ...] = SUPERVISED
     uses_target: bool = True
     sees_redundancy: bool = False
-    """It does not spend two picks on a column and its near copy."""
+    """It does not spend two picks on a column and its near copy, nor one on a near copy of a given column."""
     sees_interactions: bool = False
     """It finds two columns that matter only together."""
     stays_sparse: bool = False
@@ -64,7 +68,7 @@ class Ranking:
         return self.order[: self.size]
 
 
-def best_first(*scores: Floats, picks: Ints | list[int] | None = None) -> Ints:
+def best_first(*scores: Floats, picks: Sequence[int] | Ints | None = None) -> Ints:
     """Order all columns: ``picks`` first, the rest by falling scores and then by position.
 
     Each further score breaks the ties of the one before it.
@@ -80,8 +84,10 @@ def best_first(*scores: Floats, picks: Ints | list[int] | None = None) -> Ints:
             order = np.lexsort([-score for score in reversed(scores)])
         else:  # Two quick sorts take a fraction of the time of a stable one.
             order = np.sort(np.cumsum(np.append(0, falls)) * len(order) + order) % len(order)
-    if picks is None:
-        return order
+    return order if picks is None else _led_by(picks, order)
+
+
+def _led_by(picks: Sequence[int] | Ints, order: Ints) -> Ints:
     first = np.asarray(picks, np.intp)
     unpicked = np.ones(len(order), bool)
     unpicked[first] = False
@@ -217,29 +223,31 @@ class Selector(ColumnSelector):
             setattr(self, f"{name}_", value)
         return self
 
-    def rank(self, data: Dataset, given: Sequence[int] = ()) -> Ranking:
+    def rank(self, data: Dataset, given: Sequence[int] | Ints = ()) -> Ranking:
         """Run the method on a dataset, sharing its statistics. The selector itself does not change.
 
-        The columns at the positions ``given`` lead the order and count toward ``k``. A method that sees
-        redundancy ranks the others by what they add to those.
+        The columns at the positions ``given`` lead the order, count toward ``k`` and are always kept. A
+        method that sees redundancy ranks the others by what they add to those.
         """
         if data.task not in self.method.tasks:
             name = type(self).__name__
-            if data.task == "unsupervised":
+            if not data.supervised:
                 raise InputError(f"{name} requires y to be passed, but the target y is None.")
             raise InputError(f"{name} has no meaning for {data.task}, and {data.target.reason}.")
-        k = None if self.k is None else count_to_keep(self.k, data.n_columns)
-        ranking = self._rank(data, k)
-        if len(given):
-            size = len(np.union1d(ranking.kept, given))
-            ranking = replace(
-                ranking, order=best_first(-1.0 * ranking.order.argsort(), picks=list(given)), size=size
-            )
-        return replace(ranking, size=k or max(1, int(ranking.size)))
+        given = tuple(dict.fromkeys(map(int, given)))
+        k = None if self.k is None else max(count_to_keep(self.k, data.n_columns), len(given))
+        options = {"given": given} if given and "given" in signature(self._rank).parameters else {}
+        ranking = self._rank(data, k, **options)
+        size = k or max(1, len({*given, *ranking.kept.tolist()}))
+        return replace(ranking, order=_led_by(given, ranking.order), size=size)
 
     @abstractmethod
     def _rank(self, data: Dataset, k: int | None) -> Ranking:
-        """Order the columns, with care for the first ``k``. The size counts only if ``k`` is None."""
+        """Order the columns, with care for the first ``k``. The size counts only if ``k`` is None.
+
+        A method that can start from some columns takes a further parameter, ``given: Given = ()``. They
+        count toward ``k``, and `rank` moves them to the front wherever the method puts them.
+        """
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -6,7 +6,7 @@ import numpy as np
 
 from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
-from featpick.selectors.base import Method, Ranking, best_first
+from featpick.selectors.base import Given, Method, Ranking, best_first
 from featpick.selectors.information import MDLSelector
 from featpick.stats.bins import MANY_LEVELS
 from featpick.stats.information import Information, Missing, uncertainty_with
@@ -28,8 +28,8 @@ def _as_stored(uncertainty: Floats) -> Floats:
 
 
 class _Subset(NamedTuple):
-    columns: tuple[int, ...] = ()
-    merit: float = 0.0
+    columns: tuple[int, ...]
+    merit: float
 
 
 class _Search:
@@ -65,8 +65,9 @@ class _Search:
         merits[inside] = -np.inf
         return merits
 
-    def best_first(self) -> list[int]:
-        best, queue, stale = _Subset(), [_Subset()], 0
+    def best_first(self, start: list[int]) -> list[int]:
+        best = _Subset(tuple(start), self.merit(start))
+        queue, stale = [best], 0
         while queue and stale < _PATIENCE:
             parent = queue.pop(0).columns
             merits = self.extensions(parent)
@@ -90,9 +91,9 @@ class _Search:
                 closest = np.maximum(closest, self.redundancy(j))
         return chosen
 
-    def forward(self, k: int) -> list[int]:
-        chosen: list[int] = []
-        for _ in range(min(k, int(np.count_nonzero(self.relevance)))):
+    def forward(self, start: list[int], k: int) -> list[int]:
+        chosen = list(start)
+        for _ in range(min(k - len(start), int(np.count_nonzero(np.delete(self.relevance, start))))):
             merits = self.extensions(tuple(chosen))
             chosen.append(int(np.where(self.relevance > 0, merits, -np.inf).argmax()))
         return chosen
@@ -151,13 +152,14 @@ class CFS(MDLSelector):
         self.locally_predictive = locally_predictive
         self.zero_as_one = zero_as_one
 
-    def _rank(self, data: Dataset, k: int | None) -> Ranking:
+    def _rank(self, data: Dataset, k: int | None, given: Given = ()) -> Ranking:
         measured = self._information(data)
         relevance = _relevance(data, measured)
         # Most columns of a wide table get no cut, and such a column can never raise the merit.
         candidates = np.flatnonzero(measured.column_entropy > 1e-9)
         search = _Search(data, candidates, _as_stored(relevance), self)
-        chosen = search.best_first() if k is None else search.forward(k)
+        start = np.flatnonzero(np.isin(candidates, given)).tolist()
+        chosen = search.best_first(start) if k is None else search.forward(start, k)
         if k is None and self.locally_predictive:
             chosen = search.with_locally_predictive(chosen)
         order = best_first(relevance, measured.fine_gain, picks=candidates[chosen])
@@ -180,8 +182,8 @@ class CFSThenRank(CFS):
         stays_sparse=True,
     )
 
-    def _rank(self, data: Dataset, k: int | None) -> Ranking:
-        subset, measured = super()._rank(data, None), self._information(data)
+    def _rank(self, data: Dataset, k: int | None, given: Given = ()) -> Ranking:
+        subset, measured = super()._rank(data, None, given), self._information(data)
         inside = np.zeros(data.n_columns)
         inside[subset.kept] = 1
         order = best_first(inside, measured.fair_gain, measured.fine_gain)
@@ -206,13 +208,13 @@ class FCBF(MDLSelector):
         stays_sparse=True,
     )
 
-    def _rank(self, data: Dataset, k: int | None) -> Ranking:
+    def _rank(self, data: Dataset, k: int | None, given: Given = ()) -> Ranking:
         measured = self._information(data)
         relevance = _relevance(data, measured)
         waiting = best_first(relevance, measured.fine_gain)[: np.count_nonzero(relevance)]
         kept: list[int] = []
         while len(waiting) and len(kept) != k:
-            kept.append(int(waiting[0]))
-            rest = waiting[1:]
+            kept.append(given[len(kept)] if len(kept) < len(given) else int(waiting[0]))
+            rest = waiting[waiting != kept[-1]]
             waiting = rest[uncertainty_with(data, kept[-1], rest, self.missing) < relevance[rest] - 1e-12]
         return Ranking(best_first(relevance, measured.fine_gain, picks=kept), relevance, len(kept))

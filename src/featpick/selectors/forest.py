@@ -14,8 +14,9 @@ from featpick.data.sampling import as_seed, sample_rows
 from featpick.errors import InputError
 from featpick.kernels.forest import Sample
 from featpick.models.trees import draw_rows, grow_forest, tree_sample
-from featpick.selectors.base import Method, Ranking, Selector, best_first, check_count
+from featpick.selectors.base import Given, Method, Ranking, Selector, best_first, check_count
 from featpick.selectors.kinship import shuffle, without_copies
+from featpick.stats.association import NEAR_DUPLICATE, association
 from featpick.validation.splits import Split, Splitter, TooFewRows
 
 _MOST_ROWS = 20_000
@@ -31,7 +32,7 @@ _ENOUGH_SHADOWS = 200
 def _prepare(data: Dataset, rng: np.random.Generator) -> tuple[Dataset, Sample]:
     data = sample_rows(without_copies(data), _MOST_ROWS, int(rng.integers(1 << 31)))
     weights = np.ones(data.n_rows) if data.weights is None else data.weights
-    if data.task == "classification":
+    if data.n_classes:
         weights = weights / np.bincount(data.y, weights)[data.y]
     return data, tree_sample(data, weights / weights.mean())
 
@@ -49,6 +50,14 @@ def _distinct(sample: Sample) -> tuple[Ints, Ints]:
         firsts[j] = seen.setdefault((codes[j].tobytes(), sample.gaps[j], sample.nominal[j]), j)
     varies = (codes != codes[:, :1]).any(axis=1)
     return np.flatnonzero(varies & (firsts == np.arange(len(codes)))), firsts
+
+
+def _near_copies(data: Dataset, given: Given) -> Ints:
+    """Return the other columns that nearly repeat a given one, and would share its importance."""
+    originals, levels = np.array(given, np.intp), np.maximum(data.n_levels, 2)
+    alike = association(data, originals, np.arange(data.n_columns)) >= NEAR_DUPLICATE
+    # A town determines its country, but says more than the country does.
+    return np.setdiff1d(np.flatnonzero((alike & (levels <= levels[originals, None])).any(axis=0)), originals)
 
 
 def _splits(data: Dataset, rng: np.random.Generator) -> list[Split]:
@@ -134,21 +143,30 @@ class ForestImportance(Selector):
         self.recursive = recursive
         self.random_state = random_state
 
-    def _rank(self, data: Dataset, k: int | None) -> Ranking:
+    def _rank(self, data: Dataset, k: int | None, given: Given = ()) -> Ranking:
         check_count("n_trees", self.n_trees)
         rng = np.random.default_rng(as_seed(self.random_state))
         data, sample = _prepare(data, rng)
         alive, gains = _distinct(sample)[0], np.zeros((2, data.n_columns))
+        if given:
+            copies = _near_copies(data, given) if self.recursive else []
+            alive = np.union1d(np.setdiff1d(alive, copies), given)
         splits, shape = _splits(data, rng), (self.n_trees, data.n_rows)
         if len(alive):
             gains[:, alive] = _gains(sample, alive, _sides(splits, shape, rng), rng)
         usual, scores = gains
-        size = int(np.count_nonzero(scores > max(scores.mean(), -scores.min())))
-        ranked = alive[best_first(scores[alive], usual[alive])]
+        others = np.delete(scores, list(given))  # A strong given column would lift the mean above them all.
+        threshold = max(others.mean(), -others.min()) if len(others) else 0.0
+        size = len(given) + int(np.count_nonzero(others > threshold))
+
+        def by_gain(columns: Ints, *gains: Floats) -> Ints:
+            return columns[best_first(*gains, picks=np.flatnonzero(np.isin(columns, given)))]
+
+        ranked = by_gain(alive, scores[alive], usual[alive])
         n_alive, fewest = len(alive), k or size or 1
         while self.recursive and (n_alive := min(int(n_alive * _SURVIVING_SHARE), _MOST_SURVIVORS)) > fewest:
             alive = np.sort(ranked[:n_alive])
-            ranked[:n_alive] = alive[best_first(_gains(sample, alive, _sides(splits, shape, rng), rng)[1])]
+            ranked[:n_alive] = by_gain(alive, _gains(sample, alive, _sides(splits, shape, rng), rng)[1])
         details = {"impurity_importances": usual / (usual.sum() or 1)}
         return Ranking(best_first(scores, picks=ranked), scores, size, details)
 

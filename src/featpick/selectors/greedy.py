@@ -8,7 +8,7 @@ import numpy as np
 from featpick.arrays import Floats, Ints, Mask
 from featpick.data.dataset import Dataset
 from featpick.kernels.tails import log_chi2_tail
-from featpick.selectors.base import Ranking, best_first
+from featpick.selectors.base import Given, Ranking, best_first
 from featpick.selectors.significance import LEVEL
 from featpick.stats.conditional import Coded, Conditions
 from featpick.stats.overlap import overlaps
@@ -35,19 +35,22 @@ class Criterion(ABC):
         """Take in the newest pick, if any, and say which of ``waiting`` have anything to add."""
 
 
-def greedy(criterion: Criterion, k: int | None) -> Ranking:
-    """Pick the best-scoring column ``k`` times, or while any is worthwhile. The first wins a tie."""
+def greedy(criterion: Criterion, k: int | None, given: Given = ()) -> Ranking:
+    """Pick the given columns, then the best-scoring one until there are ``k``, or while any is worthwhile.
+
+    The first column wins a tie.
+    """
     picks: list[int] = []
     gains: list[float] = []
-    waiting = np.flatnonzero(criterion.usable)
+    waiting, forced = np.flatnonzero(criterion.usable), [j for j in given if criterion.usable[j]]
     while len(waiting) and len(picks) != k:
         scores = criterion.after(picks, waiting) if picks else criterion.relevance[waiting]
         if k is None:
-            worthwhile = criterion.worthwhile(picks, waiting)
-            if not worthwhile.any():
-                break
-            scores = np.where(worthwhile, scores, -np.inf)
-        best = int(scores.argmax())
+            scores = np.where(criterion.worthwhile(picks, waiting), scores, -np.inf)
+        if forced:
+            best = int(waiting.searchsorted(forced.pop(0)))
+        elif scores[best := int(scores.argmax())] == -np.inf:
+            break
         picks.append(int(waiting[best]))
         gains.append(scores[best])
         waiting = np.concatenate([waiting[:best], waiting[best + 1 :]])

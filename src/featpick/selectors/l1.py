@@ -6,16 +6,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from featpick.arrays import Floats, Mask
+from featpick.arrays import Floats, Ints, Mask
 from featpick.data.dataset import Dataset
 from featpick.kernels.path import extend_factor, logistic_residuals, next_event, reach, solve_factored
 from featpick.kernels.projection import SPENT
-from featpick.selectors.base import Method, Ranking, Selector, best_first
-from featpick.selectors.terms import target_rows, varying
+from featpick.selectors.base import Given, Method, Ranking, Selector, best_first
+from featpick.selectors.terms import varying
 from featpick.stats.design import design
 
 _LAST_PENALTY = 1e-4  # As a share of the first. Separable classes have no fit at 0.
 _EXACT_REACH = 0.25
+_MOST_NEWTON_STEPS = 100
 
 
 class _Path:
@@ -38,10 +39,13 @@ class _Path:
         self.inside = np.ones((1, len(y)))
         self.factor = np.full((1, 1), math.sqrt(len(y)))
 
-    def entries(self, chance: float) -> Iterator[tuple[float, int]]:
+    def entries(self, chance: float, unpenalised: Ints) -> Iterator[tuple[float, int]]:
         """Yield (penalty, term) until the penalty is under ``chance`` times the residuals' length."""
         penalty = float(np.abs(self.terms @ self.residuals).max())
         floor = penalty * _LAST_PENALTY
+        if len(unpenalised):
+            self._fit_unpenalised(unpenalised, floor)
+            penalty = max(floor, float(np.abs(self.terms @ self.residuals).max()))
         # Rounding could make a term enter and leave for ever.
         for _ in range(200 + 10 * min(self.terms.shape)):
             self._linearise()
@@ -70,6 +74,19 @@ class _Path:
                 self._remove(term)
             elif self._add(term, sign):
                 yield penalty, term
+
+    def _fit_unpenalised(self, terms: Ints, tolerance: float) -> None:
+        """Let terms in with a sign of 0, so that they pay no penalty and never leave, and fit them."""
+        for term in terms[self.is_free[terms]].tolist():
+            self._add(term, 0.0)
+        inside = self.inside[: self.size]
+        for _ in range(_MOST_NEWTON_STEPS):
+            self._linearise()
+            gradient = inside @ self.residuals
+            if np.abs(gradient).max() <= tolerance:
+                return
+            change = solve_factored(self.factor, gradient[None])[0] @ inside
+            self.fitted += change / max(1.0, reach(self.fitted, change) if self.logistic else 0.0)
 
     def _linearise(self) -> None:
         if self.logistic:
@@ -152,19 +169,25 @@ class L1(Selector):
         sees_redundancy=True,
     )
 
-    def _rank(self, data: Dataset, k: int | None) -> Ranking:
-        standard, targets = design(data), target_rows(data)
+    def _rank(self, data: Dataset, k: int | None, given: Given = ()) -> Ranking:
+        standard, targets = design(data), data.target.contrasts()
         terms, owners = standard.terms, standard.owners
         chance = 0.0 if k else math.sqrt(2 * math.log(2 * len(terms) * len(targets)))
-        logistic, usable = data.task == "classification", varying(data)[owners]
-        paths = [_Path(terms, usable, y, logistic).entries(chance) for y in targets if y.min() < y.max()]
-        entered: dict[int, float] = {}
+        logistic, usable = data.n_classes > 0, varying(data)[owners]
+        paths = [
+            _Path(terms, usable, y, logistic).entries(chance, standard.terms_of(given))
+            for y in targets
+            if y.min() < y.max()
+        ]
+        entered = dict.fromkeys(given, 0.0)
         for penalty, term in heapq.merge(*paths, key=lambda entry: entry[0], reverse=True):
             entered.setdefault(int(owners[term]), penalty / data.n_rows)
-            if len(entered) == k:
+            if k and len(entered) >= k:
                 break
         scores = np.zeros(data.n_columns)
         scores[list(entered)] = list(entered.values())
+        if not logistic:
+            scores *= data.y.std()  # The penalties are reported in the target's own units.
         alone = np.abs((targets - targets.mean(axis=1, keepdims=True)) @ terms.T).max(axis=0)
         alone = np.maximum.reduceat(alone, standard.starts[:-1]) / (alone.max() or 1)
         order = best_first(np.where(varying(data), alone.round(10), -1), picks=list(entered))

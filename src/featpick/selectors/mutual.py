@@ -4,7 +4,7 @@ from typing import ClassVar, Literal, get_args
 
 from featpick.data.dataset import Dataset
 from featpick.selectors import greedy
-from featpick.selectors.base import Method, Ranking, check_choice
+from featpick.selectors.base import Given, Method, Ranking, check_choice
 from featpick.selectors.significance import BinnedSelector
 from featpick.stats.bins import Binning
 from featpick.stats.conditional import coded
@@ -26,8 +26,8 @@ class GreedySelector(BinnedSelector):
 
     _criterion: ClassVar[type[greedy.InformationCriterion]]
 
-    def _rank(self, data: Dataset, k: int | None) -> Ranking:
-        return greedy.greedy(self._criterion(coded(data, self.count_bins(data), self.binning)), k)
+    def _rank(self, data: Dataset, k: int | None, given: Given = ()) -> Ranking:
+        return greedy.greedy(self._criterion(coded(data, self.count_bins(data), self.binning)), k, given)
 
 
 class MRMR(GreedySelector):
@@ -71,11 +71,11 @@ class MRMR(GreedySelector):
         super().__init__(k, bins=bins, binning=binning, task=task, n_jobs=n_jobs)
         self.form = form
 
-    def _rank(self, data: Dataset, k: int | None) -> Ranking:
+    def _rank(self, data: Dataset, k: int | None, given: Given = ()) -> Ranking:
         check_choice("form", self.form, get_args(Form))
         if self.form == "correlation":
-            return greedy.greedy(greedy.LeastCorrelated(data), k)
-        return super()._rank(data, k)
+            return greedy.greedy(greedy.LeastCorrelated(data), k, given)
+        return super()._rank(data, k, given)
 
 
 class JMI(GreedySelector):

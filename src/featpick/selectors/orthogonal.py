@@ -9,8 +9,8 @@ from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
 from featpick.execution import run, spans
 from featpick.kernels.projection import SPENT, column_gains, project_out, surprise
-from featpick.selectors.base import ANY_TASK, Method, Ranking, Selector, best_first
-from featpick.selectors.terms import balance, balanced_terms, check_share, first_best, target_rows, varying
+from featpick.selectors.base import ANY_TASK, Given, Method, Ranking, Selector, best_first
+from featpick.selectors.terms import balance, balanced_terms, check_share, first_best, varying
 from featpick.stats.design import design
 
 _FALSE_ENTRY_RATE = 0.05
@@ -71,16 +71,21 @@ class _Projection:
             self.free -= 1
 
 
-def _forward(projection: _Projection, k: int | None, is_wanted: Callable[[int], bool]) -> Ranking:
-    """Pick ``k`` columns or, without a ``k``, go on while the next one is wanted."""
+def _forward(
+    projection: _Projection, k: int | None, given: Given, is_wanted: Callable[[int], bool]
+) -> Ranking:
+    """Pick the given columns, then others until there are ``k`` or, without one, while they are wanted."""
     picks: list[int] = []
     entry_gains = []
     merits = alone = projection.merits()
     while len(picks) != k and projection.unexplained > SPENT:
-        # Given a, both c and a + c add the same; the one that is better alone wins.
-        best = first_best(merits, alone)
-        if merits[best] == -np.inf or (k is None and picks and not is_wanted(best)):
-            break
+        if len(picks) < len(given):
+            best = given[len(picks)]
+        else:
+            # Given a, both c and a + c add the same; the one that is better alone wins.
+            best = first_best(merits, alone)
+            if merits[best] == -np.inf or (k is None and picks and not is_wanted(best)):
+                break
         picks.append(best)
         entry_gains.append(projection.gains[best])
         projection.add(best)
@@ -129,10 +134,9 @@ class OrthogonalForward(Selector):
         sees_redundancy=True,
     )
 
-    def _rank(self, data: Dataset, k: int | None) -> Ranking:
-        target = target_rows(data)
+    def _rank(self, data: Dataset, k: int | None, given: Given = ()) -> Ranking:
+        target = data.target.contrasts()
         target = target - target.mean(axis=1, keepdims=True)
-        target /= np.abs(target).max() or 1
         covariance = target @ target.T / data.n_rows
         total = float(covariance.trace())
         projection = _Projection(data, _products(target, design(data).terms) / data.n_rows, total)
@@ -144,7 +148,7 @@ class OrthogonalForward(Selector):
             p_value = betaincc(half * rank, half * (projection.free - rank), share)
             return p_value * np.count_nonzero(projection.ranks) < _FALSE_ENTRY_RATE
 
-        return _forward(projection, k, is_significant)
+        return _forward(projection, k, given, is_significant)
 
 
 class Reconstruction(Selector):
@@ -193,7 +197,7 @@ class Reconstruction(Selector):
         super().__init__(k, n_jobs=n_jobs)
         self.variance = variance
 
-    def _rank(self, data: Dataset, k: int | None) -> Ranking:
+    def _rank(self, data: Dataset, k: int | None, given: Given = ()) -> Ranking:
         check_share("variance", self.variance)
         terms, gram = design(data).terms, None
         if len(terms) <= data.n_rows:
@@ -206,4 +210,4 @@ class Reconstruction(Selector):
             between_rows[np.diag_indices(data.n_rows)] += 1e-12 * len(terms)
             cross = _products(np.linalg.cholesky(between_rows).T, terms) / data.n_rows
         projection = _Projection(data, cross, float(np.count_nonzero(varying(data))), gram)
-        return _forward(projection, k, lambda _: 1 - projection.unexplained < self.variance)
+        return _forward(projection, k, given, lambda _: 1 - projection.unexplained < self.variance)

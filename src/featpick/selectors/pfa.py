@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
 from featpick.execution import run, spans
-from featpick.selectors.base import ANY_TASK, Method, Ranking, Selector, best_first
+from featpick.selectors.base import ANY_TASK, Given, Method, Ranking, Selector, best_first
 from featpick.selectors.terms import balanced_terms, check_share, first_best, varying
 from featpick.stats.design import design
 
@@ -126,7 +126,7 @@ class PFA(Selector):
         super().__init__(k, n_jobs=n_jobs)
         self.variance = variance
 
-    def _rank(self, data: Dataset, k: int | None) -> Ranking:
+    def _rank(self, data: Dataset, k: int | None, given: Given = ()) -> Ranking:
         check_share("variance", self.variance)
         usable, scores = np.flatnonzero(varying(data)), np.zeros(data.n_columns)
         if not len(usable):
@@ -137,7 +137,8 @@ class PFA(Selector):
         reach = np.round(np.square(axes.points) @ np.square(values / values[0]), 10)
         labels, distances = axes.cluster(axes.seeds(k or len(values), int(reach.argmax())))
         sizes, distances = np.bincount(labels)[labels].astype(np.float64), distances.round(10)
-        central_first = best_first(-distances, reach)
+        # A given column represents its cluster, however far it is from the centre.
+        central_first = best_first(-distances, reach, picks=np.flatnonzero(np.isin(usable, given)))
         picks = np.sort(central_first[np.unique(labels[central_first], return_index=True)[1]])
         picks = picks[best_first(sizes[picks], reach[picks])]
         scores[usable[picks]] = sizes[picks]

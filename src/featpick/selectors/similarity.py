@@ -8,7 +8,7 @@ from featpick.arrays import Ints
 from featpick.data.dataset import Dataset
 from featpick.kernels.covering import cover
 from featpick.memory import require
-from featpick.selectors.base import ANY_TASK, Method, Ranking, Selector, best_first
+from featpick.selectors.base import ANY_TASK, Given, Method, Ranking, Selector, best_first
 from featpick.selectors.terms import check_share
 from featpick.stats.association import Tile, measurable, walk_pairs
 
@@ -79,7 +79,7 @@ class FeatureSimilarity(Selector):
         super().__init__(k, n_jobs=n_jobs)
         self.threshold = threshold
 
-    def _rank(self, data: Dataset, k: int | None) -> Ranking:
+    def _rank(self, data: Dataset, k: int | None, given: Given = ()) -> Ranking:
         check_share("threshold", self.threshold)
         job = f"Comparing every pair of {data.n_columns:,} columns"
         require(2 * data.n_columns**2, job, "Use PFA or Reconstruction", data.memory)
@@ -90,7 +90,11 @@ class FeatureSimilarity(Selector):
         columns = columns[usable[columns]]
 
         def owners_within(radius: int) -> Ints:
-            return cover(apart, columns, np.uint16(radius))[columns]
+            covered = (apart[list(given)] <= radius).any(axis=0)
+            owners = cover(apart, columns[~covered[columns]], np.uint16(radius))
+            if given:
+                owners[covered] = np.take(given, apart[list(given)].argmin(axis=0))[covered]
+            return owners[columns]
 
         if k is None:
             radius = min(round(_UNRELATED * (1 - self.threshold)), _UNRELATED - 1)

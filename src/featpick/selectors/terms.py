@@ -41,11 +41,3 @@ def balance(data: Dataset) -> Floats:
 def balanced_terms(data: Dataset) -> Floats:
     terms = design(data).terms
     return terms if len(terms) == data.n_columns else terms * balance(data)[:, None]
-
-
-def target_rows(data: Dataset) -> Floats:
-    """Return the target as rows of numbers: itself, or an indicator a class (one for two classes)."""
-    if data.task == "regression":
-        return data.y[None]
-    present = np.flatnonzero(np.bincount(data.y))
-    return (data.y == (present[-1:] if len(present) <= 2 else present)[:, None]).astype(np.float64)

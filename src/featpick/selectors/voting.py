@@ -10,7 +10,7 @@ from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
 from featpick.data.sampling import as_seed
 from featpick.errors import InputError
-from featpick.selectors.base import ANY_TASK, Method, Ranking, Selector, best_first
+from featpick.selectors.base import ANY_TASK, Given, Method, Ranking, Selector, best_first
 from featpick.selectors.registry import lookup
 
 _DEFAULT_VOTERS = ("cmim", "jmi", "cfs", "orthogonal_forward", "info_gain")
@@ -66,12 +66,12 @@ class Voting(Selector):
         self.voters = voters
         self.weights = weights
 
-    def _rank(self, data: Dataset, k: int | None) -> Ranking:
-        given = _DEFAULT_VOTERS if self.voters is None else self.voters
-        if not isinstance(given, list | tuple) or not given:
-            raise InputError(f"voters must be a list of one or more selectors or their keys, not {given!r}.")
-        weights = self._weights(len(given))
-        rankings = [_as_voter(voter, k).rank(data) for voter in given]
+    def _rank(self, data: Dataset, k: int | None, given: Given = ()) -> Ranking:
+        voters = _DEFAULT_VOTERS if self.voters is None else self.voters
+        if not isinstance(voters, list | tuple) or not voters:
+            raise InputError(f"voters must be a list of one or more selectors or their keys, not {voters!r}.")
+        weights = self._weights(len(voters))
+        rankings = [_as_voter(voter, k).rank(data, given) for voter in voters]
         places = np.array([ranking.order.argsort() for ranking in rankings])
         # Adding in sorted order makes columns with the same places tie exactly.
         scores = np.sort(weights[:, None] / (_DAMPING + places), axis=0).sum(axis=0)

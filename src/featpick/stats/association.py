@@ -24,6 +24,8 @@ from featpick.stats.sums import add_up
 
 Summary = TypeVar("Summary")
 
+NEAR_DUPLICATE = 0.95
+
 _TILE = 384
 _CHUNK_CELLS = 1 << 17
 _MOST_KEPT_BYTES = 1 << 28
