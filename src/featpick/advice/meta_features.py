@@ -8,7 +8,9 @@ import numpy as np
 from featpick.advice.recipes import studied_sizes
 from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
+from featpick.kernels.scaling import standardise
 from featpick.stats.design import design
+from featpick.stats.projection import Projection
 
 _MOST_ROWS, _MOST_CELLS, _FEWEST_COLUMNS = 1000, 200_000, 200
 _COMPARED_TERMS = 64
@@ -72,7 +74,7 @@ def measure_meta_features(data: Dataset) -> MetaFeatures:
     terms = terms if varying.all() or not varying.any() else terms[varying]
     n, k = view.n_rows, min(len(terms), studied_sizes(data.n_columns)["usual"])
     spread = terms[:: math.ceil(len(terms) / _COMPARED_TERMS)]
-    targets = spread / math.sqrt(len(spread)) if data.task == "unsupervised" else _targets(view)
+    targets = _targets(view) if data.supervised else spread / math.sqrt(len(spread))
     slopes = terms @ targets.T / n
     alone = np.square(slopes).sum(axis=1)
     best = np.argsort(-alone, kind="stable")[: max(_COMPARED_TERMS, 3 * k)]
@@ -122,24 +124,20 @@ def _sample(data: Dataset) -> Dataset:
 
 
 def _targets(data: Dataset) -> Floats:
-    """Centred outputs whose variances sum to 1. Classes weigh the same."""
-    outputs = np.unique(data.y)[:, None] == data.y if data.n_classes else data.y[None]
-    centred = outputs - outputs.mean(axis=1, keepdims=True)
-    deviations = centred.std(axis=1, keepdims=True)
-    return centred / np.where(deviations > 0, deviations, 1) / math.sqrt(len(outputs))
+    """Return centred outputs whose variances sum to 1. Each class has the same weight."""
+    contrasts = data.target.contrasts()
+    standardise(contrasts, outputs := np.empty(contrasts.shape))
+    return outputs / math.sqrt(len(outputs))
 
 
 def _explained(gram: Floats, slopes: Floats, k: int) -> float:
-    """Return the R² of ``k`` terms picked greedily, by a Cholesky factorisation that pivots on the gain."""
-    gram, slopes, explained = gram + _RIDGE * np.eye(len(gram)), slopes.copy(), 0.0
+    """Return the R² of a ridge regression on ``k`` design columns that forward selection picks."""
+    gram = gram + _RIDGE * np.eye(len(gram))
+    variances = gram.diagonal()[:, None].copy()
+    projection = Projection(np.arange(len(gram) + 1), variances, slopes.T.copy(), lambda t: gram[t])
     for _ in range(k):
-        gains = np.square(slopes).sum(axis=1) / np.maximum(gram.diagonal(), _RIDGE / 2)
-        pick = int(gains.argmax())
-        explained += gains[pick]
-        step = gram[pick, :, None] / max(gram[pick, pick], _RIDGE / 2)
-        slopes -= step * slopes[pick]
-        gram -= step * gram[pick]
-    return float(explained)
+        projection.add(int(projection.gains.argmax()))
+    return projection.explained
 
 
 def _explained_naively(gram: Floats, slopes: Floats) -> float:

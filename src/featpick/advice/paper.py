@@ -29,9 +29,9 @@ def paper_rule(data: Dataset, seed: int = 0) -> PaperRule:
     score = "" if structure.mvs is None else f" (MVS {structure.mvs:.1f})"
     columns, quarters = f"The columns are {structure.group.replace('_', 'ly ')}{score}", (0.25, 0.5, 0.75)
     if structure.group.endswith("independent"):
-        method = "entropy" if data.task == "unsupervised" else "info_gain"
+        method = "info_gain" if data.supervised else "entropy"
         return PaperRule(method, f"{columns}, so each can be judged alone.", quarters)
-    if data.task == "unsupervised":
+    if not data.supervised:
         return PaperRule("pfa", f"{columns}, so one can stand for each cluster of them.")
     if structure.group == "strong_correlated" and data.n_columns > _WIDE:
         reason = f"{columns} and many, so repeats are removed first and the rest is ranked."

@@ -21,7 +21,7 @@ _SMALL_CLASS_CELLS = 1 << 18
 
 def class_views(data: Dataset) -> list[Dataset]:
     """Return the classes that have enough rows for a correlation. Without classes, the table is one."""
-    if data.task != "classification":
+    if not data.n_classes:
         return [data] if data.n_rows >= FEWEST_ROWS else []
     members = np.split(np.argsort(data.y, kind="stable"), np.cumsum(np.bincount(data.y))[:-1])
     return [data.take(rows=rows) for rows in members if len(rows) >= FEWEST_ROWS]
@@ -45,7 +45,7 @@ def mean_correlation_figures(data: Dataset, random_state: int) -> list[Figure]:
 
     by_class = each_class(measure, class_views(data))
     measured = [sums for sums in by_class if sums[1].any()]
-    where = "within a class" if data.task == "classification" else "over the whole table"
+    where = "within a class" if data.n_classes else "over the whole table"
     if not measured:
         return undefined(f"no two columns vary together on {FEWEST_ROWS} rows {where}", "mean_correlation")
     mean = float(np.mean([totals.sum() / counts.sum() for totals, counts in measured]))

@@ -50,7 +50,7 @@ def shape_figures(data: Dataset, missing_share: Floats) -> list[Figure]:
 
 def symmetrical_uncertainty(data: Dataset) -> Floats:
     """Return each column's SU with the target, less what its levels earn by chance; NaN without a target."""
-    if data.task == "unsupervised":
+    if not data.supervised:
         return np.full(data.n_columns, np.nan)
     measured = information(data, "spread")
     return measured.uncertainty(measured.fair_gain)
@@ -59,7 +59,7 @@ def symmetrical_uncertainty(data: Dataset) -> Floats:
 def information_figures(data: Dataset) -> list[Figure]:
     """Say how the information about the target is spread over the columns."""
     concentration = ("intrinsic_dimension", "idr", "feature_noise")
-    if data.task == "unsupervised":
+    if not data.supervised:
         return undefined("there is no target", "best_su", "mean_su", *concentration)
     su, d = symmetrical_uncertainty(data), data.n_columns
     best = f"The column that says most about the target alone is {data.names[su.argmax()]!r}."

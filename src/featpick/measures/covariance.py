@@ -75,7 +75,7 @@ def class_space(data: Dataset, random_state: int) -> Space | str:
     fewest = min(_FEWEST_CLASS_ROWS, len(columns) + 2)
     classes = [view for view in class_views(data) if view.n_rows >= fewest]
     if not classes:
-        return f"it needs {fewest} rows{' in a class' if data.task == 'classification' else ''}"
+        return f"it needs {fewest} rows{' in a class' if data.n_classes else ''}"
     space = Space(classes, columns, column_shape(data).factor[columns])
     smallest = min(view.n_rows for view in classes)
     if len(columns) <= min(_MOST_COLUMNS, smallest - 1):
@@ -93,7 +93,7 @@ def class_space(data: Dataset, random_state: int) -> Space | str:
 def homogeneity_figures(data: Dataset, space: Space | str) -> list[Figure]:
     """Test whether the classes share one covariance matrix. SDR = exp(M / (d (N - C)))."""
     keys = ("sdr", "box_m", "box_p")
-    if data.task != "classification":
+    if not data.n_classes:
         return undefined("there are no classes to compare", *keys)
     if isinstance(space, str):
         return undefined(space, *keys)

@@ -98,7 +98,7 @@ def normality_figures(data: Dataset, space: Space | str, random_state: int) -> l
     tested = [tests for tests in run(test, space.classes) if tests]
     if not tested:
         return undefined("there are too few distinct rows for a test", *_KEYS)
-    by_class = data.task == "classification"
+    by_class = data.n_classes > 0
     sample = None
     if any(view.n_rows > most for view in space.classes):
         sample = f"{most:,} random rows{' of each larger class' if by_class else ''}"

@@ -35,7 +35,7 @@ _KNOTS = (-0.8, 0.0, 0.8)
 
 def signal_figures(data: Dataset, random_state: int) -> list[Figure]:
     """Split what a quick model explains on unseen rows into its linear and its interaction part."""
-    if data.task == "unsupervised":
+    if not data.supervised:
         return undefined("there is no target", *_KEYS)
     if data.n_rows < _FEWEST_ROWS:
         return undefined(f"it needs {_FEWEST_ROWS} rows, to learn on one half and test on the other", *_KEYS)
@@ -88,12 +88,10 @@ def _affordable(data: Dataset, rng: np.random.Generator) -> Dataset:
 
 def _targets(data: Dataset) -> Floats:
     """Return the centred target, or indicators of its largest classes; shape (n_targets, n_rows)."""
-    if data.task == "regression":
-        values = (data.y[None] - data.y[0]) / (np.ptp(data.y) or 1.0)
-    else:
-        present, first, counts = np.unique(data.y, return_index=True, return_counts=True)
-        largest = present[np.lexsort((first, -counts))][: 1 if len(present) == 2 else _MOST_CLASSES]
-        values = (data.y == largest[:, None]).astype(float)
+    outputs = data.target.contrasts()
+    # Of classes of equal size the earlier in the table is taken, so that their names do not matter.
+    largest = outputs[np.lexsort((outputs.argmax(axis=1), -outputs.sum(axis=1)))[:_MOST_CLASSES]]
+    values = largest - largest[:, :1]  # This leaves a constant exactly 0.
     return values - values.mean(axis=1, keepdims=True)
 
 

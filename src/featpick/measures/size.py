@@ -21,7 +21,7 @@ _DSR_CASES = {
 
 def class_sizes(data: Dataset) -> Ints:
     """Return the rows of each class; without classes, all rows."""
-    return np.bincount(data.y) if data.task == "classification" else np.array([data.n_rows])
+    return np.bincount(data.y) if data.n_classes else np.array([data.n_rows])
 
 
 def size_figures(data: Dataset, sizes: Ints) -> list[Figure]:
@@ -58,8 +58,8 @@ def sparsity_ratio_figures(data: Dataset, sizes: Ints, case: str) -> list[Figure
 
 
 def _class_figures(data: Dataset, sizes: Ints) -> list[Figure]:
-    if data.task != "classification":
-        because = "the target is a number" if data.task == "regression" else "there is no target"
+    if not data.n_classes:
+        because = "the target is a number" if data.supervised else "there is no target"
         return undefined(because, "n_classes", "class_balance", "smallest_class")
     counts = sizes[sizes > 0]
     shares, smallest = counts / counts.sum(), int(counts.min())

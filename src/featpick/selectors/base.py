@@ -76,14 +76,7 @@ def best_first(*scores: Floats, picks: Sequence[int] | Ints | None = None) -> In
     >>> best_first(np.array([1, 3, 3, 2]), np.array([0, 0, 5, 0]), picks=[0])
     array([0, 2, 1, 3])
     """
-    order = np.argsort(-scores[0])
-    leading = scores[0][order]
-    falls = leading[1:] < leading[:-1]
-    if not falls.all():
-        if len(scores) > 1 or np.isnan(leading[-1]):
-            order = np.lexsort([-score for score in reversed(scores)])
-        else:  # Two quick sorts take a fraction of the time of a stable one.
-            order = np.sort(np.cumsum(np.append(0, falls)) * len(order) + order) % len(order)
+    order = np.lexsort([-score for score in reversed(scores)])
     return order if picks is None else _led_by(picks, order)
 
 

@@ -8,11 +8,10 @@ import numpy as np
 from featpick.arrays import Floats, Mask
 from featpick.data.dataset import Dataset
 from featpick.selectors.base import Method, Ranking, Selector, best_first, check_choice
+from featpick.selectors.significance import LEVEL
 from featpick.stats.bins import mdl_bins, target_labels
 from featpick.stats.evidence import count_discoveries, dependence
 from featpick.stats.information import Information, Missing, Tables, information
-
-_FALSE_DISCOVERIES = 0.05
 
 
 class MDLSelector(Selector):
@@ -60,8 +59,8 @@ class _InformationRanker(MDLSelector):
 def _significant(data: Dataset) -> Mask:
     tables = Tables.count(mdl_bins(data)[0], *target_labels(data))
     p_values = np.exp(dependence(tables, np.zeros(data.n_columns)))
-    n_found = count_discoveries(np.sort(p_values), _FALSE_DISCOVERIES)
-    return p_values <= _FALSE_DISCOVERIES * n_found / data.n_columns
+    n_found = count_discoveries(np.sort(p_values), LEVEL)
+    return p_values <= LEVEL * n_found / data.n_columns
 
 
 class InfoGain(_InformationRanker):

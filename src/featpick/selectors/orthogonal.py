@@ -8,12 +8,13 @@ from scipy.special import betaincc
 from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
 from featpick.execution import run, spans
-from featpick.kernels.projection import SPENT, column_gains, project_out, surprise
+from featpick.kernels.projection import SPENT, surprise
 from featpick.selectors.base import ANY_TASK, Given, Method, Ranking, Selector, best_first
+from featpick.selectors.significance import LEVEL
 from featpick.selectors.terms import balance, balanced_terms, check_share, first_best, varying
 from featpick.stats.design import design
+from featpick.stats.projection import Projection
 
-_FALSE_ENTRY_RATE = 0.05
 _CELLS_A_TASK = 1 << 20
 
 
@@ -25,60 +26,37 @@ def _products(left: Floats, terms: Floats) -> Floats:
     return np.concatenate(run(lambda span: left @ terms[span].T, parts), axis=-1)
 
 
-class _Projection:
-    """What is left of the terms and of a target, after the chosen columns are projected out.
+def _projection(data: Dataset, cross: Floats, gram: Floats | None = None) -> Projection:
+    """Start from the covariances of the design columns with a target whose variance is 1.
 
-    ``cross`` holds the covariances of the target's parts with the terms, and ``total`` the target's
-    variance. ``gram``, the terms' own covariances, saves a pass over the rows for each pick.
+    ``gram``, their covariances with each other, saves a pass over the rows for each pick.
     """
-
-    def __init__(self, data: Dataset, cross: Floats, total: float, gram: Floats | None = None) -> None:
-        standard = design(data)
-        self.terms, self.starts, self.gram = standard.terms, standard.starts, gram
-        self.cross = cross / np.sqrt(total or 1.0)
-        self.varying = varying(data)
-        self.unexplained = float(total > 0)
-        self.free = data.n_rows - 1
-        self.basis = np.empty((16, len(self.terms)))
-        self.gains, self.ranks = np.zeros((2, data.n_columns))
-        widths = np.diff(self.starts)
-        self.within = np.zeros((len(self.terms), widths.max()))
-        self.within[self.starts[:-1], 0] = self.varying
-        for j in np.flatnonzero(self.varying & (widths > 1)).tolist():
-            own = slice(self.starts[j], self.starts[j + 1])
-            self.within[own, : widths[j]] = self.terms[own] @ self.terms[own].T / data.n_rows
-
-    def merits(self) -> Floats:
-        """Bring ``gains`` and ``ranks`` up to date, and return how far each gain is beyond chance."""
-        column_gains(self.starts, self.within, self.cross, self.gains, self.ranks)
-        if self.unexplained <= SPENT:
-            self.gains[:] = 0
-        return surprise(self.gains, self.ranks, max(self.unexplained, SPENT), self.free)
-
-    def add(self, column: int) -> None:
-        self.unexplained -= self.gains[column]
-        n_rows = self.terms.shape[1]
-        for u, term in enumerate(range(self.starts[column], self.starts[column + 1])):
-            if (left := self.within[term, u]) <= SPENT:
-                continue
-            size = n_rows - 1 - self.free
-            if size == len(self.basis):
-                self.basis = np.concatenate([self.basis, self.basis])
-            row = _products(self.terms[term], self.terms) / n_rows if self.gram is None else self.gram[term]
-            self.basis[size] = (row - self.basis[:size, term] @ self.basis[:size]) * left**-0.5
-            along = self.cross[:, term] * left**-0.5
-            project_out(self.basis[size], along, self.starts, self.within, self.cross)
-            self.free -= 1
+    terms, starts, n_rows = design(data).terms, design(data).starts, data.n_rows
+    widths = np.diff(starts)
+    within = np.zeros((len(terms), widths.max()))
+    within[starts[:-1], 0] = varying(data)
+    for j in np.flatnonzero(varying(data) & (widths > 1)).tolist():
+        own = slice(starts[j], starts[j + 1])
+        within[own, : widths[j]] = terms[own] @ terms[own].T / n_rows
+    return Projection(
+        starts, within, cross, lambda t: _products(terms[t], terms) / n_rows if gram is None else gram[t]
+    )
 
 
 def _forward(
-    projection: _Projection, k: int | None, given: Given, is_wanted: Callable[[int], bool]
+    data: Dataset, projection: Projection, k: int | None, given: Given, is_wanted: Callable[[int], bool]
 ) -> Ranking:
     """Pick the given columns, then others until there are ``k`` or, without one, while they are wanted."""
+
+    def beyond_chance() -> Floats:
+        free = data.n_rows - 1 - projection.n_dimensions
+        return surprise(projection.gains, projection.ranks, max(1 - projection.explained, SPENT), free)
+
     picks: list[int] = []
     entry_gains = []
-    merits = alone = projection.merits()
-    while len(picks) != k and projection.unexplained > SPENT:
+    merits = alone = beyond_chance()
+    left = float(projection.gains.any())  # The share of the target that remains to be explained.
+    while len(picks) != k and left > SPENT:
         if len(picks) < len(given):
             best = given[len(picks)]
         else:
@@ -89,13 +67,13 @@ def _forward(
         picks.append(best)
         entry_gains.append(projection.gains[best])
         projection.add(best)
-        merits = projection.merits()
-    scores = projection.gains.copy()
+        merits, left = beyond_chance(), 1 - projection.explained
+    scores = projection.gains * (left > SPENT)
     scores[picks] = entry_gains
-    if projection.unexplained <= SPENT:
+    if left <= SPENT:
         merits = np.isfinite(merits).astype(np.float64)
-    order = best_first(merits.round(10), alone.round(10), projection.varying.astype(np.float64), picks=picks)
-    return Ranking(order, scores, len(picks), {"explained": float(sum(entry_gains))})
+    order = best_first(merits.round(10), alone.round(10), varying(data).astype(np.float64), picks=picks)
+    return Ranking(order, scores, len(picks), {"explained": projection.explained})
 
 
 class OrthogonalForward(Selector):
@@ -139,16 +117,18 @@ class OrthogonalForward(Selector):
         target = target - target.mean(axis=1, keepdims=True)
         covariance = target @ target.T / data.n_rows
         total = float(covariance.trace())
-        projection = _Projection(data, _products(target, design(data).terms) / data.n_rows, total)
+        cross = _products(target, design(data).terms) / data.n_rows
+        projection = _projection(data, cross / np.sqrt(total or 1))
 
         def is_significant(column: int) -> bool:
             # Satterthwaite's count of the target's dimensions: classes of unequal size make up fewer.
             half = total**2 / np.square(covariance).sum() / 2
-            rank, share = projection.ranks[column], min(projection.gains[column] / projection.unexplained, 1)
-            p_value = betaincc(half * rank, half * (projection.free - rank), share)
-            return p_value * np.count_nonzero(projection.ranks) < _FALSE_ENTRY_RATE
+            rank, free = projection.ranks[column], data.n_rows - 1 - projection.n_dimensions
+            share = min(projection.gains[column] / (1 - projection.explained), 1)
+            p_value = betaincc(half * rank, half * (free - rank), share)
+            return p_value * np.count_nonzero(projection.ranks) < LEVEL
 
-        return _forward(projection, k, given, is_significant)
+        return _forward(data, projection, k, given, is_significant)
 
 
 class Reconstruction(Selector):
@@ -209,5 +189,5 @@ class Reconstruction(Selector):
             between_rows = balanced.T @ balanced
             between_rows[np.diag_indices(data.n_rows)] += 1e-12 * len(terms)
             cross = _products(np.linalg.cholesky(between_rows).T, terms) / data.n_rows
-        projection = _Projection(data, cross, float(np.count_nonzero(varying(data))), gram)
-        return _forward(projection, k, given, lambda _: 1 - projection.unexplained < self.variance)
+        projection = _projection(data, cross / np.sqrt(np.count_nonzero(varying(data)) or 1), gram)
+        return _forward(data, projection, k, given, lambda _: projection.explained < self.variance)

@@ -34,7 +34,7 @@ class _Relief(Selector):
         anchors, cells = draw_anchors(data.n_rows, self.n_samples, self.random_state), relief_cells(data)
         scores, variance = self._scores(data, cells, anchors)
         merits = scores
-        if k is None and data.task == "regression":
+        if k is None and not data.n_classes:
             # A few far targets would carry nearly all the weight, and no column would stand clear.
             ranks = np.searchsorted(cells.y, cells.y) + np.searchsorted(cells.y, cells.y, side="right")
             cells = replace(cells, y=ranks.astype(np.float64))
@@ -84,7 +84,7 @@ class _Relief(Selector):
 
         The rows of a small class are far from everyone, and the same few are everyone's misses.
         """
-        if data.task == "regression" or not cells.telling.any():
+        if not data.n_classes or not cells.telling.any():
             return 0.0, 0.0
         sizes = np.bincount(data.y)
         if sizes.max() <= _EVEN_CLASSES * sizes[sizes > 0].min():
@@ -167,7 +167,7 @@ class ReliefF(_Relief):
     def _totals(self, data: Dataset, cells: Cells, anchors: Ints) -> list[Floats]:
         check_count("n_neighbors", self.n_neighbors)
         count = max(1, min(int(self.n_neighbors), data.n_rows - 1))
-        totals = _regression_totals if data.task == "regression" else _class_totals
+        totals = _class_totals if data.n_classes else _regression_totals
         return totals(cells, anchors, count)
 
 
@@ -251,7 +251,7 @@ class MultiSURF(_Relief):
         self.random_state = random_state
 
     def _totals(self, data: Dataset, cells: Cells, anchors: Ints) -> list[Floats]:
-        tolerance = float(cells.y.std()) if data.task == "regression" else 0.5
+        tolerance = 0.5 if data.n_classes else float(cells.y.std())
 
         def total(span: slice) -> Floats:
             rows = anchors[span]

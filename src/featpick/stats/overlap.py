@@ -3,9 +3,6 @@
 Gaps in numbers are at the mean. Products are in single precision, which is good to about six digits.
 """
 
-from functools import reduce
-from operator import add
-
 import numpy as np
 
 from featpick.arrays import Floats
@@ -16,6 +13,7 @@ from featpick.kernels.scaling import scale_rows, standardise
 from featpick.stats.design import design
 from featpick.stats.scaled import scaled_products
 from featpick.stats.shape import column_shape
+from featpick.stats.sums import add_up
 from featpick.stats.variance import moments
 
 _NARROW = 256
@@ -68,15 +66,11 @@ def _all_pairs(data: Dataset) -> Floats:
     norms = np.sqrt((within + count * (mean - centres) ** 2).sum(axis=0))
     factors = 1 / np.where(norms > 0, norms, np.inf)
 
-    def add_up(band: list[slice]) -> Floats:
-        total = np.zeros((data.n_columns, data.n_columns))
-        for rows in band:
-            tile = scale_rows(data.row_block(rows), centres, factors)
-            total += tile.T @ tile
-        return total
+    def products(rows: slice) -> Floats:
+        tile = scale_rows(data.row_block(rows), centres, factors)
+        return (tile.T @ tile).astype(np.float64)
 
-    tiles = spans(data.n_rows, _TILE_CELLS // data.n_columns)
-    return np.abs(reduce(add, run(add_up, [tiles[span] for span in spans(len(tiles), len(tiles) // 8)])))
+    return np.abs(add_up(products, spans(data.n_rows, _TILE_CELLS // data.n_columns)))
 
 
 def _between_levels(data: Dataset, columns: list[int]) -> Floats:

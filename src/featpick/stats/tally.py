@@ -16,11 +16,11 @@ from featpick.kernels.binning import quantile_cuts
 from featpick.kernels.counting import count_between
 from featpick.kernels.layout import gather
 from featpick.kernels.variance import group_moments
+from featpick.stats.bins import MANY_LEVELS
 from featpick.stats.evidence import N_BINS, dependence
 from featpick.stats.information import Tables
 from featpick.stats.variance import Moments, mean_tests
 
-_MOST_LEVELS = 32
 _PLAIN = (pl.Float64, pl.Float32, pl.Int64, pl.Int32, pl.Int16, pl.Int8, pl.UInt32, pl.UInt16, pl.UInt8)
 _CHUNK_ROWS = 1 << 16
 _FIRST, _NO_TARGET = np.zeros(1, np.int64), np.empty(0)
@@ -146,7 +146,7 @@ def _as_floats(column: pl.Series) -> Floats:
 
 def _commonest(column: pl.Series) -> pl.Series:
     counts = column.cast(pl.String).drop_nulls().alias("level").value_counts()
-    return counts.sort("count", "level", descending=True).to_series().head(_MOST_LEVELS)
+    return counts.sort("count", "level", descending=True).to_series().head(MANY_LEVELS)
 
 
 def _cuts(column: pl.Series) -> Floats:

@@ -60,7 +60,7 @@ def _dense_moments(data: Dataset) -> Moments:
     def measure(part: tuple[slice, slice]) -> Moments:
         rows, y, columns = data.rows[part[0]], data.y[part[0]], data.columns[part[1]]
         ends = np.array([len(rows)])
-        if data.task == "classification":
+        if data.n_classes:
             rows = rows[np.argsort(y.astype(np.min_scalar_type(data.n_classes)), kind="stable")]
             ends, y = np.bincount(y, minlength=data.n_classes).cumsum(), np.empty(0)
         tiles = [
@@ -80,7 +80,7 @@ def _dense_moments(data: Dataset) -> Moments:
 
 def _sparse_moments(data: Dataset) -> Moments:
     """Sum over the entries; what the zeros add follows from their number."""
-    matrix, classifying = stored(data), data.task == "classification"
+    matrix, classifying = stored(data), data.n_classes > 0
     n_groups = data.n_classes if classifying else 1
     labels = data.y if classifying else np.zeros(data.n_rows, np.int32)
     sizes, y = np.bincount(labels, minlength=n_groups), data.y - data.y.mean()
@@ -118,7 +118,7 @@ def f_tests(data: Dataset) -> Significance:
 
     That is one-way ANOVA between numbers and levels, and Pearson's test between numbers and numbers.
     """
-    n, trace, column_terms, target_terms = _traces(moments(data), data.task == "classification")
+    n, trace, column_terms, target_terms = _traces(moments(data), data.n_classes > 0)
     for j in np.flatnonzero(data.n_levels):
         codes, _ = level_codes(data.block(np.array([j]))[0])
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -155,7 +155,7 @@ def _pillai(n: Floats, trace: Floats, column_terms: Floats, target_terms: Floats
 def _trace_of_levels(codes: Ints, data: Dataset) -> tuple[float, int, int]:
     sizes = np.bincount(codes)
     divisor, n_terms = np.maximum(sizes, 1), int(np.count_nonzero(sizes)) - 1
-    if data.task == "regression":
+    if not data.n_classes:
         centred = data.y - data.y.mean()
         return (np.bincount(codes, centred) ** 2 / divisor).sum() / (centred @ centred), n_terms, 1
     table = np.bincount(codes * data.n_classes + data.y, minlength=len(sizes) * data.n_classes)

@@ -70,14 +70,19 @@ class Node:
     below: "Node | None" = None
     above: "Node | None" = None
 
-    def rules(self, conditions: tuple[str, ...] = ()) -> Iterator[str]:
+    def walk(self, conditions: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], "Node"]]:
+        """Yield this node and all below it, each after the conditions that lead to it."""
+        yield conditions, self
+        for sign, child in (("≤", self.below), (">", self.above)):
+            if child is not None:
+                yield from child.walk((*conditions, f"{self.feature} {sign} {self.threshold:g}"))
+
+    def rules(self) -> Iterator[str]:
         """Yield a sentence for each leaf."""
-        if self.below is None or self.above is None:
-            lead = f"If {' and '.join(conditions)}" if conditions else "Always"
-            yield f"{lead}: {self.label} (wins {self.share:.0%} of {self.n_tables} tables)."
-            return
-        yield from self.below.rules((*conditions, f"{self.feature} ≤ {self.threshold:g}"))
-        yield from self.above.rules((*conditions, f"{self.feature} > {self.threshold:g}"))
+        for conditions, node in self.walk():
+            if node.feature is None:
+                lead = f"If {' and '.join(conditions)}" if conditions else "Always"
+                yield f"{lead}: {node.label} (wins {node.share:.0%} of {node.n_tables} tables)."
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """The charts and trees of a study."""
 
-from collections.abc import Iterator
 from functools import partial
 from itertools import cycle
 
@@ -74,11 +73,15 @@ def _label(given: findings.Chart, axes: Axes) -> None:
 
 def tree(given: findings.Tree, key: str, caption: str) -> Chart:
     """Draw a row for each branch, indented below the one that it leaves."""
-    rows = list(_branches(given.root, f"All {given.root.n_tables} tables", 0))
+    rows = list(given.root.walk())
 
     def draw(axes: Axes) -> None:
         last_at: dict[int, int] = {}
-        for row, (depth, text, is_leaf) in enumerate(rows):
+        for row, (conditions, node) in enumerate(rows):
+            depth, is_leaf = len(conditions), node.feature is None
+            text = conditions[-1] if conditions else f"All {node.n_tables} tables"
+            if is_leaf:
+                text += f" → {node.label} ({node.share:.0%} of {node.n_tables})"
             last_at[depth] = row
             if depth:
                 corner = ([depth - 0.8, depth - 0.8, depth - 0.15], [last_at[depth - 1] + 0.4, row, row])
@@ -88,12 +91,3 @@ def tree(given: findings.Tree, key: str, caption: str) -> Chart:
         axes.set_axis_off()
 
     return Chart(f"section_{key}", given.title, caption, draw, 0.3 + 0.24 * len(rows), 6.4)
-
-
-def _branches(node: findings.Node, condition: str, depth: int) -> Iterator[tuple[int, str, bool]]:
-    if node.below is None or node.above is None:
-        yield depth, f"{condition} → {node.label} ({node.share:.0%} of {node.n_tables})", True
-        return
-    yield depth, condition, False
-    yield from _branches(node.below, f"{node.feature} ≤ {node.threshold:g}", depth + 1)
-    yield from _branches(node.above, f"{node.feature} > {node.threshold:g}", depth + 1)
