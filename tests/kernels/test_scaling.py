@@ -1,6 +1,6 @@
 import numpy as np
 
-from featpick.kernels.scaling import scale_rows, standardise
+from featpick.kernels.scaling import scale_rows, shift_and_scale, standardise
 
 
 def standardised(block):
@@ -9,7 +9,7 @@ def standardised(block):
     return out
 
 
-def test_standardising_puts_gaps_at_the_mean(rng):
+def test_standardising_puts_missing_values_at_the_mean(rng):
     block = rng.exponential(size=(4, 101))
     block[1:, ::5] = np.nan
     centred = np.nan_to_num(block - np.nanmean(block, axis=1, keepdims=True))
@@ -23,6 +23,14 @@ def test_a_large_offset_does_not_cancel(rng):
 
 def test_constants_become_zero():
     assert not standardised(np.array([[0.1, 0.1, 0.1], [np.nan, 0.7, 0.7], [np.nan] * 3])).any()
+
+
+def test_a_block_is_shifted_and_scaled_in_place(rng):
+    block, centres, factors = rng.normal(size=(3, 9)), rng.normal(size=3), np.arange(3.0)
+    block[1, 4] = np.nan
+    expected = np.nan_to_num((block - centres[:, None]) * factors[:, None], nan=-7)
+    shift_and_scale(block, centres, factors, -7.0)
+    np.testing.assert_allclose(block, expected)
 
 
 def test_rows_are_scaled_before_they_lose_precision(rng):

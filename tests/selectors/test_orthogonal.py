@@ -104,3 +104,12 @@ def test_reconstruction_holds_no_matrix_of_all_columns(rng):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 8 * X.nbytes
+
+
+def test_a_sum_of_given_columns_adds_nothing(rng):
+    X = rng.normal(size=(200, 5))
+    X[:, 2] = X[:, 0] + X[:, 1]
+    data = Dataset.of(X, 3 * X[:, 2] + X[:, 4] + 0.1 * rng.normal(size=200))
+    ranking = OrthogonalForward(k=3).rank(data, [1, 0])
+    assert ranking.kept.tolist() == [1, 0, 4]
+    assert ranking.scores[2] == 0

@@ -10,7 +10,7 @@ import featpick
 from featpick import study
 from featpick.advice.meta_features import MetaFeatures
 from featpick.advice.runtime import Job, Workload
-from featpick.study.runtimes import fit_tariffs
+from featpick.study.runtimes import fit_runtime_models
 from featpick.study.statistics import estimate, friedman
 from featpick.study.store import Store
 from featpick.study.trees import winner_tree, winners
@@ -96,4 +96,6 @@ def test_prices_extrapolate(rng):
         [traits._asdict() | load._asdict() | {"method": "m", "seconds": cost(load)} for load in loads]
     )
     large = Workload(200_000, 300, 0, 300, 2, 20, False)
-    assert fit_tariffs(runs)["m"].seconds(Job.of(large, traits)) == pytest.approx(cost(large), rel=0.02)
+    assert fit_runtime_models(runs)["m"].seconds(Job.of(large, traits)) == pytest.approx(
+        cost(large), rel=0.02
+    )

@@ -1,4 +1,4 @@
-"""What a study has learned: each known table's traits and results, and the prices of time."""
+"""What a study has learned: each known table's meta-features and regrets, and the runtime models."""
 
 import json
 import os
@@ -100,7 +100,7 @@ class Knowledge:
         return self if task in self.tasks else self.shipped()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write JSON, a table a line. Shortfalls are whole tenths of a point."""
+        """Write JSON, a table a line. Regrets are whole tenths of a point."""
         tasks = {task: _as_plain(known) for task, known in self.tasks.items()}
         plain = {
             "format": FORMAT,
@@ -149,10 +149,10 @@ def _parse(plain: dict[str, Any]) -> Knowledge:
     tasks = {}
     for task, entry in plain["tasks"].items():
         tables, models, recipes = entry["tables"], tuple(entry["models"]), tuple(entry["recipes"])
-        traits, shortfalls, mvs = (
+        meta_features, regrets, mvs = (
             np.array([table[key] for table in tables], float) for key in ("traits", "shortfalls", "mvs")
         )
-        if not (set(recipes) <= set(recipe_names(task)) and np.isfinite(traits.sum() + shortfalls.sum())):
+        if not (set(recipes) <= set(recipe_names(task)) and np.isfinite(meta_features.sum() + regrets.sum())):
             raise ValueError("unknown methods or undefined figures")
         if len(tables) < FEWEST_TABLES or "linear" not in models:
             raise ValueError("too few tables or unknown models")
@@ -160,16 +160,18 @@ def _parse(plain: dict[str, Any]) -> Knowledge:
             tuple(table["name"] for table in tables),
             tuple(table["family"] for table in tables),
             mvs,
-            traits.reshape(len(tables), len(MetaFeatures._fields)),
+            meta_features.reshape(len(tables), len(MetaFeatures._fields)),
             models,
             recipes,
-            shortfalls.reshape(len(tables), len(models), len(SIZES), len(recipes)) / _STEPS_A_POINT,
+            regrets.reshape(len(tables), len(models), len(SIZES), len(recipes)) / _STEPS_A_POINT,
             float(entry["loss_a_point"]),
         )
-    tariffs = {name: RuntimeModel(*tariff) for name, tariff in plain["tariffs"].items()}
+    runtime_models = {name: RuntimeModel(*stored) for name, stored in plain["tariffs"].items()}
     trial = Job.of(Workload(1, 1, 0, 1, 0, 1, False), MetaFeatures(*np.ones(len(MetaFeatures._fields))))
-    if not all(tariffs[name].seconds(trial) >= 0 for known in tasks.values() for name in known.recipes):
+    if not all(
+        runtime_models[name].seconds(trial) >= 0 for known in tasks.values() for name in known.recipes
+    ):
         raise ValueError("undefined prices")
     if not 0 < plain["pace"] < np.inf:
         raise ValueError("undefined pace")
-    return Knowledge(tasks, tariffs, float(plain["pace"]))
+    return Knowledge(tasks, runtime_models, float(plain["pace"]))

@@ -12,8 +12,9 @@ from featpick.kernels.scaling import standardise
 from featpick.stats.design import design
 from featpick.stats.projection import Projection
 
+# The meta-features were chosen on the corpus of the shipped knowledge, which must be rebuilt if they change.
 _MOST_ROWS, _MOST_CELLS, _FEWEST_COLUMNS = 1000, 200_000, 200
-_COMPARED_TERMS = 64
+_COMPARED_COLUMNS = 64
 _RIDGE = 0.01
 
 
@@ -54,36 +55,40 @@ LOGARITHMIC = ("rows", "columns", "classes", "kurtosis")
 _ROOTED = ("correlation", "best", "leaders", "naive_loss", "bends")
 
 
-def coordinates(traits: Floats) -> Floats:
-    """Put traits, shape (..., n_traits), on scales where equal steps matter about equally."""
+def coordinates(meta_features: Floats) -> Floats:
+    """Put meta-features, shape (..., n_meta_features), on scales where equal steps matter about equally."""
     logged, rooted = ([name in names for name in MetaFeatures._fields] for names in (LOGARITHMIC, _ROOTED))
-    return np.where(logged, np.log(np.maximum(traits, 1)), np.where(rooted, np.sqrt(np.abs(traits)), traits))
+    return np.where(
+        logged,
+        np.log(np.maximum(meta_features, 1)),
+        np.where(rooted, np.sqrt(np.abs(meta_features)), meta_features),
+    )
 
 
 def measure_meta_features(data: Dataset) -> MetaFeatures:
     """Measure a fixed sample of at most 1,000 rows and 200,000 cells.
 
     >>> from sklearn.datasets import load_breast_cancer
-    >>> traits = measure_meta_features(Dataset.of(*load_breast_cancer(return_X_y=True)))
-    >>> round(traits.best, 2), round(traits.overlap, 2)
+    >>> found = measure_meta_features(Dataset.of(*load_breast_cancer(return_X_y=True)))
+    >>> round(found.best, 2), round(found.overlap, 2)
     (0.63, 0.92)
     """
     view = _sample(data)
-    terms = design(view).terms
-    varying = terms.any(axis=1)
-    terms = terms if varying.all() or not varying.any() else terms[varying]
-    n, k = view.n_rows, min(len(terms), studied_sizes(data.n_columns)["usual"])
-    spread = terms[:: math.ceil(len(terms) / _COMPARED_TERMS)]
+    matrix = design(view).terms
+    varying = matrix.any(axis=1)
+    matrix = matrix if varying.all() or not varying.any() else matrix[varying]
+    n, k = view.n_rows, min(len(matrix), studied_sizes(data.n_columns)["usual"])
+    spread = matrix[:: math.ceil(len(matrix) / _COMPARED_COLUMNS)]
     targets = _targets(view) if data.supervised else spread / math.sqrt(len(spread))
-    slopes = terms @ targets.T / n
+    slopes = matrix @ targets.T / n
     alone = np.square(slopes).sum(axis=1)
-    best = np.argsort(-alone, kind="stable")[: max(_COMPARED_TERMS, 3 * k)]
-    pool = terms[best]
+    best = np.argsort(-alone, kind="stable")[: max(_COMPARED_COLUMNS, 3 * k)]
+    pool = matrix[best]
     gram = pool @ pool.T / n
     leaders = _explained(gram[:k, :k], slopes[best[:k]], k)
     searched = _explained(gram, slopes[best], k)
     # About what the search would gain on noise, going by the largest of so many chi-squared draws.
-    luck = k * (1 + math.sqrt(2 * math.log(1 + len(terms) / k) / max(1, len(targets) - 1))) ** 2 / (2 * n)
+    luck = k * (1 + math.sqrt(2 * math.log(1 + len(matrix) / k) / max(1, len(targets) - 1))) ** 2 / (2 * n)
     fourth = np.square(np.square(pool[:k])).mean(axis=1)
     extreme = (pool == pool.min(axis=1, keepdims=True)) | (pool == pool.max(axis=1, keepdims=True))
     shares = np.bincount(data.y) / data.n_rows if data.n_classes else np.ones(1)
@@ -141,15 +146,15 @@ def _explained(gram: Floats, slopes: Floats, k: int) -> float:
 
 
 def _explained_naively(gram: Floats, slopes: Floats) -> float:
-    """Return the R² of the sum of the terms' own regression lines, at its best scale."""
+    """Return the R² of the sum of the design columns' own regression lines, at its best scale."""
     variances = (slopes * (gram @ slopes)).sum(axis=0)
     return float((np.square(np.square(slopes).sum(axis=0)) / np.maximum(variances, 1e-12)).sum())
 
 
-def _bends(terms: Floats, targets: Floats) -> float:
-    bent = np.minimum(np.abs(terms), 2)
+def _bends(matrix: Floats, targets: Floats) -> float:
+    bent = np.minimum(np.abs(matrix), 2)
     bent -= bent.mean(axis=1, keepdims=True)
-    bent -= terms * (bent * terms).mean(axis=1, keepdims=True)
+    bent -= matrix * (bent * matrix).mean(axis=1, keepdims=True)
     # The floor keeps the rounding errors of a two-valued column from counting as a bend.
     squares = np.square(bent).sum(axis=1) + 1e-6
-    return float((np.square(bent @ targets.T).sum(axis=1) / squares).max() / terms.shape[1])
+    return float((np.square(bent @ targets.T).sum(axis=1) / squares).max() / matrix.shape[1])

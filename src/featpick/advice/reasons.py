@@ -8,7 +8,7 @@ from featpick.advice.recipes import Recipe, studied_sizes
 from featpick.arrays import Floats
 from featpick.phrases import capital
 
-# What is said of a trait, and how its value is written.
+# What is said of a meta-feature, and how its value is written.
 _WORDING = {
     "rows": ("the table has {} rows", ",.0f"),
     "columns": ("the table has {} usable columns", ",.0f"),
@@ -31,25 +31,25 @@ _N_NEIGHBOURS = 20
 _FAR_BEYOND = 2.0
 
 
-def reasons(known: MetaDataset, traits: MetaFeatures, kind: str, task: str) -> list[tuple[str, ...]]:
-    """Return each recipe's reasons: its nature, the trait most for it and most against it, and its record."""
+def reasons(known: MetaDataset, meta_features: MetaFeatures, kind: str, task: str) -> list[tuple[str, ...]]:
+    """Return each recipe's reasons: its summary, the meta-features for and against it, and its record."""
     typical, results = np.median(known.traits, axis=0), known.results(kind)[:, USUAL]
 
     def leads(values: Floats) -> Floats:
         expected = known.expected(values, kind)
         return np.median(expected) - expected
 
-    # A trait's effect is what the lead over the middling method would lose, were that trait typical.
-    altered = np.where(np.eye(len(traits), dtype=bool), typical, traits)
-    effects = leads(np.array(traits)) - np.array([leads(values) for values in altered])
-    nearest = np.argsort(known.distances(traits), kind="stable")[:_N_NEIGHBOURS]
+    # A meta-feature's effect is how far the lead over the median method falls when it is set to its median.
+    altered = np.where(np.eye(len(meta_features), dtype=bool), typical, meta_features)
+    effects = leads(np.array(meta_features)) - np.array([leads(values) for values in altered])
+    nearest = np.argsort(known.distances(meta_features), kind="stable")[:_N_NEIGHBOURS]
     close, means = (results[nearest] <= 1).sum(axis=0), known.shares @ results
     said = []
     for r, name in enumerate(known.recipes):
         sentences = [f"{Recipe.named(name).method.summary}."]
         for side, effect in (("In its favour", effects[:, r]), ("Against it", -effects[:, r])):
             if effect[t := int(effect.argmax())] >= _WORTH_SAYING:
-                fact, spec = _fact(traits, t, task)
+                fact, spec = _fact(meta_features, t, task)
                 sentences.append(
                     f"{side}, by {effect[t]:.1f} points: {fact} (typically {typical[t]:{spec}})."
                 )
@@ -62,27 +62,27 @@ def reasons(known: MetaDataset, traits: MetaFeatures, kind: str, task: str) -> l
     return said
 
 
-def unfamiliar(known: MetaDataset, traits: MetaFeatures, task: str) -> tuple[str, ...]:
+def unfamiliar(known: MetaDataset, meta_features: MetaFeatures, task: str) -> tuple[str, ...]:
     """Say how a table is unlike those of the study. Those were sampled, so a larger size is no news."""
     sentences = []
     low, high = known.traits.min(axis=0), known.traits.max(axis=0)
     for t, name in enumerate(MetaFeatures._fields):
         if name in LOGARITHMIC:
             ceiling = high[t] * (50 if name in ("rows", "columns") else _FAR_BEYOND)
-            beyond = not low[t] / _FAR_BEYOND <= traits[t] <= ceiling
+            beyond = not low[t] / _FAR_BEYOND <= meta_features[t] <= ceiling
         else:
-            beyond = not low[t] - 0.1 <= traits[t] <= high[t] + 0.1
+            beyond = not low[t] - 0.1 <= meta_features[t] <= high[t] + 0.1
         if beyond:
-            fact, spec = _fact(traits, t, task)
+            fact, spec = _fact(meta_features, t, task)
             sentences.append(f"{capital(fact)}; known tables run from {low[t]:{spec}} to {high[t]:{spec}}.")
-    if not sentences and known.distances(traits).min() > known.loneliest:
-        fact = _fact(traits, int(np.abs(known.place(traits)).argmax()), task)[0]
+    if not sentences and known.distances(meta_features).min() > known.unfamiliar_distance:
+        fact = _fact(meta_features, int(np.abs(known.place(meta_features)).argmax()), task)[0]
         sentences.append(f"No known table has this mix of traits. The least usual is that {fact}.")
     return tuple(sentences)
 
 
-def _fact(traits: MetaFeatures, t: int, task: str) -> tuple[str, str]:
+def _fact(meta_features: MetaFeatures, t: int, task: str) -> tuple[str, str]:
     wording, spec = _WORDING[MetaFeatures._fields[t]]
     target = "the table" if task == "unsupervised" else "the target"
-    k = studied_sizes(int(traits.columns))["usual"]
-    return wording.format(format(traits[t], spec), k=k, target=target), spec
+    k = studied_sizes(int(meta_features.columns))["usual"]
+    return wording.format(format(meta_features[t], spec), k=k, target=target), spec

@@ -42,7 +42,7 @@ class Recipe:
         """
         options = dict(_VARIANTS[name] if name in _VARIANTS else _QUICK.get(name, {}))
         if hasattr(lookup(name.partition(":")[0])(), "missing"):
-            options["missing"] = "separate"  # A gap is information.
+            options["missing"] = "separate"  # A missing value is information.
         return cls(name, options)
 
     @property

@@ -1,4 +1,4 @@
-"""How long a method takes: a sum of the kinds of work it may do, each at a learned price."""
+"""The runtime model: a method's time is a sum over kinds of work, each with a learned cost per unit."""
 
 import math
 import timeit
@@ -18,16 +18,17 @@ _MOST_CORRECTION = math.log(4)
 
 
 class Workload(NamedTuple):
-    """What the time of a selection depends on."""
+    """What the time of a selection depends on. A study stores these fields under their names."""
 
     rows: int
     columns: int
     nominal: int
     terms: int
-    """The columns, with a nominal one counted once for each level."""
+    """The design columns: a nominal feature counts once for each level."""
     classes: int
     k: int
     gaps: bool
+    """Whether any value is missing."""
 
     @classmethod
     def of(cls, data: Dataset, k: int) -> "Workload":
@@ -38,7 +39,7 @@ class Workload(NamedTuple):
 
     def amounts(self) -> dict[str, float]:
         """Return how much there is of each kind of work."""
-        n, d, nominal, t, c, k, gaps = map(float, self)
+        n, d, nominal, t, c, k, incomplete = map(float, self)
         cells, log_n, regress, outputs = n * d, math.log2(n + 1), float(c == 0), c if c > 2 else 1
         # The Laplacian score, the forests and the forward search each sample the rows of a long table.
         sampled, grown, searched = min(n, 5000), min(n, 20_000), min(n, 50_000)
@@ -51,7 +52,7 @@ class Workload(NamedTuple):
             "nominal columns": nominal,
             "cells": cells,
             "nominal cells": n * nominal,
-            "cells with gaps": cells * gaps,
+            "cells with gaps": cells * incomplete,
             "sorting": n * (d - nominal) * log_n,
             "cells by classes": cells * c,
             "terms": n * t,
@@ -69,7 +70,7 @@ class Workload(NamedTuple):
             "pairs of columns by classes": min(d, 2000) ** 2 * c,
             "pairs of columns": d * d,
             "products of columns": d * cells,
-            "products with gaps": d * cells * gaps,
+            "products with gaps": d * cells * incomplete,
             "products of nominal columns": nominal * cells,
             "gram matrix": n * t * min(n, t),
             "decomposition": min(n, t) ** 3,
@@ -88,17 +89,17 @@ class Workload(NamedTuple):
 
 
 class Job(NamedTuple):
-    """A selection to be priced."""
+    """A selection whose time is to be forecast."""
 
     amounts: dict[str, float]
     circumstances: Floats
-    """What no count of cells shows: trees grow deep on noise, and sparse columns are cheap."""
+    """The inputs of the correction, mostly meta-features: trees, for example, grow deeper on noise."""
 
     @classmethod
-    def of(cls, load: Workload, traits: MetaFeatures) -> "Job":
-        traits = traits._replace(rows=load.rows, columns=load.columns, classes=load.classes)
+    def of(cls, load: Workload, meta_features: MetaFeatures) -> "Job":
+        meta_features = meta_features._replace(rows=load.rows, columns=load.columns, classes=load.classes)
         others = [math.log(load.k), math.log(load.terms / load.columns), load.classes == 0, 1]
-        return cls(load.amounts(), np.concatenate([coordinates(np.array(traits)), others]))
+        return cls(load.amounts(), np.concatenate([coordinates(np.array(meta_features)), others]))
 
 
 class RuntimeModel(NamedTuple):

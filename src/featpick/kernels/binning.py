@@ -18,11 +18,11 @@ _ZERO = 1e-14
 def apply_cuts(block: Floats, cuts: Floats, sizes: Ints, codes: Codes) -> None:
     """Write each value's bin into ``codes``. A value equal to a cut goes below it."""
     for j in range(len(block)):
-        gap = np.uint8(sizes[j])
+        missing = np.uint8(sizes[j])
         for start in range(0, block.shape[1], _CHUNK):
             values, out = block[j, start : start + _CHUNK], codes[j, start : start + _CHUNK]
             for i in range(len(values)):
-                out[i] = gap if np.isnan(values[i]) else np.uint8(0)
+                out[i] = missing if np.isnan(values[i]) else np.uint8(0)
             # A pass for each cut vectorises, which a binary search does not.
             for cut in cuts[j, : sizes[j] - 1]:
                 for i in range(len(values)):
@@ -46,11 +46,11 @@ def equal_width_codes(block: Floats, n_bins: int, sizes: Ints, codes: Codes, pad
             low -= (high - low) / 1000
             high += (high - low) / 1000
         extent = high - low if high > low else 1.0
-        last, gap = float(size - 1), float(size)
+        last, missing = float(size - 1), float(size)
         for i in range(len(values)):
             position = (values[i] - low) / extent * size
             position = last if position > last else position
-            out[i] = np.int32(gap if np.isnan(position) else position)
+            out[i] = np.int32(missing if np.isnan(position) else position)
         sizes[j] = size
 
 

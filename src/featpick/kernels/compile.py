@@ -8,14 +8,13 @@ from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
-
 
 def _compile(function: Function, **options: Any) -> Function:
+    options |= {"nogil": True, "error_model": "numpy"}
     try:
-        return njit(function, cache=True, nogil=True, **_OPTIONS, **options)
+        return njit(function, cache=True, **options)
     except RuntimeError:  # Neither the package nor the home folder can be written to.
-        return njit(function, nogil=True, **_OPTIONS, **options)
+        return njit(function, **options)
 
 
 def kernel(function: Function) -> Function:
@@ -33,4 +32,6 @@ def step(function: Function) -> Function:
 
     It gets no entry from Python and counts no references, so a call costs nothing.
     """
-    return register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function)
+    # Numba does not document `_nrt`. Without it, `Boruta` on the small benchmark table takes 1.35 times as
+    # long. Check it first if a new Numba fails.
+    return register_jitable(_nrt=False, forceinline=True, error_model="numpy")(function)

@@ -1,6 +1,6 @@
 """The strength of the link between columns, from 0 to 1; NaN where a pair has none to measure.
 
-A nominal column comes as byte codes, with the code ``size`` for its gaps.
+A nominal column comes as byte codes, with the code ``size`` for its missing values.
 """
 
 import math

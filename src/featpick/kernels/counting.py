@@ -1,6 +1,7 @@
 """Contingency tables of byte codes, and their entropies in bits.
 
-``codes`` has shape (n_columns, n_rows). A column with ``size`` bins uses the code ``size`` for its gaps.
+``codes`` has shape (n_columns, n_rows). A column with ``size`` bins uses the code ``size`` for its missing
+values.
 """
 
 import math
@@ -88,9 +89,9 @@ def count_between(values: Floats, ends: Ints, cuts: Floats, counts: Ints) -> Non
 
 
 @kernel
-def _spread_gaps(table: Floats, second_has_gaps: np.bool_) -> None:
+def _spread_missing(table: Floats, second_has_missing: np.bool_) -> None:
     """Share out the last row's counts, and the last column's, by the known frequencies, as Weka does."""
-    height, width = table.shape[0] - 1, table.shape[1] - int(second_has_gaps)
+    height, width = table.shape[0] - 1, table.shape[1] - int(second_has_missing)
     first, second = np.zeros(height), np.zeros(table.shape[1])
     first_known = second_known = complete = 0.0
     for a in range(height + 1):
@@ -109,11 +110,11 @@ def _spread_gaps(table: Floats, second_has_gaps: np.bool_) -> None:
                 table[a, b] = 0
                 continue
             extra = table[height, b] * first[a] / first_known
-            if second_has_gaps:
+            if second_has_missing:
                 extra += table[a, width] * second[b] / second_known
                 extra += table[height, width] * table[a, b] / complete
             table[a, b] += extra
-        if second_has_gaps:
+        if second_has_missing:
             table[a, width] = 0
     for b in range(table.shape[1]):
         table[height, b] = 0
@@ -151,7 +152,7 @@ def label_entropies(counts: Ints, starts: Ints, spread: bool) -> Floats:
     for j in range(len(starts) - 1):
         table = tables[starts[j] : starts[j + 1]]
         if spread:
-            _spread_gaps(table, np.bool_(False))
+            _spread_missing(table, np.bool_(False))
         out[0, j], out[1, j], out[2, j] = _entropies(table)
     return out
 
@@ -188,7 +189,7 @@ def pair_uncertainty(
             even[cell] = odd[cell] = 0
         table = cells[:n_cells].reshape((sizes[j] + 1, np.intp(width)))
         if spread:
-            _spread_gaps(table, np.bool_(True))
+            _spread_missing(table, np.bool_(True))
         h_column, h_anchor, shared = _entropies(table)
         out[position] = 2 * shared / (h_column + h_anchor) if shared > 0 else 0.0
     return out

@@ -1,11 +1,11 @@
 """Relief's differences between rows: summed over columns into distances, or over neighbours into scores.
 
 The table is an int32 array of panels, of shape (n_panels, n_rows, WIDTH). A number is a whole number
-from 0 to `UNIT`, a level is its own number, and a gap is -1. Sums of whole numbers are exact, so rows
-that tie do so in any units and on any machine. Rows are padded with zeros to a multiple of `TILE`.
+from 0 to `UNIT`, a level is its own number, and a missing value is -1. Sums of whole numbers are exact, so
+rows that tie do so in any units and on any machine. Rows are padded with zeros to a multiple of `TILE`.
 
-The first ``n_plain`` panels hold complete numbers. In the others, ``gap_costs`` gives a nominal
-column's difference from a gap, and is -1 for a numeric column.
+The first ``n_plain`` panels hold complete numbers. In the others, ``missing_costs`` gives a nominal
+column's difference from a missing value, and is -1 for a numeric column.
 """
 
 import numpy as np
@@ -24,7 +24,7 @@ Four = tuple[Lanes, Lanes, Lanes, Lanes]
 
 
 @kernel
-def quantise(block: Floats, gap_costs: Ints, panels: Ints) -> tuple[Floats, Floats]:
+def quantise(block: Floats, missing_costs: Ints, panels: Ints) -> tuple[Floats, Floats]:
     """Fill panels from a block of rows. Return the columns' ranges and the rows' sums."""
     n_rows, n_columns = block.shape
     low, ranges, factors = np.empty(n_columns), np.empty(n_columns), np.empty(n_columns)
@@ -36,7 +36,7 @@ def quantise(block: Floats, gap_costs: Ints, panels: Ints) -> tuple[Floats, Floa
             low[j], ranges[j] = value if value < least else least, value if value > most else most
     for j in range(n_columns):
         ranges[j] -= low[j]
-        factors[j] = 1.0 if gap_costs[j] >= 0 else UNIT / ranges[j] if ranges[j] else 0.0
+        factors[j] = 1.0 if missing_costs[j] >= 0 else UNIT / ranges[j] if ranges[j] else 0.0
     row, row_sums = np.zeros(len(panels) * WIDTH, np.int32), np.zeros(panels.shape[1])
     for i in range(panels.shape[1]):
         if i < n_rows:
@@ -54,13 +54,13 @@ def quantise(block: Floats, gap_costs: Ints, panels: Ints) -> tuple[Floats, Floa
 
 
 @step
-def _difference(a: Lanes, b: Lanes, gap_costs: Lanes) -> Lanes:
+def _difference(a: Lanes, b: Lanes, missing_costs: Lanes) -> Lanes:
     zero, unit = repeat(0), repeat(UNIT)
     low, high = if_less(a, b, a, b), if_less(a, b, b, a)
     farther_end = if_less(high, zero, unit, if_less(high, unit - high, unit - high, high))
     as_numbers = if_less(low, zero, farther_end, high - low)
-    as_levels = if_less(low, zero, gap_costs, if_less(low, high, unit, zero))
-    return if_less(gap_costs, zero, as_numbers, as_levels)
+    as_levels = if_less(low, zero, missing_costs, if_less(low, high, unit, zero))
+    return if_less(missing_costs, zero, as_numbers, as_levels)
 
 
 @step
@@ -75,12 +75,12 @@ def _add_minima(sums: Four, x: Lanes, others: Four) -> Four:
 
 
 @step
-def _add_differences(sums: Four, x: Lanes, others: Four, gap_costs: Lanes) -> Four:
+def _add_differences(sums: Four, x: Lanes, others: Four, missing_costs: Lanes) -> Four:
     return (
-        sums[0] + _difference(x, others[0], gap_costs),
-        sums[1] + _difference(x, others[1], gap_costs),
-        sums[2] + _difference(x, others[2], gap_costs),
-        sums[3] + _difference(x, others[3], gap_costs),
+        sums[0] + _difference(x, others[0], missing_costs),
+        sums[1] + _difference(x, others[1], missing_costs),
+        sums[2] + _difference(x, others[2], missing_costs),
+        sums[3] + _difference(x, others[3], missing_costs),
     )
 
 
@@ -92,7 +92,7 @@ def _fold(four: Four) -> Lanes:
 
 @kernel
 def manhattan(
-    panels: Ints, gap_costs: Ints, n_plain: int, row_sums: Floats, anchors: Ints, start: int
+    panels: Ints, missing_costs: Ints, n_plain: int, row_sums: Floats, anchors: Ints, start: int
 ) -> Floats:
     """Return the distance from each anchor to each row from ``start`` on, all padded to multiples of `TILE`.
 
@@ -130,7 +130,7 @@ def manhattan(
                         sw, sx = _add_minima(sw, cw, others), _add_minima(sx, cx, others)
                         sy, sz = _add_minima(sy, cy, others), _add_minima(sz, cz, others)
                     else:
-                        costs = load(gap_costs, p * WIDTH)
+                        costs = load(missing_costs, p * WIDTH)
                         sw, sx = (
                             _add_differences(sw, cw, others, costs),
                             _add_differences(sx, cx, others, costs),
@@ -156,7 +156,13 @@ def _weighted(own: Lanes, other: Lanes, weight: float) -> Lanes:
 
 @kernel
 def weighted_differences(
-    panels: Ints, gap_costs: Ints, n_plain: int, anchors: Ints, ends: Ints, neighbours: Ints, weights: Floats
+    panels: Ints,
+    missing_costs: Ints,
+    n_plain: int,
+    anchors: Ints,
+    ends: Ints,
+    neighbours: Ints,
+    weights: Floats,
 ) -> Floats:
     """Sum each anchor's weighted differences from its neighbours, whose list stops at ``ends[a]``.
 
@@ -165,7 +171,7 @@ def weighted_differences(
     n_panels, n_rows, _ = panels.shape
     out = np.empty((2, n_panels * WIDTH), np.float32)
     for p in range(n_panels):
-        top, costs = p * n_rows, load(gap_costs, p * WIDTH)
+        top, costs = p * n_rows, load(missing_costs, p * WIDTH)
         total = squares = repeat(0.0)
         start = np.uintp(0)
         for a in range(len(anchors)):

@@ -64,11 +64,11 @@ def _best_split(
         column = columns[untried[attempt]]
         n_present = splitting.count(here, sample.codes[column], rows, histogram)
         n_usable += n_present > 1
-        order, nominal, gap = histogram.order[:n_present], sample.nominal[column], sample.gaps[column]
-        splitting.reorder(order, nominal, gap, state)
+        order, nominal, missing = histogram.order[:n_present], sample.nominal[column], sample.gaps[column]
+        splitting.reorder(order, nominal, missing, state)
         best, cut = splitting.best_cut(histogram, n_present, rows.total, whole, limits[1], best)
         if cut >= 0:
-            best_column, right = untried[attempt], splitting.right_codes(order, cut, nominal, gap)
+            best_column, right = untried[attempt], splitting.right_codes(order, cut, nominal, missing)
     return best, best_column, right
 
 

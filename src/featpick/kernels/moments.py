@@ -1,4 +1,4 @@
-"""The distribution of each column in a block of shape (n_columns, n_rows). Gaps are NaN."""
+"""The distribution of each column in a block of shape (n_columns, n_rows). Missing values are NaN."""
 
 import math
 
@@ -71,13 +71,3 @@ def describe(block: Floats, low: Floats, high: Floats, n_levels: Ints, n_omitted
         out[j, 4] = fourth / known / (variance * variance) - 3
         n_bins = round(extent) + 1 if varies and n_levels[j] else max(2, int(math.sqrt(known)))
         out[j, 5] = _binned_entropy(values, n_bins, known, zero, n_omitted) if varies else 0.0
-
-
-@kernel
-def shift_and_scale(block: Floats, centres: Floats, factors: Floats, gap: float) -> None:
-    """Replace each value by ``(value - centre) * factor``, and each gap by ``gap``."""
-    for j in range(len(block)):
-        values, centre, factor = block[j], centres[j], factors[j]
-        for i in range(len(values)):
-            value = (values[i] - centre) * factor
-            values[i] = gap if np.isnan(value) else value

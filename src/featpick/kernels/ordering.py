@@ -1,6 +1,7 @@
-"""An argsort built on NumPy's plain sort, which is three times as fast.
+"""An argsort built on NumPy's plain sort.
 
-Each value becomes an integer that sorts alike and carries its row number in its lowest bits.
+Each value becomes an integer that sorts alike and carries its row number in its lowest bits. With
+`numpy.argsort` instead, `InfoGain` on the wide benchmark table takes 1.4 times as long.
 """
 
 import numpy as np
@@ -12,7 +13,7 @@ _LARGEST = np.iinfo(np.int64).max
 
 
 def argsort_columns(block: Floats) -> Ints:
-    """Return what sorts each column of a C-ordered float64 block (n_columns, n_rows), gaps last.
+    """Return what sorts each column of a C-ordered float64 block (n_columns, n_rows), missing values last.
 
     >>> argsort_columns(np.array([[2.0, np.nan, -1.0, 0.5]]))
     array([[2, 3, 0, 1]])

@@ -31,27 +31,27 @@ def reach(logits: Floats, change: Floats) -> float:
 def next_event(
     gradients: Floats, is_free: Mask, active: Ints, signs: Floats, lines: Floats, floor: float
 ) -> tuple[float, int, float]:
-    """Return the highest penalty at which a term enters or leaves, the term, and its new sign (0 to leave).
+    """Return the highest penalty at which a design column enters or leaves, that column, and its new sign.
 
-    At penalty ``x``, term ``t`` has the gradient ``gradients[0, t] + x * gradients[1, t]``, and term
-    ``active[a]`` the coefficient ``lines[0, a] - x * lines[1, a]``. If nothing happens above ``floor``,
-    the term is -1.
+    At penalty ``x``, column ``t`` has the gradient ``gradients[0, t] + x * gradients[1, t]``, and column
+    ``active[a]`` the coefficient ``lines[0, a] - x * lines[1, a]``. The sign is 0 for a column that leaves.
+    If nothing happens above ``floor``, the column is -1.
     """
-    penalty, term, new_sign = floor, -1, 0.0
+    penalty, column, new_sign = floor, -1, 0.0
     for t in range(len(is_free)):
         sign = 1.0 if gradients[0, t] > 0 else -1.0
         closing = 1 - sign * gradients[1, t]
         if is_free[t] and closing > _TIE and abs(gradients[0, t]) > penalty * closing * (1 + _TIE):
-            penalty, term, new_sign = abs(gradients[0, t]) / closing, t, sign
+            penalty, column, new_sign = abs(gradients[0, t]) / closing, t, sign
     for a in range(1, len(active)):  # The intercept comes first, and never leaves.
         if signs[a] * lines[1, a] < 0 and lines[0, a] / lines[1, a] > penalty:
-            penalty, term, new_sign = lines[0, a] / lines[1, a], active[a], 0.0
-    return penalty, term, new_sign
+            penalty, column, new_sign = lines[0, a] / lines[1, a], active[a], 0.0
+    return penalty, column, new_sign
 
 
 @vector_kernel
 def extend_factor(factor: Floats, size: int, products: Floats) -> float:
-    """Add row ``size`` to a lower Cholesky factor; return the share of the new term that is its own."""
+    """Add row ``size`` to a lower Cholesky factor; return the share of the new column's variance left."""
     row = factor[size]
     left = 0.0
     for a in range(size + 1):

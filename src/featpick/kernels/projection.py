@@ -1,8 +1,8 @@
-"""Forward selection by least squares, on inner products alone: a Cholesky factor grown a term at a time.
+"""Forward selection by least squares, on inner products alone: a Cholesky factor grown a row at a time.
 
-Column ``j`` owns the terms ``starts[j] .. starts[j + 1] - 1``. Two arrays describe what is left of each
-term once the chosen ones are projected out: ``within[t, u]`` is its product with the ``u``-th term of
-its own column, and ``cross[m, t]`` its product with the ``m``-th part of the target.
+Feature ``j`` owns the design columns ``starts[j] .. starts[j + 1] - 1``. Two arrays describe what is left of
+each design column once the chosen ones are projected out: ``within[t, u]`` is its product with the ``u``-th
+design column of the same feature, and ``cross[m, t]`` its product with the ``m``-th output of the target.
 """
 
 import math
@@ -13,14 +13,14 @@ from featpick.arrays import Floats, Ints
 from featpick.kernels.compile import kernel
 
 SPENT = 1e-9
-"""A term with less than this share of its variance left repeats the chosen ones."""
+"""A design column with less than this share of its variance left repeats the chosen ones."""
 
 _LEAST_SURPRISE = -1000.0
 
 
 @kernel
 def project_out(direction: Floats, along: Floats, starts: Ints, within: Floats, cross: Floats) -> None:
-    """Remove a unit vector, given its products with the terms (``direction``) and the target (``along``)."""
+    """Remove a unit vector, given its products with the design (``direction``) and target (``along``)."""
     for m in range(len(cross)):
         products, weight = cross[m], along[m]
         for t in range(len(direction)):
@@ -53,7 +53,7 @@ def column_gains(starts: Ints, within: Floats, cross: Floats, gains: Floats, ran
                 left = within[first + t, u]
                 for v in range(u):
                     left -= factor[t, v] * factor[u, v]
-                # The diagonal holds reciprocals, so that a spent term drops out as a zero.
+                # The diagonal holds reciprocals, so that a spent design column drops out as a zero.
                 if u < t:
                     factor[t, u] = left * factor[u, u]
                 else:

@@ -21,7 +21,7 @@ def _power_sums(values: Floats) -> tuple[int, float, float]:
 
 @kernel
 def standardise(block: Floats, out: Floats) -> None:
-    """Give each row of ``block`` mean 0 and variance 1 in ``out``. Gaps and constant rows become 0."""
+    """Write each row of ``block`` to ``out`` with mean 0 and variance 1. NaN and constant rows become 0."""
     for j in range(len(block)):
         values, scaled = block[j], out[j]
         first = 0
@@ -41,8 +41,18 @@ def standardise(block: Floats, out: Floats) -> None:
 
 
 @kernel
+def shift_and_scale(block: Floats, centres: Floats, factors: Floats, missing: float) -> None:
+    """Replace each value by ``(value - centre) * factor``, and each missing value by ``missing``."""
+    for j in range(len(block)):
+        values, centre, factor = block[j], centres[j], factors[j]
+        for i in range(len(values)):
+            value = (values[i] - centre) * factor
+            values[i] = missing if np.isnan(value) else value
+
+
+@kernel
 def scale_rows(rows: Floats, centres: Floats, factors: Floats) -> Floats:
-    """Return ``(rows - centres) * factors`` in single precision, with 0 for a gap."""
+    """Do as `shift_and_scale` for a block of shape (n_rows, n_columns), into float32 with 0 for NaN."""
     out = np.empty(rows.shape, np.float32)
     for i in range(len(rows)):
         for j in range(len(centres)):

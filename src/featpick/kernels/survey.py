@@ -80,11 +80,11 @@ def explained_share(block: Floats, pivots: Floats, centred: Floats) -> Floats:
         total += value * value
     for j in range(len(block)):
         pivot = pivots[j]
-        gap = _MOST_LEVELS if np.isnan(pivot) else 3
+        missing = _MOST_LEVELS if np.isnan(pivot) else 3
         for i in range(len(centred)):
             value = block[j, i]
             if np.isnan(value):
-                cell = gap
+                cell = missing
             elif np.isnan(pivot):
                 cell = int(value) % _MOST_LEVELS
             else:
@@ -92,7 +92,7 @@ def explained_share(block: Floats, pivots: Floats, centred: Floats) -> Floats:
             sums[cell] += centred[i]
             counts[cell] += 1
         between, cells = 0.0, 0
-        for cell in range(gap + 1):
+        for cell in range(missing + 1):
             if counts[cell] > 0:
                 between += sums[cell] * sums[cell] / counts[cell]
                 cells += 1

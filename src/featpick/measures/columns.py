@@ -13,14 +13,16 @@ _INFORMATION_KEPT = 0.9
 
 
 def shape_figures(data: Dataset, missing_share: Floats) -> list[Figure]:
-    """Summarise the types, gaps and distributions of the columns."""
+    """Summarise the types, missing values and distributions of the columns."""
     shape, d = column_shape(data), data.n_columns
     n_nominal, n_constant = int(np.count_nonzero(data.n_levels)), int((shape.deviation == 0).sum())
     missing, entropy = float(missing_share.mean()), float(shape.entropy.mean())
-    gaps = f"The gaps are {percent(missing)} of the cells, in {_some(np.count_nonzero(missing_share))}."
+    where_missing = (
+        f"The gaps are {percent(missing)} of the cells, in {_some(np.count_nonzero(missing_share))}."
+    )
     figures = [
         Figure("nominal_share", n_nominal / d, f"Nominal or boolean values are found in {_some(n_nominal)}."),
-        Figure("missing_share", missing, gaps if missing else "No cell is missing."),
+        Figure("missing_share", missing, where_missing if missing else "No cell is missing."),
         Figure("constant_share", n_constant / d, f"Nothing varies in {_some(n_constant)}.")
         if n_constant
         else Figure("constant_share", 0.0, "Every column varies."),

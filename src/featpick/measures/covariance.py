@@ -58,7 +58,7 @@ class Space:
         return f" (on {leading}, as the full covariance is singular or too large)"
 
     def points(self, view: Dataset, rows: slice | Ints) -> Floats:
-        """Return rows of a class as offsets from its mean, gaps at the mean; shape (n_dimensions, n_rows)."""
+        """Return rows of a class as offsets from its mean, 0 where missing; shape (n_dimensions, n_rows)."""
         factors = column_shape(view).deviation[self.columns] * self.factor
         if self.axes is not None and is_packed(view):
             return self.axes @ scaled_operator(view, self.columns, rows, factors)

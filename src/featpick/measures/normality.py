@@ -128,11 +128,11 @@ def normality_figures(data: Dataset, space: Space | str, random_state: int) -> l
 
 def _rows_to_test(view: Dataset, space: Space, most: int, random_state: int) -> Ints:
     rows = np.random.default_rng(random_state).permutation(view.n_rows)
-    gappy = space.columns[column_shape(view).n_known[space.columns] < view.n_rows]
-    if len(gappy):
-        # Gaps filled with the mean are a spike that no normal has, so complete rows are preferred.
+    incomplete = space.columns[column_shape(view).n_known[space.columns] < view.n_rows]
+    if len(incomplete):
+        # Missing values filled with the mean are a spike that no normal has, so complete rows are preferred.
         candidates = rows[: _ROWS_A_DIMENSION * most]
-        whole = candidates[~np.isnan(view.take(rows=candidates).block(gappy)).any(axis=0)]
+        whole = candidates[~np.isnan(view.take(rows=candidates).block(incomplete)).any(axis=0)]
         if len(whole) >= _ROWS_A_DIMENSION * space.n_dimensions:
             rows = whole
     return np.sort(rows[:most])

@@ -111,7 +111,8 @@ def profile_of(
 ) -> Profile:
     """Profile a `Dataset`, using and filling its cache. Every row counts the same, whatever its weight.
 
-    If it is the sample of a ``census``, the counts of rows, classes and gaps are those of the whole table.
+    If it is the sample of a ``census``, the counts of rows, classes and missing values are those of the whole
+    table.
     """
     if not isinstance(calibration, Calibration):
         raise InputError(f"calibration must come from calibrate, or be left out; it is {calibration!r}.")

@@ -87,7 +87,7 @@ def chance_histogram(n_rows: Floats) -> Floats:
 
 
 def _typical_overlaps(data: Dataset) -> Floats:
-    """Return the rows that pairs would share if each column's gaps fell at random."""
+    """Return the rows that pairs would share if each column's missing values fell at random."""
     known = np.sort(column_shape(data).n_known[measurable(data)])
     typical = np.array([part.mean() for part in np.array_split(known, min(len(known), _TYPICAL_COLUMNS))])
     overlaps = np.outer(typical, typical / data.n_rows)[np.triu_indices(len(typical), 1)]

@@ -44,13 +44,13 @@ def signal_figures(data: Dataset, random_state: int) -> list[Figure]:
     targets = _targets(view)
     if not targets.any():
         return undefined("the target does not vary in the rows that were sampled", *_KEYS)
-    terms = np.clip(design(view).terms, -_CLIP, _CLIP)
-    rough = terms.astype(np.float32)
+    matrix = np.clip(design(view).terms, -_CLIP, _CLIP)
+    rough = matrix.astype(np.float32)
     in_first = _first_half(view, rng)
     halves = [np.flatnonzero(in_first), np.flatnonzero(~in_first)]
     # The loss of each row under the mean alone, and after each stage.
     losses = np.hstack(
-        run(lambda side: _held_out_losses(terms, rough, targets, halves[side], halves[1 - side]), (0, 1))
+        run(lambda side: _held_out_losses(matrix, rough, targets, halves[side], halves[1 - side]), (0, 1))
     )
     sample = f"models learned on one half of {view.n_rows:,} rows and tested on the other"
     if view.n_columns < data.n_columns:
@@ -77,9 +77,9 @@ def signal_figures(data: Dataset, random_state: int) -> list[Figure]:
 
 
 def _affordable(data: Dataset, rng: np.random.Generator) -> Dataset:
-    n_terms = int(np.clip(data.n_levels, 1, MANY_LEVELS).sum())
-    n_rows = min(data.n_rows, _MOST_ROWS, max(_ROWS_IF_WIDE, _MOST_CELLS // n_terms))
-    n_columns = min(data.n_columns, data.n_columns * (4 * _MOST_CELLS // n_rows) // n_terms)
+    n_design_columns = int(np.clip(data.n_levels, 1, MANY_LEVELS).sum())
+    n_rows = min(data.n_rows, _MOST_ROWS, max(_ROWS_IF_WIDE, _MOST_CELLS // n_design_columns))
+    n_columns = min(data.n_columns, data.n_columns * (4 * _MOST_CELLS // n_rows) // n_design_columns)
     if (n_rows, n_columns) == (data.n_rows, data.n_columns):
         return data
     rows = np.sort(rng.choice(data.n_rows, n_rows, replace=False))
@@ -97,15 +97,15 @@ def _targets(data: Dataset) -> Floats:
 
 def _first_half(data: Dataset, rng: np.random.Generator) -> Mask:
     """Deal the rows into halves at random, keeping a group together."""
-    units = np.arange(data.n_rows)
+    groups = np.arange(data.n_rows)
     if data.groups is not None and np.ptp(data.groups):
-        units = np.unique(data.groups, return_inverse=True)[1]
-    return rng.permutation(units.max() + 1)[units] % 2 == 0
+        groups = np.unique(data.groups, return_inverse=True)[1]
+    return rng.permutation(groups.max() + 1)[groups] % 2 == 0
 
 
-def _held_out_losses(terms: Floats, rough: Floats, targets: Floats, train: Ints, test: Ints) -> Floats:
+def _held_out_losses(matrix: Floats, rough: Floats, targets: Floats, train: Ints, test: Ints) -> Floats:
     model = _GrowingModel(targets, train)
-    # These only choose among the terms, for which single precision is enough.
+    # These only choose among the design columns, for which single precision is enough.
     seen = rough.take(train, axis=1)
     bent = np.abs(seen)
     seen -= seen.mean(axis=1, keepdims=True)
@@ -113,10 +113,10 @@ def _held_out_losses(terms: Floats, rough: Floats, targets: Floats, train: Ints,
     for_lines, for_bends = (partial(_evidence, each, np.square(each)) for each in (seen, bent))
 
     def bends(picks: Ints) -> Floats:
-        return np.vstack([terms[picks], *(np.abs(terms[picks] - knot) for knot in _KNOTS)])
+        return np.vstack([matrix[picks], *(np.abs(matrix[picks] - knot) for knot in _KNOTS)])
 
     losses = [model.losses(test)]
-    lines = model.grow(for_lines, lambda picks: terms[picks])
+    lines = model.grow(for_lines, lambda picks: matrix[picks])
     losses.append(model.losses(test))
     model.add(bends(lines))
     curves = model.grow(for_bends, bends)
@@ -129,24 +129,24 @@ def _held_out_losses(terms: Floats, rough: Floats, targets: Floats, train: Ints,
     first, second = np.triu_indices(len(paired), 1)
     model.grow(
         lambda residuals: _pair_evidence(seen[paired], residuals)[first, second],
-        lambda picks: terms[paired[first[picks]]] * terms[paired[second[picks]]],
+        lambda picks: matrix[paired[first[picks]]] * matrix[paired[second[picks]]],
     )
     return np.array([*losses, model.losses(test)])
 
 
 class _GrowingModel:
-    """Ridge regression on the terms that have been added so far, fitted to the training rows."""
+    """Ridge regression on the design columns that have been added so far, fitted to the training rows."""
 
     def __init__(self, targets: Floats, train: Ints) -> None:
         self.train = train
         self.targets = targets - targets[:, train].mean(axis=1, keepdims=True)
-        self.terms, self.residuals = np.empty((0, targets.shape[1])), self.targets
+        self.matrix, self.residuals = np.empty((0, targets.shape[1])), self.targets
 
-    def add(self, terms: Floats) -> None:
-        self.terms = np.vstack([self.terms, terms - terms[:, self.train].mean(axis=1, keepdims=True)])
-        seen = self.terms[:, self.train]
+    def add(self, matrix: Floats) -> None:
+        self.matrix = np.vstack([self.matrix, matrix - matrix[:, self.train].mean(axis=1, keepdims=True)])
+        seen = self.matrix[:, self.train]
         weights = np.linalg.solve(seen @ seen.T + np.eye(len(seen)), seen @ self.targets[:, self.train].T)
-        self.residuals = self.targets - weights.T @ self.terms
+        self.residuals = self.targets - weights.T @ self.matrix
 
     def grow(self, evidence: Callable[[Floats], Floats], build: Callable[[Ints], Floats]) -> Ints:
         """Add the candidates whose evidence is more than the best of so many would have by chance."""
@@ -167,16 +167,16 @@ class _GrowingModel:
         return np.square(self.residuals[:, rows]).sum(axis=0)
 
 
-def _evidence(terms: Floats, squares: Floats, residuals: Floats) -> Floats:
-    """Return each term's squared z-score against the residuals, allowing for their uneven spread."""
+def _evidence(matrix: Floats, squares: Floats, residuals: Floats) -> Floats:
+    """Return each design column's squared z-score against the residuals, allowing for their uneven spread."""
     residuals = residuals.astype(np.float32)
     spread = squares @ np.square(residuals).sum(axis=0)
-    return np.square(terms @ residuals.T).sum(axis=1) / (spread + 1e-12)
+    return np.square(matrix @ residuals.T).sum(axis=1) / (spread + 1e-12)
 
 
-def _pair_evidence(terms: Floats, residuals: Floats) -> Floats:
-    """Do as `_evidence` for the product of every two terms, without forming the products."""
+def _pair_evidence(matrix: Floats, residuals: Floats) -> Floats:
+    """Do as `_evidence` for the product of every two design columns, without forming the products."""
     residuals = residuals.astype(np.float32)
-    weighted = np.square(terms) * np.linalg.norm(residuals, axis=0)
-    signal = np.sum([np.square((terms * residual) @ terms.T) for residual in residuals], axis=0)
+    weighted = np.square(matrix) * np.linalg.norm(residuals, axis=0)
+    signal = np.sum([np.square((matrix * residual) @ matrix.T) for residual in residuals], axis=0)
     return signal / (weighted @ weighted.T + 1e-12)

@@ -231,8 +231,9 @@ class Selector(ColumnSelector):
         k = None if self.k is None else max(count_to_keep(self.k, data.n_columns), len(given))
         options = {"given": given} if given and "given" in signature(self._rank).parameters else {}
         ranking = self._rank(data, k, **options)
-        size = k or max(1, len({*given, *ranking.kept.tolist()}))
-        return replace(ranking, order=_led_by(given, ranking.order), size=size)
+        if given:
+            ranking = replace(ranking, order=_led_by(given, ranking.order), size=len({*given, *ranking.kept}))
+        return replace(ranking, size=k or max(1, int(ranking.size)))
 
     @abstractmethod
     def _rank(self, data: Dataset, k: int | None) -> Ranking:

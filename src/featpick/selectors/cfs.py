@@ -11,6 +11,7 @@ from featpick.selectors.information import MDLSelector
 from featpick.stats.bins import MANY_LEVELS
 from featpick.stats.information import Information, Missing, uncertainty_with
 
+# These make the search find the subsets that Weka's does.
 _QUEUE_LENGTH = 5
 _PATIENCE = 5
 _LEAST_IMPROVEMENT = 1e-5

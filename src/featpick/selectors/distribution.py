@@ -14,7 +14,7 @@ from featpick.stats.association import many_levels, measurable
 from featpick.stats.shape import VERY_SKEWED, column_shape
 
 
-def _telling(data: Dataset) -> Mask:
+def _usable(data: Dataset) -> Mask:
     """Say which columns are neither constants nor identifiers."""
     return np.where(data.n_levels > 2, measurable(data), column_shape(data).deviation > 0)
 
@@ -22,10 +22,10 @@ def _telling(data: Dataset) -> Mask:
 class Entropy(Selector):
     """Rank columns by Shannon's entropy, ``-sum p ln p`` over ``floor(sqrt(N))`` bins of equal width.
 
-    Our choices: gaps are left out, and a nominal column's bins are its levels. So that many levels earn
-    no lead in ``order_``, rare ones count as one there, and no column gets a wider scale than the bins
-    give a numeric one. Constants and nominal identifiers come last. With ``k=None`` it keeps the better
-    half of the others, the middle one of the paper's three shares.
+    Our choices: missing values are left out, and a nominal column's bins are its levels. So that many levels
+    earn no lead in ``order_``, rare ones count as one there, and no column gets a wider scale than the bins
+    give a numeric one. Constants and nominal identifiers come last. With ``k=None`` it keeps the better half
+    of the others, the middle one of the paper's three shares.
 
     Blind spot: uniform noise and row numbers have the most entropy of all, and one far outlier squeezes
     a good column into a single bin.
@@ -56,13 +56,13 @@ class Entropy(Selector):
         super().__init__(k, n_jobs=n_jobs)
 
     def _rank(self, data: Dataset, k: int | None) -> Ranking:
-        shape, levels, telling = column_shape(data), many_levels(data), _telling(data)
-        fair = np.where(telling, shape.entropy, -1)
-        for j in np.flatnonzero(telling & (levels.position >= 0)).tolist():
+        shape, levels, usable = column_shape(data), many_levels(data), _usable(data)
+        fair = np.where(usable, shape.entropy, -1)
+        for j in np.flatnonzero(usable & (levels.position >= 0)).tolist():
             size, n_known = levels.sizes[levels.position[j]], shape.n_known[j]
             shares = np.bincount(levels.codes[levels.position[j]])[:size] / n_known
             fair[j] = entr(shares).sum() * min(1, math.log(math.isqrt(n_known)) / math.log(size))
-        return Ranking(best_first(fair.round(10)), shape.entropy.copy(), math.ceil(telling.sum() / 2))
+        return Ranking(best_first(fair.round(10)), shape.entropy.copy(), math.ceil(usable.sum() / 2))
 
 
 class SkewnessFilter(Selector):
@@ -72,8 +72,8 @@ class SkewnessFilter(Selector):
     columns under ``threshold``.
 
     Our choices: the threshold, as the paper sets none but lists columns from 15.8 up. A nominal column
-    has the skewness of being its commonest level. Gaps are left out. Constants and nominal identifiers
-    come last.
+    has the skewness of being its commonest level. Missing values are left out. Constants and nominal
+    identifiers come last.
 
     Blind spot: a rare marker is very skewed, and can be the best column there is.
 
@@ -115,13 +115,13 @@ class SkewnessFilter(Selector):
     def _rank(self, data: Dataset, k: int | None) -> Ranking:
         if not isinstance(self.threshold, Real) or not float(self.threshold) > 0:
             raise InputError(f"threshold must be a number above 0, not {self.threshold!r}.")
-        telling = _telling(data)
-        skewness = np.where(telling, column_shape(data).skewness, np.nan)
-        for j in np.flatnonzero(telling & np.isnan(skewness)).tolist():
+        usable = _usable(data)
+        skewness = np.where(usable, column_shape(data).skewness, np.nan)
+        for j in np.flatnonzero(usable & np.isnan(skewness)).tolist():
             values = data.block(np.array([j]))[0]
             counts = np.bincount(values[~np.isnan(values)].astype(np.intp))
             n, share = counts.sum(), counts.max() / counts.sum()
             skewness[j] = (1 - 2 * share) / math.sqrt(share * (1 - share)) * (1 - 1 / n) ** 1.5
-        scores = np.where(telling, 1 / (1 + np.abs(skewness)), 0)
+        scores = np.where(usable, 1 / (1 + np.abs(skewness)), 0)
         size = np.count_nonzero(np.abs(skewness) < self.threshold)
         return Ranking(best_first(scores.round(10)), scores, int(size), {"skewness": skewness})

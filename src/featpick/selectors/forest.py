@@ -53,11 +53,11 @@ def _distinct(sample: Sample) -> tuple[Ints, Ints]:
 
 
 def _near_copies(data: Dataset, given: Given) -> Ints:
-    """Return the other columns that nearly repeat a given one, and would share its importance."""
+    """Return the columns that nearly repeat a given one, and would share its importance."""
     originals, levels = np.array(given, np.intp), np.maximum(data.n_levels, 2)
     alike = association(data, originals, np.arange(data.n_columns)) >= NEAR_DUPLICATE
     # A town determines its country, but says more than the country does.
-    return np.setdiff1d(np.flatnonzero((alike & (levels <= levels[originals, None])).any(axis=0)), originals)
+    return np.flatnonzero((alike & (levels <= levels[originals, None])).any(axis=0))
 
 
 def _splits(data: Dataset, rng: np.random.Generator) -> list[Split]:
@@ -149,8 +149,8 @@ class ForestImportance(Selector):
         data, sample = _prepare(data, rng)
         alive, gains = _distinct(sample)[0], np.zeros((2, data.n_columns))
         if given:
-            copies = _near_copies(data, given) if self.recursive else []
-            alive = np.union1d(np.setdiff1d(alive, copies), given)
+            alive = np.setdiff1d(alive, _near_copies(data, given)) if self.recursive else alive
+            alive = np.union1d(alive, given)
         splits, shape = _splits(data, rng), (self.n_trees, data.n_rows)
         if len(alive):
             gains[:, alive] = _gains(sample, alive, _sides(splits, shape, rng), rng)
@@ -178,7 +178,7 @@ class Boruta(Selector):
     scores a hit if its impurity importance beats that of every shuffled one. It is confirmed, or
     rejected and taken out, once its hits are too many or too few for a fair coin. ``scores_`` is the
     share of hits; with ``k=None`` the confirmed columns are kept. Columns with the same bins play as one,
-    and share its verdict.
+    and share its result.
 
     Parameters
     ----------
@@ -259,7 +259,8 @@ class Boruta(Selector):
 def tree_growth(n_columns: float) -> float:
     """Return by what factor Boruta's trees multiply on a wide table.
 
-    A weak column must be tried often to beat the luckiest of thousands of shadows.
+    A weak column must be tried often to beat the luckiest of thousands of shadows. The constants were set on
+    tables from the generator of the selector benchmarks.
     """
     return min(n_columns / 400, math.sqrt(n_columns) / 3.5)
 

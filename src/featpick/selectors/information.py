@@ -20,8 +20,8 @@ class MDLSelector(Selector):
     Parameters
     ----------
     missing : {"spread", "separate"}
-        Spread a column's gaps over its bins, as Weka does, or give them a bin of their own, which
-        finds gaps that are themselves informative.
+        Spread a column's missing values over its bins, as Weka does, or give them a bin of their own, which
+        finds missing values that are themselves informative.
     """
 
     def __init__(

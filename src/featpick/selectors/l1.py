@@ -11,7 +11,7 @@ from featpick.data.dataset import Dataset
 from featpick.kernels.path import extend_factor, logistic_residuals, next_event, reach, solve_factored
 from featpick.kernels.projection import SPENT
 from featpick.selectors.base import Given, Method, Ranking, Selector, best_first
-from featpick.selectors.terms import varying
+from featpick.selectors.design_columns import varying
 from featpick.stats.design import design
 
 _LAST_PENALTY = 1e-4  # As a share of the first. Separable classes have no fit at 0.
@@ -26,8 +26,8 @@ class _Path:
     loss a long step is only an approach, and the event is found by a short one from there.
     """
 
-    def __init__(self, terms: Floats, usable: Mask, y: Floats, logistic: bool) -> None:
-        self.terms, self.y, self.logistic = terms, y, logistic
+    def __init__(self, matrix: Floats, usable: Mask, y: Floats, logistic: bool) -> None:
+        self.matrix, self.y, self.logistic = matrix, y, logistic
         mean = y.mean()
         self.fitted = np.full(len(y), math.log(mean / (1 - mean)) if logistic else mean)
         self.residuals, self.weights = y - mean, np.ones(len(y))
@@ -40,23 +40,23 @@ class _Path:
         self.factor = np.full((1, 1), math.sqrt(len(y)))
 
     def entries(self, chance: float, unpenalised: Ints) -> Iterator[tuple[float, int]]:
-        """Yield (penalty, term) until the penalty is under ``chance`` times the residuals' length."""
-        penalty = float(np.abs(self.terms @ self.residuals).max())
+        """Yield (penalty, design column) until the penalty is under ``chance`` times the residual norm."""
+        penalty = float(np.abs(self.matrix @ self.residuals).max())
         floor = penalty * _LAST_PENALTY
         if len(unpenalised):
             self._fit_unpenalised(unpenalised, floor)
-            penalty = max(floor, float(np.abs(self.terms @ self.residuals).max()))
-        # Rounding could make a term enter and leave for ever.
-        for _ in range(200 + 10 * min(self.terms.shape)):
+            penalty = max(floor, float(np.abs(self.matrix @ self.residuals).max()))
+        # Rounding could make a design column enter and leave for ever.
+        for _ in range(200 + 10 * min(self.matrix.shape)):
             self._linearise()
             size, inside = self.size, self.inside[: self.size]
             lines = solve_factored(self.factor, np.array([inside @ self.residuals, self.signs[:size]]))
             moves = lines @ inside
             pulls = moves * self.weights
             np.subtract(self.residuals, pulls[0], out=pulls[0])
-            gradients = np.array([self.terms @ pulls[0], self.terms @ pulls[1]])
+            gradients = np.array([self.matrix @ pulls[0], self.matrix @ pulls[1]])
             lines[0] += self.coefficients[:size]
-            event, term, sign = next_event(
+            event, column, sign = next_event(
                 gradients, self.is_free, self.active[:size], self.signs, lines, floor
             )
             goal = min(event, penalty)  # An approach may overshoot, but not past the last event.
@@ -68,17 +68,17 @@ class _Path:
             if length > _EXACT_REACH:
                 continue
             penalty = goal
-            if term < 0 or (chance and penalty < chance * np.linalg.norm(pulls[0] + goal * pulls[1])):
+            if column < 0 or (chance and penalty < chance * np.linalg.norm(pulls[0] + goal * pulls[1])):
                 return
             if not sign:
-                self._remove(term)
-            elif self._add(term, sign):
-                yield penalty, term
+                self._remove(column)
+            elif self._add(column, sign):
+                yield penalty, column
 
-    def _fit_unpenalised(self, terms: Ints, tolerance: float) -> None:
-        """Let terms in with a sign of 0, so that they pay no penalty and never leave, and fit them."""
-        for term in terms[self.is_free[terms]].tolist():
-            self._add(term, 0.0)
+    def _fit_unpenalised(self, matrix: Ints, tolerance: float) -> None:
+        """Fit these design columns. They enter with a sign of 0, so they pay no penalty and never leave."""
+        for column in matrix[self.is_free[matrix]].tolist():
+            self._add(column, 0.0)
         inside = self.inside[: self.size]
         for _ in range(_MOST_NEWTON_STEPS):
             self._linearise()
@@ -101,24 +101,24 @@ class _Path:
         curvature.flat[:: self.size + 1] *= 1 + 1e-12
         self.factor[: self.size, : self.size] = np.linalg.cholesky(curvature)
 
-    def _add(self, term: int, sign: float) -> bool:
-        """Let a term in, unless it repeats those that are in."""
+    def _add(self, column: int, sign: float) -> bool:
+        """Let a design column in, unless it repeats those that are in."""
         size = self.size
         if size == len(self.active):
             self._grow(max(24, 2 * size))
-        self.is_free[term] = False
-        self.inside[size] = self.terms[term]
-        products = self.inside[: size + 1] @ (self.terms[term] * self.weights)
+        self.is_free[column] = False
+        self.inside[size] = self.matrix[column]
+        products = self.inside[: size + 1] @ (self.matrix[column] * self.weights)
         if not extend_factor(self.factor, size, products) > SPENT:
             return False
-        self.active[size], self.signs[size], self.coefficients[size] = term, sign, 0.0
+        self.active[size], self.signs[size], self.coefficients[size] = column, sign, 0.0
         self.size += 1
         return True
 
-    def _remove(self, term: int) -> None:
-        place = self.active.tolist().index(term)
+    def _remove(self, column: int) -> None:
+        place = self.active.tolist().index(column)
         self.fitted -= self.coefficients[place] * self.inside[place]
-        self.is_free[term] = True
+        self.is_free[column] = True
         self.size -= 1
         for values in (self.active, self.signs, self.coefficients, self.inside):
             values[place] = values[self.size]
@@ -141,10 +141,10 @@ class L1(Selector):
     falls from where the model is empty until ``k`` columns have entered; no grid is involved.
 
     Our choices: with more than two classes each has a path against the rest, and a column enters with
-    the first of them, as a nominal column does with the first of its levels. Gaps in a numeric column
-    stand at its mean. With ``k=None`` a path ends at the penalty that noise would reach,
-    ``s * sqrt(2 ln(2 m) / N)`` for residuals of size ``s`` and ``m`` coefficients in all. Columns that
-    have not entered follow by their covariance with the target.
+    the first of them, as a nominal column does with the first of its levels. Missing values in a numeric
+    column stand at its mean. With ``k=None`` a path ends at the penalty that noise would reach,
+    ``s * sqrt(2 ln(2 m) / N)`` for residuals of size ``s`` and ``m`` coefficients in all. Columns that have
+    not entered follow by their covariance with the target.
 
     Blind spot: effects that are not linear, and columns that matter only together.
 
@@ -171,24 +171,24 @@ class L1(Selector):
 
     def _rank(self, data: Dataset, k: int | None, given: Given = ()) -> Ranking:
         standard, targets = design(data), data.target.contrasts()
-        terms, owners = standard.terms, standard.owners
-        chance = 0.0 if k else math.sqrt(2 * math.log(2 * len(terms) * len(targets)))
+        matrix, owners = standard.terms, standard.owners
+        chance = 0.0 if k else math.sqrt(2 * math.log(2 * len(matrix) * len(targets)))
         logistic, usable = data.n_classes > 0, varying(data)[owners]
         paths = [
-            _Path(terms, usable, y, logistic).entries(chance, standard.terms_of(given))
+            _Path(matrix, usable, y, logistic).entries(chance, standard.terms_of(given))
             for y in targets
             if y.min() < y.max()
         ]
         entered = dict.fromkeys(given, 0.0)
-        for penalty, term in heapq.merge(*paths, key=lambda entry: entry[0], reverse=True):
-            entered.setdefault(int(owners[term]), penalty / data.n_rows)
+        for penalty, column in heapq.merge(*paths, key=lambda entry: entry[0], reverse=True):
+            entered.setdefault(int(owners[column]), penalty / data.n_rows)
             if k and len(entered) >= k:
                 break
         scores = np.zeros(data.n_columns)
         scores[list(entered)] = list(entered.values())
         if not logistic:
             scores *= data.y.std()  # The penalties are reported in the target's own units.
-        alone = np.abs((targets - targets.mean(axis=1, keepdims=True)) @ terms.T).max(axis=0)
+        alone = np.abs((targets - targets.mean(axis=1, keepdims=True)) @ matrix.T).max(axis=0)
         alone = np.maximum.reduceat(alone, standard.starts[:-1]) / (alone.max() or 1)
         order = best_first(np.where(varying(data), alone.round(10), -1), picks=list(entered))
         return Ranking(order, scores, len(entered))

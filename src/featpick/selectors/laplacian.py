@@ -9,31 +9,35 @@ from featpick.data.dataset import Dataset
 from featpick.execution import run, spans
 from featpick.kernels.neighbours import edge_spreads, nearest
 from featpick.selectors.base import ANY_TASK, Method, Ranking, Selector, best_first, check_count
+from featpick.selectors.design_columns import balanced_design, varying
 from featpick.selectors.neighbourhood import FEW_ROWS, draw_anchors, in_batches, symmetric
-from featpick.selectors.terms import balanced_terms, varying
 from featpick.stats.design import design
 
 _GRID = 2.0**16
 _BAND = 256
-_TERMS_A_TASK = 256
+_COLUMNS_A_TASK = 256
 
 
 def _all_products(points: Floats) -> Floats:
-    n_terms, n_rows = points.shape
+    n_design_columns, n_rows = points.shape
     if n_rows > 2 * _BAND:
         return symmetric(lambda span: points[:, span].T @ points[:, span.start :], n_rows, _BAND)
-    return np.sum(run(lambda span: points[span].T @ points[span], spans(n_terms, n_terms // 4 + 1)), axis=0)
+    return np.sum(
+        run(lambda span: points[span].T @ points[span], spans(n_design_columns, n_design_columns // 4 + 1)),
+        axis=0,
+    )
 
 
 def _graph(data: Dataset, count: int) -> tuple[Ints, Ints, Floats]:
     """Join each row to its nearest; return each edge once, as its two ends and its weight."""
     # On this grid the products below are exact, so rows that tie do so in any units and on any machine.
-    points = balanced_terms(data) * _GRID
+    points = balanced_design(data) * _GRID
     np.rint(points, out=points)
     half_squares = np.einsum("ti,ti->i", points, points) / 2
     rows, bounds = np.arange(data.n_rows), np.array([0, data.n_rows])
 
     # On a short table all the products take about as much room as it does, and half the work by symmetry.
+    # That is 1.5 and 1.8 times as fast on the wide benchmark table and the one between wide and tall.
     products = _all_products(points) if data.n_rows <= min(2 * len(points), FEW_ROWS) else None
 
     def search(span: slice) -> tuple[Ints, Floats]:
@@ -57,7 +61,7 @@ def _smoothness(data: Dataset, count: int) -> Floats:
     degrees = np.bincount(np.r_[low, high], np.r_[weights, weights]).astype(np.float64)
     parts = run(
         lambda span: edge_spreads(standard.terms[span].T.copy(), low, high, weights, degrees),
-        spans(len(standard.terms), min(_TERMS_A_TASK, len(standard.terms) // 4 + 1)),
+        spans(len(standard.terms), min(_COLUMNS_A_TASK, len(standard.terms) // 4 + 1)),
     )
     along_edges, overall = np.add.reduceat(np.hstack(parts), standard.starts[:-1], axis=1)
     return 1 - np.divide(along_edges, overall, out=np.ones(data.n_columns), where=overall > 0)
@@ -71,8 +75,8 @@ class LaplacianScore(Selector):
     row's weights and the mean is weighted by them.
 
     Our choices: distances are Euclidean on standardised columns, a nominal column sharing variance 1 out
-    among its levels, and gaps standing at the mean. ``t`` is the mean squared length of an edge. With
-    ``k=None`` it keeps the columns that score at least the average.
+    among its levels, and missing values standing at the mean. ``t`` is the mean squared length of an edge.
+    With ``k=None`` it keeps the columns that score at least the average.
 
     Blind spot: copies of a column all score alike and lift each other, and on a narrow table any column
     of few values looks smooth.

@@ -56,7 +56,7 @@ class MRMR(GreedySelector):
         sees_redundancy=True,
         stays_sparse=True,
     )
-    _criterion = greedy.LeastRedundant
+    _criterion = greedy.MRMRCriterion
 
     def __init__(
         self,
@@ -74,7 +74,7 @@ class MRMR(GreedySelector):
     def _rank(self, data: Dataset, k: int | None, given: Given = ()) -> Ranking:
         check_choice("form", self.form, get_args(Form))
         if self.form == "correlation":
-            return greedy.greedy(greedy.LeastCorrelated(data), k, given)
+            return greedy.greedy(greedy.CorrelationMRMRCriterion(data), k, given)
         return super()._rank(data, k, given)
 
 
@@ -97,7 +97,7 @@ class JMI(GreedySelector):
         sees_redundancy=True,
         stays_sparse=True,
     )
-    _criterion = greedy.JointSum
+    _criterion = greedy.JMICriterion
 
 
 class JMIM(GreedySelector):
@@ -112,7 +112,7 @@ class JMIM(GreedySelector):
         sees_redundancy=True,
         stays_sparse=True,
     )
-    _criterion = greedy.JointMinimum
+    _criterion = greedy.JMIMCriterion
 
 
 class CMIM(GreedySelector):
@@ -134,4 +134,4 @@ class CMIM(GreedySelector):
         sees_redundancy=True,
         stays_sparse=True,
     )
-    _criterion = greedy.ConditionalMinimum
+    _criterion = greedy.CMIMCriterion

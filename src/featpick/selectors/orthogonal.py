@@ -10,37 +10,41 @@ from featpick.data.dataset import Dataset
 from featpick.execution import run, spans
 from featpick.kernels.projection import SPENT, surprise
 from featpick.selectors.base import ANY_TASK, Given, Method, Ranking, Selector, best_first
+from featpick.selectors.design_columns import balance, balanced_design, check_share, first_best, varying
 from featpick.selectors.significance import LEVEL
-from featpick.selectors.terms import balance, balanced_terms, check_share, first_best, varying
 from featpick.stats.design import design
 from featpick.stats.projection import Projection
 
 _CELLS_A_TASK = 1 << 20
 
 
-def _products(left: Floats, terms: Floats) -> Floats:
-    """Return ``left @ terms.T``."""
-    parts = spans(len(terms), max(64, _CELLS_A_TASK // terms.shape[1]))
+def _products(left: Floats, matrix: Floats) -> Floats:
+    """Return ``left @ matrix.T``."""
+    parts = spans(len(matrix), max(64, _CELLS_A_TASK // matrix.shape[1]))
     if len(parts) == 1:
-        return left @ terms.T
-    return np.concatenate(run(lambda span: left @ terms[span].T, parts), axis=-1)
+        return left @ matrix.T
+    return np.concatenate(run(lambda span: left @ matrix[span].T, parts), axis=-1)
 
 
-def _projection(data: Dataset, cross: Floats, gram: Floats | None = None) -> Projection:
-    """Start from the covariances of the design columns with a target whose variance is 1.
+def _projection(data: Dataset, cross: Floats, total: float, gram: Floats | None = None) -> Projection:
+    """Start from the covariances of the design columns with a target whose variance is ``total``.
 
     ``gram``, their covariances with each other, saves a pass over the rows for each pick.
     """
-    terms, starts, n_rows = design(data).terms, design(data).starts, data.n_rows
+    matrix, starts, n_rows = design(data).terms, design(data).starts, data.n_rows
     widths = np.diff(starts)
-    within = np.zeros((len(terms), widths.max()))
+    within = np.zeros((len(matrix), widths.max()))
     within[starts[:-1], 0] = varying(data)
     for j in np.flatnonzero(varying(data) & (widths > 1)).tolist():
         own = slice(starts[j], starts[j + 1])
-        within[own, : widths[j]] = terms[own] @ terms[own].T / n_rows
-    return Projection(
-        starts, within, cross, lambda t: _products(terms[t], terms) / n_rows if gram is None else gram[t]
-    )
+        within[own, : widths[j]] = matrix[own] @ matrix[own].T / n_rows
+
+    def covariances(t: int) -> Floats:
+        return _products(matrix[t], matrix) / n_rows if gram is None else gram[t]
+
+    projection = Projection(starts, within, cross / np.sqrt(total or 1), covariances)
+    projection.explained = float(total == 0)  # A constant target leaves nothing to explain.
+    return projection
 
 
 def _forward(
@@ -55,8 +59,7 @@ def _forward(
     picks: list[int] = []
     entry_gains = []
     merits = alone = beyond_chance()
-    left = float(projection.gains.any())  # The share of the target that remains to be explained.
-    while len(picks) != k and left > SPENT:
+    while len(picks) != k and 1 - projection.explained > SPENT:
         if len(picks) < len(given):
             best = given[len(picks)]
         else:
@@ -67,13 +70,13 @@ def _forward(
         picks.append(best)
         entry_gains.append(projection.gains[best])
         projection.add(best)
-        merits, left = beyond_chance(), 1 - projection.explained
-    scores = projection.gains * (left > SPENT)
+        merits = beyond_chance()
+    scores = projection.gains.copy()
+    if 1 - projection.explained <= SPENT:
+        scores, merits = np.zeros(data.n_columns), np.isfinite(merits).astype(np.float64)
     scores[picks] = entry_gains
-    if left <= SPENT:
-        merits = np.isfinite(merits).astype(np.float64)
     order = best_first(merits.round(10), alone.round(10), varying(data).astype(np.float64), picks=picks)
-    return Ranking(order, scores, len(picks), {"explained": projection.explained})
+    return Ranking(order, scores, len(picks), {"explained": float(sum(entry_gains))})
 
 
 class OrthogonalForward(Selector):
@@ -82,9 +85,9 @@ class OrthogonalForward(Selector):
     With ``r`` a column's residual after those already chosen are projected out, its gain is
     ``|Y'r|² / |r|²``, where ``Y`` is the centred target, one-hot for classes.
 
-    Our choices: gaps in a numeric column stand at its mean. A nominal column enters with all its levels,
-    and gains are compared by how unlikely chance is to give them with that many terms. With ``k=None``
-    it stops when the best gain fails an F test at 5% divided by the number of columns.
+    Our choices: missing values in a numeric column stand at its mean. A nominal column enters with all its
+    levels, and gains are compared by how unlikely chance is to give them with that many design columns. With
+    ``k=None`` it stops when the best gain fails an F test at 5% divided by the number of columns.
 
     Blind spot: effects that are not linear, and columns that matter only together.
 
@@ -118,7 +121,7 @@ class OrthogonalForward(Selector):
         covariance = target @ target.T / data.n_rows
         total = float(covariance.trace())
         cross = _products(target, design(data).terms) / data.n_rows
-        projection = _projection(data, cross / np.sqrt(total or 1))
+        projection = _projection(data, cross, total)
 
         def is_significant(column: int) -> bool:
             # Satterthwaite's count of the target's dimensions: classes of unequal size make up fewer.
@@ -179,15 +182,15 @@ class Reconstruction(Selector):
 
     def _rank(self, data: Dataset, k: int | None, given: Given = ()) -> Ranking:
         check_share("variance", self.variance)
-        terms, gram = design(data).terms, None
-        if len(terms) <= data.n_rows:
-            gram = terms @ terms.T / data.n_rows
+        matrix, gram = design(data).terms, None
+        if len(matrix) <= data.n_rows:
+            gram = matrix @ matrix.T / data.n_rows
             cross = gram * balance(data)[:, None]
         else:
             # Any target with the same products between rows gives the same gains, and N parts suffice.
-            balanced = balanced_terms(data)
+            balanced = balanced_design(data)
             between_rows = balanced.T @ balanced
-            between_rows[np.diag_indices(data.n_rows)] += 1e-12 * len(terms)
-            cross = _products(np.linalg.cholesky(between_rows).T, terms) / data.n_rows
-        projection = _projection(data, cross / np.sqrt(np.count_nonzero(varying(data)) or 1), gram)
+            between_rows[np.diag_indices(data.n_rows)] += 1e-12 * len(matrix)
+            cross = _products(np.linalg.cholesky(between_rows).T, matrix) / data.n_rows
+        projection = _projection(data, cross, float(np.count_nonzero(varying(data))), gram)
         return _forward(data, projection, k, given, lambda _: projection.explained < self.variance)

@@ -7,7 +7,7 @@ from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
 from featpick.execution import run, spans
 from featpick.selectors.base import ANY_TASK, Given, Method, Ranking, Selector, best_first
-from featpick.selectors.terms import balanced_terms, check_share, first_best, varying
+from featpick.selectors.design_columns import balanced_design, check_share, first_best, varying
 from featpick.stats.design import design
 
 _MOST_ROUNDS = 30
@@ -17,14 +17,14 @@ _ROUNDING = 1e-10
 
 def _loadings(data: Dataset, variance: float) -> tuple[Floats, Floats]:
     """Return each column's row of the leading eigenvectors, and the eigenvalues."""
-    terms, starts = balanced_terms(data), design(data).starts
-    wide = len(terms) > data.n_rows
-    values, vectors = np.linalg.eigh(terms.T @ terms if wide else terms @ terms.T)
+    matrix, starts = balanced_design(data), design(data).starts
+    wide = len(matrix) > data.n_rows
+    values, vectors = np.linalg.eigh(matrix.T @ matrix if wide else matrix @ matrix.T)
     values, vectors = values[::-1], vectors[:, ::-1]
     count = 1 + np.argmax(np.cumsum(values) >= (variance - _ROUNDING) * values.sum())
     values, vectors = values[:count], vectors[:, :count]
     if wide:
-        vectors = terms @ (vectors / np.sqrt(values))
+        vectors = matrix @ (vectors / np.sqrt(values))
     loadings = vectors[starts[:-1]]
     for j in np.flatnonzero(np.diff(starts) > 1).tolist():
         _, lengths, axes = np.linalg.svd(vectors[starts[j] : starts[j + 1]], full_matrices=False)
@@ -41,13 +41,13 @@ class _Axes:
 
     def seeds(self, count: int, first: int) -> list[int]:
         """Go on from ``first`` to whichever point is farthest from all before it, while they differ."""
-        seeds, gaps = [first], np.full(len(self.points), np.inf)
+        seeds, distances = [first], np.full(len(self.points), np.inf)
         while len(seeds) < count:
             products = np.abs(self.points @ self.points[seeds[-1]])
-            gaps = np.minimum(gaps, self.squares + self.squares[seeds[-1]] - 2 * products)
-            if gaps.max() <= _ROUNDING:
+            distances = np.minimum(distances, self.squares + self.squares[seeds[-1]] - 2 * products)
+            if distances.max() <= _ROUNDING:
                 break
-            seeds.append(first_best(gaps))
+            seeds.append(first_best(distances))
         return seeds
 
     def assign(self, centres: Floats) -> Ints:
@@ -89,7 +89,8 @@ class PFA(Selector):
     Our choices: a row and its negative count as one point, so ``x`` and ``-x`` stay together. (Absolute
     values would also join unrelated columns whose loadings are ``(a, a)`` and ``(a, -a)``.) k-means
     starts from rows that are far apart, so it needs no seed. A nominal column is the main axis of its
-    levels' loadings, and gaps stand at the mean. With ``k=None`` there is a cluster for each component.
+    levels' loadings, and missing values stand at the mean. With ``k=None`` there is a cluster for each
+    component.
 
     Blind spot: it sees linear relations only, and a column of independent noise is a cluster of its own.
 

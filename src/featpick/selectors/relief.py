@@ -41,9 +41,9 @@ class _Relief(Selector):
             merits, variance = self._scores(data, cells, anchors)
         # Levels differ by all or nothing, so by chance they score much further from 0 than numbers do.
         luck = np.where(data.n_levels > 2, _margin(variance), 0)
-        order = best_first(np.where(cells.telling, merits - luck, -np.inf))
+        order = best_first(np.where(cells.usable, merits - luck, -np.inf))
         if k is None:
-            clear = cells.telling & self._clear_of_chance(data, cells, anchors, order, merits, variance)
+            clear = cells.usable & self._clear_of_chance(data, cells, anchors, order, merits, variance)
             return Ranking(order[np.argsort(~clear[order], kind="stable")], scores, int(clear.sum()))
         return Ranking(order, scores, k)
 
@@ -52,8 +52,8 @@ class _Relief(Selector):
     ) -> Mask:
         """Say which columns score more than a useless one would.
 
-        Strong columns leave a row's misses farther than its hits, or leave it none, which moves the score
-        of every other column. If a few shuffled columns show that, each column must beat its own shuffle.
+        With strong columns, a row's misses are farther than its hits, or absent. That shifts every other
+        score. If a few shuffled columns show such a shift, each column must beat a shuffled copy of itself.
         """
         bias, further_variance = self._chance(data, cells, anchors)
         rng, d = np.random.default_rng(as_seed(self.random_state)), data.n_columns
@@ -62,11 +62,11 @@ class _Relief(Selector):
             found, its_variance = self._scores(data, cells.with_shadows(columns, rng), anchors)
             return found, its_variance + further_variance / 2
 
-        few = rng.permutation(np.flatnonzero(cells.telling))[:WIDTH]
+        few = rng.permutation(np.flatnonzero(cells.usable))[:WIDTH]
         found, doubt = beside_shadows(few)
         if (found[d:] - bias).sum() ** 2 <= _SHIFT**2 * 2 * doubt[d:].sum():
             clear, places = scores > bias + _margin(variance + further_variance / 2), order.argsort()
-            return places <= places[clear & cells.telling].max(initial=-1)
+            return places <= places[clear & cells.usable].max(initial=-1)
         found, doubt = beside_shadows(np.arange(d))
         # A column of few values may be the same in all near rows, and score 0 however strong it is.
         alone = (f_tests(data).log_p < math.log(_LEVEL / d)) & (cells.kin is None)
@@ -84,14 +84,14 @@ class _Relief(Selector):
 
         The rows of a small class are far from everyone, and the same few are everyone's misses.
         """
-        if not data.n_classes or not cells.telling.any():
+        if not data.n_classes or not cells.usable.any():
             return 0.0, 0.0
         sizes = np.bincount(data.y)
         if sizes.max() <= _EVEN_CLASSES * sizes[sizes > 0].min():
             return 0.0, 0.0
         some = anchors[:: max(1, len(anchors) // _CHANCE_ANCHORS)]
         scores, variance = self._scores(data, cells.shuffled(self.random_state), some)
-        scores, variance = scores[cells.telling], variance[cells.telling]
+        scores, variance = scores[cells.usable], variance[cells.usable]
         return float(scores.mean()), max(0.0, float(scores.var() - variance.mean()))
 
 
@@ -108,7 +108,7 @@ class ReliefF(_Relief):
     sum. A column scores the mean over rows of ``sum_c P(c) / (1 - P(y)) * misses_c - hits``, these being
     its mean differences from the nearest rows of each other class ``c`` and of the row's own class ``y``.
 
-    Gaps count as in Weka, and ``scores_`` equals Weka's but for three things. Of rows that tie as
+    Missing values count as in Weka, and ``scores_`` equals Weka's but for three things. Of rows that tie as
     neighbours the earlier wins here, while in Weka it depends on rounding and on the order of its list.
     Weka takes a column whose range is under 1e-6 for a constant, while here units do not matter. And
     Weka counts levels that a file declares but never uses.

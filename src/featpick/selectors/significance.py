@@ -20,7 +20,7 @@ _ROWS_A_CELL = 5
 
 
 class BinnedSelector(Selector):
-    """A method that bins numeric columns without looking at the target. Gaps get a bin of their own.
+    """A method that bins numeric columns without the target. Missing values get a bin of their own.
 
     Parameters
     ----------
@@ -61,9 +61,9 @@ def _by_p_value(tests: Significance) -> Ranking:
 class FTest(Selector):
     """Rank columns by the F test: one-way ANOVA for classes, Pearson's test for regression.
 
-    A nominal column enters by its levels, gaps being one; against classes that is Pillai's test. A numeric
-    column is tested on the rows that have it. With ``k=None`` it keeps the columns that pass at a false
-    discovery rate of 5%.
+    A nominal column enters by its levels, missing values being one; against classes that is Pillai's test. A
+    numeric column is tested on the rows that have it. With ``k=None`` it keeps the columns that pass at a
+    false discovery rate of 5%.
 
     Attributes
     ----------

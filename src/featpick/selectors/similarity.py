@@ -9,7 +9,7 @@ from featpick.data.dataset import Dataset
 from featpick.kernels.covering import cover
 from featpick.memory import require
 from featpick.selectors.base import ANY_TASK, Given, Method, Ranking, Selector, best_first
-from featpick.selectors.terms import check_share
+from featpick.selectors.design_columns import check_share
 from featpick.stats.association import Tile, measurable, walk_pairs
 
 _UNRELATED = 65_535
@@ -90,7 +90,7 @@ class FeatureSimilarity(Selector):
         columns = columns[usable[columns]]
 
         def owners_within(radius: int) -> Ints:
-            covered = (apart[list(given)] <= radius).any(axis=0)
+            covered = apart[list(given)].min(axis=0, initial=_UNRELATED) <= radius
             owners = cover(apart, columns[~covered[columns]], np.uint16(radius))
             if given:
                 owners[covered] = np.take(given, apart[list(given)].argmin(axis=0))[covered]

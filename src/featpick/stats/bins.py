@@ -157,7 +157,7 @@ def unsupervised_bins(data: Dataset, n_bins: int, binning: Binning) -> AnyBins:
 
 
 def level_codes(values: Floats, most: int = _MOST_LEVELS) -> tuple[Ints, int]:
-    """Number the levels that occur in a nominal column; return the codes and the code of a gap.
+    """Number the levels that occur in a nominal column; return the codes and the code of a missing value.
 
     Beyond `MANY_LEVELS`, the rare levels share a code, which makes an identifier a constant.
     """

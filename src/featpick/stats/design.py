@@ -11,29 +11,29 @@ from featpick.execution import run
 from featpick.kernels.scaling import standardise
 from featpick.stats.bins import MANY_LEVELS, level_codes
 
-# The terms, and the copies of them that methods work on.
+# The design columns, and the copies of them that methods work on.
 _BYTES_A_CELL = 24
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """Column ``j`` of the dataset is the terms ``starts[j] .. starts[j + 1] - 1``: always at least one.
+    """A design matrix. Feature ``j`` has the design columns ``starts[j] .. starts[j + 1] - 1``, at least one.
 
-    A term has mean 0 and variance 1 (divisor n), or is all zero if it is constant. A numeric column is
-    one term, with its gaps at the mean. A nominal column has a term for each level, gaps being a level:
-    these add up to a constant, except that two levels need only one term.
+    Each has mean 0 and variance 1 (divisor n), or is all zero if it is constant. A numeric feature has one,
+    with its missing values at the mean. A nominal feature has one for each level, and being missing is a
+    level. These add up to a constant, except that two levels need only one design column.
     """
 
-    terms: Floats  # (n_terms, n_rows)
+    terms: Floats  # (n_design_columns, n_rows)
     starts: Ints  # (n_columns + 1,)
 
     @property
     def owners(self) -> Ints:
-        """The column that each term belongs to."""
+        """The feature that each design column belongs to."""
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
     def terms_of(self, columns: Sequence[int] | Ints) -> Ints:
-        """Return the positions of these columns' terms."""
+        """Return the positions of these features' design columns."""
         return members_of(columns, self.starts)
 
 
@@ -58,10 +58,10 @@ def design(data: Dataset) -> Design:
     widths = np.ones(data.n_columns, np.int64)
     widths[list(indicators)] = [len(levels) for levels in indicators.values()]
     starts = np.concatenate([[0], np.cumsum(widths)])
-    terms = np.empty((starts[-1], data.n_rows))
+    matrix = np.empty((starts[-1], data.n_rows))
 
     def fill(span: slice) -> None:
-        block, out = data.block(span), terms[starts[span.start] : starts[span.stop]]
+        block, out = data.block(span), matrix[starts[span.start] : starts[span.stop]]
         if data.n_levels[span].any():
             block = np.vstack(
                 [indicators.get(j, row) for j, row in enumerate(block, span.start)], dtype=np.float64
@@ -69,7 +69,7 @@ def design(data: Dataset) -> Design:
         standardise(block, out)
 
     run(fill, data.column_spans())
-    return Design(terms, starts)
+    return Design(matrix, starts)
 
 
 def _indicators(values: Floats) -> Floats:

@@ -24,7 +24,7 @@ _COUNTS_A_TASK = 1 << 19
 
 @dataclass(frozen=True, eq=False)
 class Tables:
-    """Every column's table of bin against label, stacked; each table's last row counts the gaps.
+    """Every column's table of bin against label, stacked; each table's last row counts the missing values.
 
     Tables that were counted on different rows with the same bins merge by ``+``.
     """
@@ -74,7 +74,7 @@ class Information:
 
 @shared
 def information(data: Dataset, missing: Missing) -> Information:
-    """Measure every column against the target. Gaps are spread over the bins, or are a separate bin."""
+    """Measure every column against the target. Missing values are spread over the bins, or get their own."""
     bins, first_gain = mdl_bins(data)
     labels, n_labels = target_labels(data)
     tables = Tables.count(bins, labels, n_labels)
@@ -108,9 +108,9 @@ def uncertainty_with(data: Dataset, column: int, others: Ints, missing: Missing)
 
 def _unpooled_table(data: Dataset, column: int) -> Ints:
     labels, n_labels = target_labels(data)
-    gap = data.n_levels[column]
-    levels = np.nan_to_num(data.block(np.array([column]))[0], nan=gap).astype(np.intp)
-    return np.bincount(levels * n_labels + labels, minlength=(gap + 1) * n_labels).reshape(-1, n_labels)
+    missing = data.n_levels[column]
+    levels = np.nan_to_num(data.block(np.array([column]))[0], nan=missing).astype(np.intp)
+    return np.bincount(levels * n_labels + labels, minlength=(missing + 1) * n_labels).reshape(-1, n_labels)
 
 
 def _chance_gain(table: Ints, spread: bool) -> float:

@@ -12,7 +12,7 @@ from featpick.stats.shape import column_shape
 
 @shared
 def _scaled(data: Dataset) -> tuple[Any, Floats]:
-    """Return a matrix and offsets whose difference is the standardised table, its gaps at the mean."""
+    """Return a matrix and offsets whose difference is the standardised table, with 0 where missing."""
     matrix, shape = stored(data), column_shape(data)
     filled = np.diff(matrix.indptr)
     # Only a column without zeros can lie so far out that taking its mean off late would cost digits.

@@ -8,7 +8,8 @@ from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset, shared
 from featpick.data.sparse import block_of, column_sets
 from featpick.execution import run
-from featpick.kernels.moments import describe, shift_and_scale
+from featpick.kernels.moments import describe
+from featpick.kernels.scaling import shift_and_scale
 
 VERY_SKEWED = 15.0
 
@@ -59,10 +60,12 @@ def column_shape(data: Dataset) -> Shape:
     )
 
 
-def standardised(data: Dataset, columns: Ints, rows: slice | Ints = slice(None), gap: float = 0.0) -> Floats:
+def standardised(
+    data: Dataset, columns: Ints, rows: slice | Ints = slice(None), missing: float = 0.0
+) -> Floats:
     """Return some cells in units of their column's deviation from its mean; shape (n_columns, n_rows)."""
     shape = column_shape(data)
     block = data.table.source.by_column(np.ascontiguousarray(data.rows[rows]), data.columns[columns])
     deviation = shape.deviation[columns]
-    shift_and_scale(block, shape.mean[columns], 1 / np.where(deviation > 0, deviation, np.inf), gap)
+    shift_and_scale(block, shape.mean[columns], 1 / np.where(deviation > 0, deviation, np.inf), missing)
     return block

@@ -89,19 +89,19 @@ def _sparse_moments(data: Dataset) -> Moments:
     def measure(span: slice) -> None:
         part, (count, mean, y_mean, xx, yy, xy) = matrix[:, span], out[:, span]
         cells = n_groups * np.repeat(np.arange(len(count)), np.diff(part.indptr)) + labels[part.indices]
-        gap = np.isnan(part.data)
-        x = np.where(gap, 0, part.data)
+        missing = np.isnan(part.data)
+        x = np.where(missing, 0, part.data)
 
-        def total(terms: Array | None) -> Array:
-            return np.bincount(cells, terms, count.size).reshape(count.shape)
+        def total(weights: Array | None) -> Array:
+            return np.bincount(cells, weights, count.size).reshape(count.shape)
 
-        count[:] = sizes - total(gap)
+        count[:] = sizes - total(missing)
         mean[:] = total(x) / np.maximum(count, 1)
-        xx[:] = total(np.where(gap, 0, x - mean.ravel()[cells]) ** 2) + (sizes - total(None)) * mean**2
+        xx[:] = total(np.where(missing, 0, x - mean.ravel()[cells]) ** 2) + (sizes - total(None)) * mean**2
         if not classifying:
             own = y[part.indices]
-            shift = -total(own * gap) / np.maximum(count, 1)
-            y_mean[:], yy[:] = data.y.mean() + shift, y @ y - total(own**2 * gap) - count * shift**2
+            shift = -total(own * missing) / np.maximum(count, 1)
+            y_mean[:], yy[:] = data.y.mean() + shift, y @ y - total(own**2 * missing) - count * shift**2
             xy[:] = total(x * own) - count * mean * shift
 
     run(measure, spans(data.n_columns, data.n_columns * _TILE_CELLS // (matrix.nnz + 1)))
@@ -118,12 +118,15 @@ def f_tests(data: Dataset) -> Significance:
 
     That is one-way ANOVA between numbers and levels, and Pearson's test between numbers and numbers.
     """
-    n, trace, column_terms, target_terms = _traces(moments(data), data.n_classes > 0)
+    n, trace, column_freedom, target_freedom = _traces(moments(data), data.n_classes > 0)
     for j in np.flatnonzero(data.n_levels):
         codes, _ = level_codes(data.block(np.array([j]))[0])
         with np.errstate(divide="ignore", invalid="ignore"):
-            n[j], (trace[j], column_terms[j], target_terms[j]) = data.n_rows, _trace_of_levels(codes, data)
-    return _pillai(n, trace, column_terms, target_terms)
+            n[j], (trace[j], column_freedom[j], target_freedom[j]) = (
+                data.n_rows,
+                _trace_of_levels(codes, data),
+            )
+    return _pillai(n, trace, column_freedom, target_freedom)
 
 
 def mean_tests(measured: Moments, classifying: bool) -> Significance:
@@ -142,11 +145,11 @@ def _traces(measured: Moments, classifying: bool) -> tuple[Floats, Floats, Float
         return n, between / (between + xx.sum(axis=0)), ones, np.count_nonzero(count, axis=0) - 1.0
 
 
-def _pillai(n: Floats, trace: Floats, column_terms: Floats, target_terms: Floats) -> Significance:
+def _pillai(n: Floats, trace: Floats, column_freedom: Floats, target_freedom: Floats) -> Significance:
     with np.errstate(divide="ignore", invalid="ignore"):
-        rank = np.minimum(column_terms, target_terms)
-        within = rank * (n - 1 - column_terms - target_terms + rank)
-        freedom = np.where((within > 0) & ~np.isnan(trace), column_terms * target_terms, 0)
+        rank = np.minimum(column_freedom, target_freedom)
+        within = rank * (n - 1 - column_freedom - target_freedom + rank)
+        freedom = np.where((within > 0) & ~np.isnan(trace), column_freedom * target_freedom, 0)
         odds = trace / np.maximum(rank - trace, _LEAST_RESIDUAL)
         statistic = np.where(freedom > 0, odds * within / freedom, 0)
     return Significance(statistic, freedom, log_f_tail(statistic, freedom, within))
@@ -154,12 +157,12 @@ def _pillai(n: Floats, trace: Floats, column_terms: Floats, target_terms: Floats
 
 def _trace_of_levels(codes: Ints, data: Dataset) -> tuple[float, int, int]:
     sizes = np.bincount(codes)
-    divisor, n_terms = np.maximum(sizes, 1), int(np.count_nonzero(sizes)) - 1
+    divisor, freedom = np.maximum(sizes, 1), int(np.count_nonzero(sizes)) - 1
     if not data.n_classes:
         centred = data.y - data.y.mean()
-        return (np.bincount(codes, centred) ** 2 / divisor).sum() / (centred @ centred), n_terms, 1
+        return (np.bincount(codes, centred) ** 2 / divisor).sum() / (centred @ centred), freedom, 1
     table = np.bincount(codes * data.n_classes + data.y, minlength=len(sizes) * data.n_classes)
     table = table.reshape(len(sizes), -1)
     classes = table.sum(axis=0)
     trace = (table**2 / np.outer(divisor, np.maximum(classes, 1))).sum() - 1
-    return max(trace, 0), n_terms, int(np.count_nonzero(classes)) - 1
+    return max(trace, 0), freedom, int(np.count_nonzero(classes)) - 1

@@ -11,7 +11,7 @@ from featpick.advice.meta_features import MetaFeatures
 from featpick.arrays import Floats
 from featpick.errors import InputError
 from featpick.io import check_destination
-from featpick.study.runtimes import fit_tariffs, timed_runs
+from featpick.study.runtimes import fit_runtime_models, timed_runs
 from featpick.study.scores import MODELS
 from featpick.study.store import Store, records_in
 
@@ -28,13 +28,13 @@ def learn(study: str | os.PathLike[str], out: str | os.PathLike[str] | None = No
     if out is not None:
         check_destination(out, records_in(store.folder))
     timings = timed_runs(store)
-    tasks = {task: cells.experience() for task, cells in gather(store).items()}
+    tasks = {task: cells.meta_dataset() for task, cells in gather(store).items()}
     if not tasks or timings.is_empty():
         raise InputError(
             f"To learn from, {store.folder} needs the 'advice' part run on {FEWEST_TABLES} tables."
         )
     pace = float(f"{np.median(timings['pace'].to_numpy()):.4g}")
-    knowledge = Knowledge(tasks, fit_tariffs(timings), pace)
+    knowledge = Knowledge(tasks, fit_runtime_models(timings), pace)
     if out is not None:
         knowledge.save(out)
     return knowledge
@@ -62,9 +62,9 @@ class Cells:
         self.scores = np.maximum(_filled(scores), _WORST_SCORE)
         self.losses = np.minimum(-_filled(-losses), _WORST_LOSS)
 
-    def experience(self) -> MetaDataset:
+    def meta_dataset(self) -> MetaDataset:
         scores, losses = self.scores.mean(axis=-1), self.losses.mean(axis=-1)
-        shortfalls = scores[:, :, USUAL].max(axis=-1)[..., None, None] - scores
+        regrets = scores[:, :, USUAL].max(axis=-1)[..., None, None] - scores
         excess = losses[:, :, USUAL] - losses[:, :, USUAL].min(axis=-1, keepdims=True)
         return MetaDataset(
             tuple(self.tables["table"]),
@@ -73,20 +73,20 @@ class Cells:
             self.tables.select(MetaFeatures._fields).cast(pl.Float64).to_numpy(),
             self.models,
             self.recipes,
-            shortfalls,
-            float(f"{excess.mean() / max(shortfalls[:, :, USUAL].mean(), 1e-9):.3g}"),
+            regrets,
+            float(f"{excess.mean() / max(regrets[:, :, USUAL].mean(), 1e-9):.3g}"),
         )
 
 
 def gather(store: Store) -> dict[str, Cells]:
     """Return the cells of each task that has enough tables."""
-    traits, scores = store.results("traits"), store.results("scores")
-    if traits.is_empty() or scores.is_empty():
+    meta_features, scores = store.results("traits"), store.results("scores")
+    if meta_features.is_empty() or scores.is_empty():
         return {}
     gathered = {}
     for task in MODELS:
-        cells = scores.filter(task=task).join(traits.filter(task=task), on="table", how="semi")
-        tables = traits.filter(task=task).join(cells, on="table", how="semi").sort("table")
+        cells = scores.filter(task=task).join(meta_features.filter(task=task), on="table", how="semi")
+        tables = meta_features.filter(task=task).join(cells, on="table", how="semi").sort("table")
         if tables.height >= FEWEST_TABLES:
             gathered[task] = Cells(task, tables, cells)
     return gathered

@@ -10,29 +10,31 @@ from featpick.advice.runtime import Job, RuntimeModel, Workload
 from featpick.arrays import Floats
 from featpick.study.store import Store
 
-# Runs much shorter than this count for less: nobody waits for them.
+# Runs much shorter than this many seconds get less weight, since an error in them does not matter.
 _BRIEF = 0.02
 _RIDGE = 2.0
 
 
 def timed_runs(store: Store) -> pl.DataFrame:
-    """Return the timings, each beside its table's traits."""
-    runs, traits = store.results("timings"), store.results("traits")
-    if runs.is_empty() or traits.is_empty():
+    """Return the timings, each beside its table's meta-features."""
+    runs, meta_features = store.results("timings"), store.results("traits")
+    if runs.is_empty() or meta_features.is_empty():
         return runs.clear()
     runs = runs.with_columns(unlabelled=pl.col("method").is_in(recipe_names("unsupervised")))
-    traits = traits.with_columns(unlabelled=pl.col("task") == "unsupervised")
-    return runs.join(traits, on=["table", "unlabelled"]).sort("method", "table")
+    meta_features = meta_features.with_columns(unlabelled=pl.col("task") == "unsupervised")
+    return runs.join(meta_features, on=["table", "unlabelled"]).sort("method", "table")
 
 
 def jobs_of(runs: pl.DataFrame) -> list[Job]:
-    loads, traits = (runs.select(record._fields).iter_rows() for record in (Workload, MetaFeatures))
-    return [Job.of(Workload(*load), MetaFeatures(*its)) for load, its in zip(loads, traits, strict=True)]
+    loads, meta_features = (runs.select(record._fields).iter_rows() for record in (Workload, MetaFeatures))
+    return [
+        Job.of(Workload(*load), MetaFeatures(*its)) for load, its in zip(loads, meta_features, strict=True)
+    ]
 
 
-def fit_tariffs(runs: pl.DataFrame) -> dict[str, RuntimeModel]:
-    """Fit a tariff to the runs of each recipe."""
-    tariffs = {}
+def fit_runtime_models(runs: pl.DataFrame) -> dict[str, RuntimeModel]:
+    """Fit a runtime model to the runs of each recipe."""
+    runtime_models = {}
     for (name,), own in runs.group_by("method", maintain_order=True):
         jobs, seconds = jobs_of(own), np.maximum(own["seconds"].to_numpy(), 1e-6)
         work = np.array([list(job.amounts.values()) for job in jobs])
@@ -41,8 +43,8 @@ def fit_tariffs(runs: pl.DataFrame) -> dict[str, RuntimeModel]:
         paid = {
             kind: float(f"{price:.3g}") for kind, price in zip(jobs[0].amounts, prices, strict=True) if price
         }
-        tariffs[name] = RuntimeModel(paid, slopes.round(4).tolist())
-    return tariffs
+        runtime_models[name] = RuntimeModel(paid, slopes.round(4).tolist())
+    return runtime_models
 
 
 def _prices(work: Floats, seconds: Floats) -> Floats:

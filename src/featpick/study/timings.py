@@ -20,7 +20,7 @@ _WIDER = 4
 
 
 def describe_table(source: Source, settings: Settings) -> Iterator[Row]:
-    """Yield the traits of a table as it was scored, and what the first paper's rule makes of it."""
+    """Yield the meta-features of a table as it was scored, and what the first paper's rule makes of it."""
     for data in studied_tasks(source, settings):
         rule, mvs = paper_rule(data, settings.seed), correlation_structure(data, settings.seed).mvs
         yield {

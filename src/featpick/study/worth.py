@@ -11,7 +11,7 @@ from featpick.advice.recipes import BASELINE
 from featpick.arrays import Floats, Ints
 from featpick.study.findings import Chart, Section, Series, Table
 from featpick.study.learning import Cells
-from featpick.study.runtimes import fit_tariffs, jobs_of
+from featpick.study.runtimes import fit_runtime_models, jobs_of
 from featpick.study.statistics import Estimate, estimate
 from featpick.study.trees import grow, winners
 
@@ -23,23 +23,23 @@ _NOTICEABLE = 0.1  # seconds
 _TIMING_FOLDS = 10
 
 
-def choices(known: MetaDataset, traits: MetaFeatures | Floats, kind: str) -> dict[str, int]:
+def choices(known: MetaDataset, meta_features: MetaFeatures | Floats, kind: str) -> dict[str, int]:
     """Return the recipe that each recommender names for a table, as an index of ``known.recipes``."""
     barred = np.where(np.array(known.recipes) == BASELINE, np.inf, 0)
     results = known.results(kind)[:, USUAL] + barred
     tree = grow(known.traits, winners(-results))
     return {
         FIXED: int((known.shares @ results).argmin()),
-        "nearest neighbours": int((_wang_weights(known, traits) @ results).argmin()),
-        "decision tree": int(tree.predict([list(traits)])[0]),
-        ADVICE: int((known.expected(traits, kind) + barred).argmin()),
+        "nearest neighbours": int((_wang_weights(known, meta_features) @ results).argmin()),
+        "decision tree": int(tree.predict([list(meta_features)])[0]),
+        ADVICE: int((known.expected(meta_features, kind) + barred).argmin()),
     }
 
 
-def _wang_weights(known: MetaDataset, traits: MetaFeatures | Floats) -> Floats:
+def _wang_weights(known: MetaDataset, meta_features: MetaFeatures | Floats) -> Floats:
     """After Wang et al. (2013): the nearest third, by L1 distance on ranges, weighted by inverse distance."""
     spans = np.maximum(np.ptp(known.traits, axis=0), 1e-9)
-    distances = np.abs((known.traits - traits) / spans).sum(axis=1)
+    distances = np.abs((known.traits - meta_features) / spans).sum(axis=1)
     weights = (distances <= np.quantile(distances, 1 / 3)) / (distances + 1e-6) + 1e-12
     return weights / weights.sum()
 
@@ -51,7 +51,7 @@ def gap_closed(ours: Floats, fixed: Floats, oracle: Floats, families: Sequence[s
 
 
 def worth_section(task: str, cells: Cells) -> Section | None:
-    known = cells.experience()
+    known = cells.meta_dataset()
     if len(set(known.families)) < _FEWEST_FAMILIES:
         return None
     picks, covered = _held_out(known)
@@ -116,10 +116,10 @@ def timing_section(timings: pl.DataFrame) -> Section | None:
     folds = timings.with_columns(fold=pl.col("family").rank("dense") % _TIMING_FOLDS)
     measured, forecast = [], []
     for (fold,), runs in folds.filter(pl.col("seconds") > _NOTICEABLE).group_by("fold", maintain_order=True):
-        tariffs = fit_tariffs(folds.filter(pl.col("fold") != fold))
+        runtime_models = fit_runtime_models(folds.filter(pl.col("fold") != fold))
         for name, job, seconds in zip(runs["method"], jobs_of(runs), runs["seconds"], strict=True):
             measured.append(seconds)
-            forecast.append(tariffs[name].seconds(job) if name in tariffs else 0.0)
+            forecast.append(runtime_models[name].seconds(job) if name in runtime_models else 0.0)
     if not measured:
         return Section("The time forecasts", (f"No run took over {_NOTICEABLE} s.",))
     ratios = np.array(forecast) / measured

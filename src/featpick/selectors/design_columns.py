@@ -1,4 +1,4 @@
-"""What the methods that work on standardised terms have in common."""
+"""What the methods that work on standardised design columns have in common."""
 
 from numbers import Real
 from typing import Any
@@ -33,11 +33,11 @@ def varying(data: Dataset) -> Mask:
 
 
 def balance(data: Dataset) -> Floats:
-    """Return a factor for each term that gives a column variance 1, however many levels it has."""
+    """Return a factor for each design column, so that every feature has variance 1 whatever its levels."""
     widths = np.diff(design(data).starts)
     return np.repeat(varying(data) / np.sqrt(widths), widths)
 
 
-def balanced_terms(data: Dataset) -> Floats:
-    terms = design(data).terms
-    return terms if len(terms) == data.n_columns else terms * balance(data)[:, None]
+def balanced_design(data: Dataset) -> Floats:
+    matrix = design(data).terms
+    return matrix if len(matrix) == data.n_columns else matrix * balance(data)[:, None]
