@@ -91,7 +91,7 @@ def _targets(data: Dataset) -> Floats:
     outputs = data.target.contrasts()
     # Of classes of equal size the earlier in the table is taken, so that their names do not matter.
     largest = outputs[np.lexsort((outputs.argmax(axis=1), -outputs.sum(axis=1)))[:_MOST_CLASSES]]
-    values = largest - largest[:, :1]  # This leaves a constant exactly 0.
+    values = (largest - largest[:, :1]) / (np.ptp(largest) or 1)  # This leaves a constant exactly 0.
     return values - values.mean(axis=1, keepdims=True)
 
 

@@ -187,7 +187,7 @@ class L1(Selector):
         scores = np.zeros(data.n_columns)
         scores[list(entered)] = list(entered.values())
         if not logistic:
-            scores *= data.y.std()  # The penalties are reported in the target's own units.
+            scores *= np.ptp(data.y) / (np.ptp(targets) or 1)  # Penalties are in the target's own units.
         alone = np.abs((targets - targets.mean(axis=1, keepdims=True)) @ matrix.T).max(axis=0)
         alone = np.maximum.reduceat(alone, standard.starts[:-1]) / (alone.max() or 1)
         order = best_first(np.where(varying(data), alone.round(10), -1), picks=list(entered))

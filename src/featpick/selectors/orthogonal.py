@@ -118,6 +118,7 @@ class OrthogonalForward(Selector):
     def _rank(self, data: Dataset, k: int | None, given: Given = ()) -> Ranking:
         target = data.target.contrasts()
         target = target - target.mean(axis=1, keepdims=True)
+        target /= np.abs(target).max() or 1
         covariance = target @ target.T / data.n_rows
         total = float(covariance.trace())
         cross = _products(target, design(data).terms) / data.n_rows
