@@ -157,8 +157,9 @@ def test_the_error_of_a_single_probe_is_honest(monkeypatch):
     assert 0.5 < np.mean([((each.value - exact.value) / each.error) ** 2 for each in figures]) < 1.6
 
 
-def test_k_index_of_many_levels_equals_that_in_double_precision(monkeypatch):
-    frame = pd.DataFrame(np.random.default_rng(0).integers(9, size=(600, 40))).astype(str)
-    single = profile(frame).k_index
-    monkeypatch.setattr(spectrum, "_MANY_LEVELS", 10_000)
-    assert single == pytest.approx(profile(frame).k_index, abs=1e-6)
+def test_k_index_of_many_levels_equals_that_of_their_orthonormal_bases(rng):
+    frame = pd.DataFrame(rng.integers(9, size=(600, 40))).astype(str)
+    indicators = (pd.get_dummies(frame[j], drop_first=True, dtype=float) for j in frame)
+    bases = np.hstack([np.linalg.qr(each - each.mean())[0] for each in indicators])
+    values, d = np.linalg.eigvalsh(bases.T @ bases), bases.shape[1]
+    assert profile(frame).k_index == pytest.approx(np.abs(values - 1).sum() / (2 * (d - 1)), abs=1e-9)
