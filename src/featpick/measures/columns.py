@@ -13,14 +13,16 @@ _INFORMATION_KEPT = 0.9
 
 
 def shape_figures(data: Dataset, missing_share: Floats) -> list[Figure]:
-    """Summarise the types, gaps and distributions of the columns."""
+    """Summarise the types, missing values and distributions of the columns."""
     shape, d = column_shape(data), data.n_columns
     n_nominal, n_constant = int(np.count_nonzero(data.n_levels)), int((shape.deviation == 0).sum())
     missing, entropy = float(missing_share.mean()), float(shape.entropy.mean())
-    gaps = f"The gaps are {percent(missing)} of the cells, in {_some(np.count_nonzero(missing_share))}."
+    where_missing = (
+        f"The gaps are {percent(missing)} of the cells, in {_some(np.count_nonzero(missing_share))}."
+    )
     figures = [
         Figure("nominal_share", n_nominal / d, f"Nominal or boolean values are found in {_some(n_nominal)}."),
-        Figure("missing_share", missing, gaps if missing else "No cell is missing."),
+        Figure("missing_share", missing, where_missing if missing else "No cell is missing."),
         Figure("constant_share", n_constant / d, f"Nothing varies in {_some(n_constant)}.")
         if n_constant
         else Figure("constant_share", 0.0, "Every column varies."),
@@ -50,7 +52,7 @@ def shape_figures(data: Dataset, missing_share: Floats) -> list[Figure]:
 
 def symmetrical_uncertainty(data: Dataset) -> Floats:
     """Return each column's SU with the target, less what its levels earn by chance; NaN without a target."""
-    if data.task == "unsupervised":
+    if not data.supervised:
         return np.full(data.n_columns, np.nan)
     measured = information(data, "spread")
     return measured.uncertainty(measured.fair_gain)
@@ -59,7 +61,7 @@ def symmetrical_uncertainty(data: Dataset) -> Floats:
 def information_figures(data: Dataset) -> list[Figure]:
     """Say how the information about the target is spread over the columns."""
     concentration = ("intrinsic_dimension", "idr", "feature_noise")
-    if data.task == "unsupervised":
+    if not data.supervised:
         return undefined("there is no target", "best_su", "mean_su", *concentration)
     su, d = symmetrical_uncertainty(data), data.n_columns
     best = f"The column that says most about the target alone is {data.names[su.argmax()]!r}."

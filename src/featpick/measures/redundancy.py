@@ -10,9 +10,9 @@ from featpick.data.dataset import Dataset
 from featpick.kernels.correlation import FEWEST_ROWS, N_BINS
 from featpick.measures.calibration import Calibration
 from featpick.measures.figure import Figure, percent, undefined
-from featpick.measures.mvs import NEAR_DUPLICATE, CorrelationStructure
+from featpick.measures.mvs import CorrelationStructure
 from featpick.phrases import counted
-from featpick.stats.association import measurable
+from featpick.stats.association import NEAR_DUPLICATE, measurable
 from featpick.stats.shape import column_shape
 
 _GROUP_MEANINGS = {
@@ -87,7 +87,7 @@ def chance_histogram(n_rows: Floats) -> Floats:
 
 
 def _typical_overlaps(data: Dataset) -> Floats:
-    """Return the rows that pairs would share if each column's gaps fell at random."""
+    """Return the rows that pairs would share if each column's missing values fell at random."""
     known = np.sort(column_shape(data).n_known[measurable(data)])
     typical = np.array([part.mean() for part in np.array_split(known, min(len(known), _TYPICAL_COLUMNS))])
     overlaps = np.outer(typical, typical / data.n_rows)[np.triu_indices(len(typical), 1)]

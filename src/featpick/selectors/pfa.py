@@ -6,8 +6,8 @@ from scipy.sparse import csr_array
 from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
 from featpick.execution import run, spans
-from featpick.selectors.base import ANY_TASK, Method, Ranking, Selector, best_first
-from featpick.selectors.terms import balanced_terms, check_share, first_best, varying
+from featpick.selectors.base import ANY_TASK, Given, Method, Ranking, Selector, best_first
+from featpick.selectors.design_columns import balanced_design, check_share, first_best, varying
 from featpick.stats.design import design
 
 _MOST_ROUNDS = 30
@@ -17,14 +17,14 @@ _ROUNDING = 1e-10
 
 def _loadings(data: Dataset, variance: float) -> tuple[Floats, Floats]:
     """Return each column's row of the leading eigenvectors, and the eigenvalues."""
-    terms, starts = balanced_terms(data), design(data).starts
-    wide = len(terms) > data.n_rows
-    values, vectors = np.linalg.eigh(terms.T @ terms if wide else terms @ terms.T)
+    matrix, starts = balanced_design(data), design(data).starts
+    wide = len(matrix) > data.n_rows
+    values, vectors = np.linalg.eigh(matrix.T @ matrix if wide else matrix @ matrix.T)
     values, vectors = values[::-1], vectors[:, ::-1]
     count = 1 + np.argmax(np.cumsum(values) >= (variance - _ROUNDING) * values.sum())
     values, vectors = values[:count], vectors[:, :count]
     if wide:
-        vectors = terms @ (vectors / np.sqrt(values))
+        vectors = matrix @ (vectors / np.sqrt(values))
     loadings = vectors[starts[:-1]]
     for j in np.flatnonzero(np.diff(starts) > 1).tolist():
         _, lengths, axes = np.linalg.svd(vectors[starts[j] : starts[j + 1]], full_matrices=False)
@@ -41,13 +41,13 @@ class _Axes:
 
     def seeds(self, count: int, first: int) -> list[int]:
         """Go on from ``first`` to whichever point is farthest from all before it, while they differ."""
-        seeds, gaps = [first], np.full(len(self.points), np.inf)
+        seeds, distances = [first], np.full(len(self.points), np.inf)
         while len(seeds) < count:
             products = np.abs(self.points @ self.points[seeds[-1]])
-            gaps = np.minimum(gaps, self.squares + self.squares[seeds[-1]] - 2 * products)
-            if gaps.max() <= _ROUNDING:
+            distances = np.minimum(distances, self.squares + self.squares[seeds[-1]] - 2 * products)
+            if distances.max() <= _ROUNDING:
                 break
-            seeds.append(first_best(gaps))
+            seeds.append(first_best(distances))
         return seeds
 
     def assign(self, centres: Floats) -> Ints:
@@ -89,7 +89,8 @@ class PFA(Selector):
     Our choices: a row and its negative count as one point, so ``x`` and ``-x`` stay together. (Absolute
     values would also join unrelated columns whose loadings are ``(a, a)`` and ``(a, -a)``.) k-means
     starts from rows that are far apart, so it needs no seed. A nominal column is the main axis of its
-    levels' loadings, and gaps stand at the mean. With ``k=None`` there is a cluster for each component.
+    levels' loadings, and missing values stand at the mean. With ``k=None`` there is a cluster for each
+    component.
 
     Blind spot: it sees linear relations only, and a column of independent noise is a cluster of its own.
 
@@ -126,7 +127,7 @@ class PFA(Selector):
         super().__init__(k, n_jobs=n_jobs)
         self.variance = variance
 
-    def _rank(self, data: Dataset, k: int | None) -> Ranking:
+    def _rank(self, data: Dataset, k: int | None, given: Given = ()) -> Ranking:
         check_share("variance", self.variance)
         usable, scores = np.flatnonzero(varying(data)), np.zeros(data.n_columns)
         if not len(usable):
@@ -137,7 +138,8 @@ class PFA(Selector):
         reach = np.round(np.square(axes.points) @ np.square(values / values[0]), 10)
         labels, distances = axes.cluster(axes.seeds(k or len(values), int(reach.argmax())))
         sizes, distances = np.bincount(labels)[labels].astype(np.float64), distances.round(10)
-        central_first = best_first(-distances, reach)
+        # A given column represents its cluster, however far it is from the centre.
+        central_first = best_first(-distances, reach, picks=np.flatnonzero(np.isin(usable, given)))
         picks = np.sort(central_first[np.unique(labels[central_first], return_index=True)[1]])
         picks = picks[best_first(sizes[picks], reach[picks])]
         scores[usable[picks]] = sizes[picks]
