@@ -68,7 +68,7 @@ def main():
     print("| Call |", " | ".join(tables), "|\n|" + "---|" * (len(tables) + 1))
     floors = (milliseconds(np.copy, np.ones(X.shape)) for X, _ in tables.values())
     print("| One pass |", " | ".join(floors), "|")
-    terms = (design(Dataset.of(*table)).terms for table in tables.values())
+    terms = (design(Dataset.of(*table)).matrix for table in tables.values())
     print("| One product |", " | ".join(milliseconds(np.matmul, each, each.T) for each in terms), "|")
     for name in parser.parse_args().calls:
         call = calls()[name]

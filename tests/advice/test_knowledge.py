@@ -78,22 +78,22 @@ def test_landmarks_agree_with_plain_least_squares(rng):
 
 def planted(winner):
     """Known tables on which the first recipe wins where ``winner`` is true, and the second elsewhere."""
-    shortfalls = np.full_like(KNOWN.shortfalls, 5)
+    shortfalls = np.full_like(KNOWN.regrets, 5)
     shortfalls[winner, ..., 0] = shortfalls[~winner, ..., 1] = 0
-    return replace(KNOWN, shortfalls=shortfalls)
+    return replace(KNOWN, regrets=shortfalls)
 
 
 def test_a_real_trend_is_followed():
-    overlap = KNOWN.traits[:, MetaFeatures._fields.index("overlap")]
+    overlap = KNOWN.meta_features[:, MetaFeatures._fields.index("overlap")]
     known = planted(overlap > np.median(overlap))
     for i, recipe in ((overlap.argmax(), 0), (overlap.argmin(), 1)):
         others = known.without({known.families[i]})
-        assert others.expected(known.traits[i], "linear").argmin() == recipe
+        assert others.expected(known.meta_features[i], "linear").argmin() == recipe
 
 
 def test_noise_is_shrunk_toward_the_best_fixed_method(rng):
     known = planted(rng.random(len(KNOWN.names)) < 0.75)
-    firsts = [known.expected(traits, "linear").argmin() for traits in known.traits]
+    firsts = [known.expected(traits, "linear").argmin() for traits in known.meta_features]
     assert np.mean(np.equal(firsts, 0)) > 0.95
 
 
@@ -113,9 +113,9 @@ def test_the_candidates_are_small_diverse_and_blind_to_the_clock(kind, load, mon
 
 
 def test_the_candidates_follow_the_knowledge():
-    shortfalls = np.full_like(KNOWN.shortfalls, 5)
+    shortfalls = np.full_like(KNOWN.regrets, 5)
     shortfalls[..., KNOWN.recipes.index("gain_ratio")] = 0
-    own = replace(SHIPPED, tasks={"classification": replace(KNOWN, shortfalls=shortfalls)})
+    own = replace(SHIPPED, tasks={"classification": replace(KNOWN, regrets=shortfalls)})
     assert (
         candidates(Dataset.of(*load_wine(return_X_y=True)), families()["linear"], 0, own)[0].key
         == "gain_ratio"

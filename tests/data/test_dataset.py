@@ -68,6 +68,6 @@ def test_the_design_has_a_standardised_term_for_each_level():
         Dataset.of(pd.DataFrame({"three": list("abcabc"), "x": X[:, 0], "two": list("aabbbb")}))
     )
     assert standard.owners.tolist() == [0, 0, 0, 1, 2]
-    assert standard.terms_of([2, 0]).tolist() == [4, 0, 1, 2]
-    np.testing.assert_allclose(standard.terms.mean(axis=1), 0, atol=1e-12)
-    np.testing.assert_allclose(standard.terms.std(axis=1), 1)
+    assert standard.columns_of([2, 0]).tolist() == [4, 0, 1, 2]
+    np.testing.assert_allclose(standard.matrix.mean(axis=1), 0, atol=1e-12)
+    np.testing.assert_allclose(standard.matrix.std(axis=1), 1)

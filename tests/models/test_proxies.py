@@ -25,7 +25,7 @@ GROUPS = [0, 1, 4]
 
 def fitted_and_unseen(proxy, model, weighted=True):
     problem, (train, test) = proxy.problem, proxy.splits[0]
-    X = problem.design.terms[GROUPS].T
+    X = problem.design.matrix[GROUPS].T
     y = problem.data.y if problem.data.n_classes else problem.targets[0]
     return model.fit(
         X[train], y[train], **({"sample_weight": problem.weights[train]} if weighted else {})

@@ -81,9 +81,9 @@ def test_given_columns_lead_and_are_kept(make, k, rng):
         assert k is None or ranking.size == max(k, len(given))
 
 
-CONDITIONAL = {
-    key: make for key, make in entries().items() if make().method.sees_redundancy and key != "linear_forward"
-} | {"recursive_forest": partial(featpick.ForestImportance, recursive=True)}
+CONDITIONAL = {key: make for key, make in entries().items() if make().method.sees_redundancy} | {
+    "recursive_forest": partial(featpick.ForestImportance, recursive=True)
+}
 
 
 @pytest.mark.parametrize("make", CONDITIONAL.values(), ids=list(CONDITIONAL))

@@ -54,9 +54,9 @@ def test_a_nominal_column_enters_with_all_its_levels(rng, selector, n_rows):
     frame = pd.DataFrame(levels).astype(str).assign(number=rng.normal(size=n_rows) + levels[:, 0])
     data = Dataset.of(frame.rename(columns=str), np.sin(3 * levels[:, :3]).sum(axis=1) + rng.random(n_rows))
     standard, ranking = design(data), selector(k=5).rank(data)
-    balanced = standard.terms.T / np.sqrt(np.diff(standard.starts))[standard.owners]
+    balanced = standard.matrix.T / np.sqrt(np.diff(standard.starts))[standard.owners]
     target = data.y if selector is OrthogonalForward else balanced
-    fits = [explained(standard.terms[standard.terms_of(ranking.kept[:n])].T, target) for n in range(1, 6)]
+    fits = [explained(standard.matrix[standard.columns_of(ranking.kept[:n])].T, target) for n in range(1, 6)]
     np.testing.assert_allclose(np.cumsum(ranking.scores[ranking.kept]), fits, atol=1e-8)
 
 

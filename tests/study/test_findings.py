@@ -28,7 +28,7 @@ def test_own_knowledge_replaces_the_shipped(finished, tmp_path):
     learned = study.learn(finished, tmp_path / "own.json")
     loaded = featpick.Knowledge.of(tmp_path / "own.json")
     ours, read = (knowledge.tasks["classification"] for knowledge in (learned, loaded))
-    np.testing.assert_allclose(read.shortfalls, ours.shortfalls, atol=0.051)
+    np.testing.assert_allclose(read.regrets, ours.regrets, atol=0.051)
     assert read.families == ("f1", "f1", "f2", "f3", "f4", "f5", "f6")
     advice = featpick.recommend(*load_wine(return_X_y=True), knowledge=loaded)
     assert advice.n_known == 7

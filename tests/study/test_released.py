@@ -47,4 +47,4 @@ def test_the_study_still_teaches_its_knowledge(released):
     assert list(learned.tasks) == list(read.tasks)
     for ours, theirs in zip(learned.tasks.values(), read.tasks.values(), strict=True):
         assert (ours.names, ours.recipes) == (theirs.names, theirs.recipes)
-        np.testing.assert_allclose(ours.shortfalls, theirs.shortfalls, atol=0.051)
+        np.testing.assert_allclose(ours.regrets, theirs.regrets, atol=0.051)

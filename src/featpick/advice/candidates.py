@@ -54,7 +54,7 @@ def candidates(data: Dataset, model: ModelFamily, seed: int, knowledge: Any = No
     known, features = used.tasks[data.task], measure_meta_features(data)
     names, expected = known.recipes, known.expected(features, model.key)
     job = Job.of(_workload(data), features)
-    costs = np.array([used.tariffs[name].seconds(job) for name in names])
+    costs = np.array([used.runtime_models[name].seconds(job) for name in names])
     if not data.supervised:
         always, allowance, most = ["reconstruction"], _UNSUPERVISED_ALLOWANCE, _MOST_UNSUPERVISED
     else:

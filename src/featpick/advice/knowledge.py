@@ -31,7 +31,7 @@ class Knowledge:
     Attributes
     ----------
     tasks : dict of str to MetaDataset
-    tariffs : dict of str to RuntimeModel
+    runtime_models : dict of str to RuntimeModel
         What each recipe's time depends on.
     pace : float
         The `machine_pace` of the machine that was timed.
@@ -44,7 +44,7 @@ class Knowledge:
     """
 
     tasks: dict[str, MetaDataset]
-    tariffs: dict[str, RuntimeModel]
+    runtime_models: dict[str, RuntimeModel]
     pace: float
 
     def __repr__(self) -> str:
@@ -106,7 +106,7 @@ class Knowledge:
             "format": FORMAT,
             "traits": MetaFeatures._fields,
             "pace": self.pace,
-            "tariffs": self.tariffs,
+            "tariffs": self.runtime_models,
             "tasks": tasks,
         }
         with atomic_write(path) as file:
@@ -121,8 +121,8 @@ def _as_plain(known: MetaDataset) -> dict[str, Any]:
             "name": known.names[i],
             "family": known.families[i],
             "mvs": round(known.mvs[i], 2) if np.isfinite(known.mvs[i]) else None,
-            "traits": [float(f"{value:.4g}") for value in known.traits[i]],
-            "shortfalls": np.round(_STEPS_A_POINT * known.shortfalls[i]).astype(int).ravel().tolist(),
+            "traits": [float(f"{value:.4g}") for value in known.meta_features[i]],
+            "shortfalls": np.round(_STEPS_A_POINT * known.regrets[i]).astype(int).ravel().tolist(),
         }
         for i in range(len(known.names))
     ]

@@ -34,10 +34,10 @@ class MetaDataset:
     names: tuple[str, ...]
     families: tuple[str, ...]
     mvs: Floats
-    traits: Floats  # (n_tables, n_meta_features)
+    meta_features: Floats  # (n_tables, n_meta_features)
     models: tuple[str, ...]
     recipes: tuple[str, ...]
-    shortfalls: Floats
+    regrets: Floats
     """Points lost to the best recipe at the usual size, shape (n_tables, n_models, n_sizes, n_recipes)."""
     loss_a_point: float
     """The squared error that a point of regret stands for, as a share of the null loss."""
@@ -49,13 +49,13 @@ class MetaDataset:
             names=tuple(self.names[i] for i in kept),
             families=tuple(self.families[i] for i in kept),
             mvs=self.mvs[kept],
-            traits=self.traits[kept],
-            shortfalls=self.shortfalls[kept],
+            meta_features=self.meta_features[kept],
+            regrets=self.regrets[kept],
         )
 
     def results(self, kind: str) -> Floats:
         """Return the regrets under a kind of model; if it is not known, under linear and tree models."""
-        return self._under(kind, self.shortfalls)
+        return self._under(kind, self.regrets)
 
     def expected(self, meta_features: MetaFeatures | Floats, kind: str) -> Floats:
         """Return each recipe's expected regret at the usual size."""
@@ -110,11 +110,11 @@ class MetaDataset:
 
     @cached_property
     def _coordinates(self) -> Floats:
-        return coordinates(self.traits)
+        return coordinates(self.meta_features)
 
     @cached_property
     def _places(self) -> Floats:
-        return self.place(self.traits)
+        return self.place(self.meta_features)
 
     @cached_property
     def _apart(self) -> Floats:
@@ -133,7 +133,7 @@ class MetaDataset:
         Averaging in other sizes and models reduces the noise. The square root keeps a few large regrets from
         dominating.
         """
-        behind = self.shortfalls - self.shortfalls.min(axis=-1, keepdims=True)
+        behind = self.regrets - self.regrets.min(axis=-1, keepdims=True)
         blend = (1 - _OTHER_SIZES) * behind[:, :, USUAL] + _OTHER_SIZES * behind.mean(axis=2)
         roots = np.sqrt(1 + (1 - _OTHER_MODELS) * blend + _OTHER_MODELS * blend.mean(axis=1, keepdims=True))
         return roots - np.tensordot(self.shares, roots, 1)

@@ -74,7 +74,7 @@ def measure_meta_features(data: Dataset) -> MetaFeatures:
     (0.63, 0.92)
     """
     view = _sample(data)
-    matrix = design(view).terms
+    matrix = design(view).matrix
     varying = matrix.any(axis=1)
     matrix = matrix if varying.all() or not varying.any() else matrix[varying]
     n, k = view.n_rows, min(len(matrix), studied_sizes(data.n_columns)["usual"])

@@ -55,7 +55,7 @@ def forecasts(
         job = Job.of(Workload.of(data, k), features)
         for r, recipe in enumerate(map(Recipe.named, known.recipes)):
             if recipe.name != BASELINE:
-                time = max(1e-5, slowness * knowledge.tariffs[recipe.name].seconds(job))
+                time = max(1e-5, slowness * knowledge.runtime_models[recipe.name].seconds(job))
                 figures = k, float(expected[s, r]), (float(low[s, r]), float(high[s, r])), time
                 method, options = recipe.method, recipe.options
                 entries.append(Advice(method.key, method.title, options, *figures, why[r], build(recipe)))
@@ -67,7 +67,7 @@ def similar_tables(known: MetaDataset, features: MetaFeatures, kind: str) -> tup
     by_family: dict[str, SimilarTable] = {}
     for i in np.argsort(distances, kind="stable"):
         its, best = (
-            MetaFeatures(*known.traits[i]),
+            MetaFeatures(*known.meta_features[i]),
             Recipe.named(known.recipes[results[i].argmin()]).method.key,
         )
         table = SimilarTable(known.names[i], int(its.rows), int(its.columns), float(distances[i]), best)

@@ -33,7 +33,7 @@ _FAR_BEYOND = 2.0
 
 def reasons(known: MetaDataset, meta_features: MetaFeatures, kind: str, task: str) -> list[tuple[str, ...]]:
     """Return each recipe's reasons: its summary, the meta-features for and against it, and its record."""
-    typical, results = np.median(known.traits, axis=0), known.results(kind)[:, USUAL]
+    typical, results = np.median(known.meta_features, axis=0), known.results(kind)[:, USUAL]
 
     def leads(values: Floats) -> Floats:
         expected = known.expected(values, kind)
@@ -65,7 +65,7 @@ def reasons(known: MetaDataset, meta_features: MetaFeatures, kind: str, task: st
 def unfamiliar(known: MetaDataset, meta_features: MetaFeatures, task: str) -> tuple[str, ...]:
     """Say how a table is unlike those of the study. Those were sampled, so a larger size is no news."""
     sentences = []
-    low, high = known.traits.min(axis=0), known.traits.max(axis=0)
+    low, high = known.meta_features.min(axis=0), known.meta_features.max(axis=0)
     for t, name in enumerate(MetaFeatures._fields):
         if name in LOGARITHMIC:
             ceiling = high[t] * (50 if name in ("rows", "columns") else _FAR_BEYOND)

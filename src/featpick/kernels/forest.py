@@ -21,7 +21,7 @@ class Sample(NamedTuple):
     """What trees learn from."""
 
     codes: Codes  # (n_columns, n_rows)
-    gaps: Ints  # each column's code for a missing cell
+    missing_codes: Ints  # each column's code for a missing cell
     nominal: Mask
     labels: Ints
     values: Floats
@@ -64,7 +64,11 @@ def _best_split(
         column = columns[untried[attempt]]
         n_present = splitting.count(here, sample.codes[column], rows, histogram)
         n_usable += n_present > 1
-        order, nominal, missing = histogram.order[:n_present], sample.nominal[column], sample.gaps[column]
+        order, nominal, missing = (
+            histogram.order[:n_present],
+            sample.nominal[column],
+            sample.missing_codes[column],
+        )
         splitting.reorder(order, nominal, missing, state)
         best, cut = splitting.best_cut(histogram, n_present, rows.total, whole, limits[1], best)
         if cut >= 0:

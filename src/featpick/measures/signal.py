@@ -44,7 +44,7 @@ def signal_figures(data: Dataset, random_state: int) -> list[Figure]:
     targets = _targets(view)
     if not targets.any():
         return undefined("the target does not vary in the rows that were sampled", *_KEYS)
-    matrix = np.clip(design(view).terms, -_CLIP, _CLIP)
+    matrix = np.clip(design(view).matrix, -_CLIP, _CLIP)
     rough = matrix.astype(np.float32)
     in_first = _first_half(view, rng)
     halves = [np.flatnonzero(in_first), np.flatnonzero(~in_first)]

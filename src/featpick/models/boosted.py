@@ -81,7 +81,7 @@ class Boosting(Proxy):
         problem, (train, test), sample = self.problem, self.splits[fold], self._sample
         positions, classifying = problem.positions(groups), problem.data.n_classes > 0
         codes = np.ascontiguousarray(sample.codes[positions].take(np.concatenate([train, test]), axis=1).T)
-        starts = np.append(0, np.cumsum(sample.gaps[positions] + 1)).astype(np.uint32)
+        starts = np.append(0, np.cumsum(sample.missing_codes[positions] + 1)).astype(np.uint32)
         targets = problem.targets[classifying and len(problem.targets) == 2 :].take(train, axis=1)
         # Weighing a rare class up helps no metric of order, so nobody's booster does it for one.
         weights = (problem.row_weights if problem.metric.sees_only_order else problem.weights)[train]

@@ -94,7 +94,7 @@ class LeastSquares(Stepwise):
     @cached_property
     def _sums(self) -> tuple[Floats, Floats, Floats]:
         """The terms with an intercept last; in each split, their squares and products with the targets."""
-        terms = np.vstack([self.problem.design.terms, np.ones(self.problem.data.n_rows)])
+        terms = np.vstack([self.problem.design.matrix, np.ones(self.problem.data.n_rows)])
         moments = np.stack([terms @ (self.problem.targets * weights).T for weights in self._training_weights])
         return terms, self._training_weights @ np.square(terms).T, moments
 
@@ -123,10 +123,10 @@ def rebuilding_errors(problem: Problem, groups: Groups, split: Split) -> tuple[F
     Both have shape (n_groups, n_test), and are 0 for missing cells and for ``groups`` themselves.
     """
     design, (train, test) = problem.design, split
-    rebuilt = ridge_predictions(problem.design_of(groups), design.terms, problem.weights, split)
-    means = design.terms[:, train] @ problem.weights[train, None] / problem.weights[train].sum()
+    rebuilt = ridge_predictions(problem.design_of(groups), design.matrix, problem.weights, split)
+    means = design.matrix[:, train] @ problem.weights[train, None] / problem.weights[train].sum()
     errors, spreads = (
-        np.add.reduceat(np.square(design.terms[:, test] - guess), design.starts[:-1])
+        np.add.reduceat(np.square(design.matrix[:, test] - guess), design.starts[:-1])
         for guess in (rebuilt, means)
     )
     counted = np.logical_or.reduceat(~np.isnan(problem.data.row_block(test).T), problem.starts[:-1])

@@ -105,7 +105,7 @@ class Logistic(Stepwise):
         super().__init__(problem, splits)
         self._truth = problem.targets[1:] if len(problem.targets) == 2 else problem.targets
         # Each fit starts from the last one's slopes, the intercept's being last.
-        self._slopes = np.zeros((len(self._truth), len(problem.design.terms) + 1))
+        self._slopes = np.zeros((len(self._truth), len(problem.design.matrix) + 1))
 
     def predict(self, groups: Groups, fold: int) -> Floats:
         train, test = self.splits[fold]
@@ -123,7 +123,7 @@ class Logistic(Stepwise):
     def additions(self, groups: Groups, candidates: Ints) -> Floats:
         design, weights = self.problem.design, self.problem.weights
         fit, terms = self._fit(groups)
-        p, others = fit.probabilities, design.terms
+        p, others = fit.probabilities, design.matrix
         curvature = p * (1 - p) * weights
         inverses = _inverse_curvatures(terms, curvature, _penalties(len(terms), _SEARCH_PENALTY))
         # Single precision is ample for ranking candidates, and this product is most of the cost.
@@ -147,7 +147,7 @@ class Logistic(Stepwise):
 
     @cached_property
     def _single_precision(self) -> tuple[Floats, Floats]:
-        terms = self.problem.design.terms.astype(np.float32)
+        terms = self.problem.design.matrix.astype(np.float32)
         return terms, np.square(terms)
 
     def _by_chance(self, groups: Groups) -> Floats:
@@ -159,7 +159,7 @@ class Logistic(Stepwise):
     def _terms(self, groups: Groups) -> tuple[list[int], Floats]:
         chosen = self.problem.design_rows(groups)
         return [*chosen, -1], np.vstack(
-            [self.problem.design.terms[chosen], np.ones(self.problem.data.n_rows)]
+            [self.problem.design.matrix[chosen], np.ones(self.problem.data.n_rows)]
         )
 
     def _fit(self, groups: Groups) -> tuple[Fit, Floats]:

@@ -87,7 +87,7 @@ class NaiveBayes(Stepwise):
         each = np.empty((len(self.problem.space), len(self.problem.targets), len(rows)), np.float32)
         ends = np.cumsum([len(split.test) for split in self.splits])
         for fold, part in enumerate(np.split(each, ends[:-1], axis=2)):
-            part[:] = self._log_likelihoods(design.terms, design.owners, fold)
+            part[:] = self._log_likelihoods(design.matrix, design.owners, fold)
         priors = np.hstack([self._log_priors(f) for f in folds], dtype=np.float32)
         parts = (
             priors.repeat(np.diff(ends, prepend=0), axis=1),

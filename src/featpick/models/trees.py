@@ -157,9 +157,11 @@ class Forest(Proxy):
         whole = design(problem.data)
         owners = whole.owners
         is_level = np.diff(whole.starts)[owners] > 1
-        codes, gaps = sample.codes[owners], np.where(is_level, 2, sample.gaps[owners])
-        codes[is_level] = whole.terms[is_level] > 0
-        return sample._replace(codes=codes, gaps=gaps, nominal=sample.nominal[owners]), problem.design.starts
+        codes, gaps = sample.codes[owners], np.where(is_level, 2, sample.missing_codes[owners])
+        codes[is_level] = whole.matrix[is_level] > 0
+        return sample._replace(
+            codes=codes, missing_codes=gaps, nominal=sample.nominal[owners]
+        ), problem.design.starts
 
     def _plan(self, folds: tuple[int, ...]) -> tuple[Codes, Mask, Ints, Ints]:
         """Draw the rows of a tree for each of ``folds``. All subsets share them, which pairs the losses."""

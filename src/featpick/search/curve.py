@@ -95,6 +95,8 @@ class Curves(NamedTuple):
         problem: Problem = proxy.problem
         space, stepwise = problem.space, is_stepwise(self.model, problem)
         votes = vote(space, [order for order, _ in ballots], [weight for _, weight in ballots], self.k)
+        if proxy.has_importances and not self.model.is_blend:
+            return space.by_score(votes)
         training, depth = problem.on_rows(proxy.splits[fold].train), len(space) if stepwise else 2 * self.k
         try:
             path = stepwise_order(training, self.model, votes, self.k, depth, clock)

@@ -85,10 +85,17 @@ class Search:
 
         clock.report("Pooling the leaders' picks", 0.7)
         votes, rivals = pool_votes(problem, contenders, size.k, raced_size, clock)
-        if proxy.has_importances and size.orders:
+        if has_eliminated := proxy.has_importances and len(size.orders) > 0:
             votes = with_orders(space, votes, size.orders, size.k)
         subset = refine(
-            problem, model, votes, rivals, size.k, clock.share(1, (0.75, 1)), thorough=self.k is not None
+            problem,
+            model,
+            votes,
+            rivals,
+            size.k,
+            clock.share(1, (0.75, 1)),
+            thorough=self.k is not None,
+            has_eliminated=has_eliminated,
         )
         if self.k is None:
             subset = prune(problem, model, subset, size.loss_margin / 2, clock)

@@ -57,7 +57,7 @@ def without_twins(problem: Problem, k: int | None) -> Problem:
     single = single[np.argsort(~np.isin(single, space.forced), kind="stable")]
     is_whole = np.array_equal(single, space.groups)  # Then no copy is needed.
     first = (
-        earlier_twins(problem.design.terms if is_whole else problem.design_of(single))
+        earlier_twins(problem.design.matrix if is_whole else problem.design_of(single))
         if len(single)
         else single
     )

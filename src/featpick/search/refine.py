@@ -32,6 +32,7 @@ def refine(
     clock: Clock,
     *,
     thorough: bool,
+    has_eliminated: bool,
 ) -> Subset:
     """Return ``k`` groups. ``rivals`` are the leading methods' orders, which a dear search starts from."""
     space = problem.space
@@ -39,6 +40,9 @@ def refine(
         return space.leading(space.by_score(votes), k)
     if is_stepwise(model, problem):
         return stepwise_order(problem, model, votes, k, k, clock, swaps=True)[:k].tolist()
+    # A chosen size lies where the curve is flat, so once the model has eliminated, little is left to gain.
+    if has_eliminated and not thorough:
+        return space.leading(space.by_score(votes), k)
     path = stepwise_order(problem, model, votes, k, k, clock.share(0.3))
     votes = with_path(space, votes, path, k)
     seeds = [space.leading(order, k) for order in (space.by_score(votes), path, *rivals)]
@@ -46,13 +50,8 @@ def refine(
         return seeds[0]
     best_voted = space.leading(space.by_score(votes), max(3 * k, _FEWEST_SEARCHED))
     searched = list(dict.fromkeys([*best_voted, *(group for seed in seeds for group in seed)]))
-    proxy = model.proxy(problem.narrowed(searched))
-    # A chosen size lies where the curve is flat, so dear evaluations are seldom worth their cost.
-    if proxy.has_importances and not thorough:
-        return seeds[0]
-    return optimise(
-        proxy, seeds, _prices(votes), _QUICK_TRIALS if model.is_blend and not thorough else _TRIALS, clock
-    )
+    n_trials = _QUICK_TRIALS if model.is_blend and not thorough else _TRIALS
+    return optimise(model.proxy(problem.narrowed(searched)), seeds, _prices(votes), n_trials, clock)
 
 
 def is_stepwise(model: ModelFamily, problem: Problem) -> bool:

@@ -13,6 +13,7 @@ from featpick.data.space import SearchSpace, Subset
 from featpick.data.sparse import MOST_RANKED_COLUMNS
 from featpick.execution import run
 from featpick.models.family import ModelFamily
+from featpick.models.proxy import standard_error
 from featpick.search.curve import Curves, Round
 from featpick.validation.problem import Problem
 
@@ -174,8 +175,7 @@ def _curve(problem: Problem, sizes: list[int], rounds: list[Round]) -> tuple[Cur
 def prune(problem: Problem, model: ModelFamily, subset: Subset, margin: float, clock: Clock) -> Subset:
     """Drop from a small subset the groups whose absence, all told, stays within the margin.
 
-    The curve rests on orders found in each fold, and the refined subset may do as well with fewer. These
-    rows chose the groups and so flatter them, which is caution enough.
+    The curve rests on orders found in each fold, and the refined subset may do as well with fewer.
     """
     forced = problem.space.forced
     if (
@@ -186,11 +186,15 @@ def prune(problem: Problem, model: ModelFamily, subset: Subset, margin: float, c
     # A model that fits these columns worse would drop and keep them more by chance.
     proxy = model.preferred(problem, subset).proxy(problem.narrowed(subset))
 
+    whole, smallest = proxy.losses_in_time(subset, clock.expired), subset
+
     def loss(groups: Subset) -> float:
         losses = proxy.losses_in_time(groups, clock.expired)
-        return np.inf if losses is None else float(losses.mean())
+        if losses is None or whole is None:
+            return np.inf
+        return float(np.mean(losses - whole)) + _CAUTION * standard_error(losses - whole)
 
-    limit, smallest = loss(subset) + margin * proxy.problem.null_loss, subset
+    limit = margin * proxy.problem.null_loss
     # One step past a failure too, since a forest's loss need not rise with every column that goes.
     while len(subset) > max(1, len(forced), len(smallest) - 2) and not clock.expired():
         smaller = [

@@ -29,7 +29,7 @@ def first_best(values: Floats, tie_breaker: Floats | None = None) -> int:
 def varying(data: Dataset) -> Mask:
     """Return which columns are neither constant nor have a level for every row."""
     standard = design(data)
-    return standard.terms.any(axis=1).take(standard.starts[:-1]) & (np.diff(standard.starts) < data.n_rows)
+    return standard.matrix.any(axis=1).take(standard.starts[:-1]) & (np.diff(standard.starts) < data.n_rows)
 
 
 def balance(data: Dataset) -> Floats:
@@ -39,5 +39,5 @@ def balance(data: Dataset) -> Floats:
 
 
 def balanced_design(data: Dataset) -> Floats:
-    matrix = design(data).terms
+    matrix = design(data).matrix
     return matrix if len(matrix) == data.n_columns else matrix * balance(data)[:, None]

@@ -47,7 +47,7 @@ def _distinct(sample: Sample) -> tuple[Ints, Ints]:
     prints = words @ np.cumprod(np.full(words.shape[1], 0x9E3779B97F4A7C15, np.uint64))
     rising, seen = np.sort(prints), dict[tuple[bytes, int, bool], int]()
     for j in np.flatnonzero(np.isin(prints, rising[1:][rising[1:] == rising[:-1]])).tolist():
-        firsts[j] = seen.setdefault((codes[j].tobytes(), sample.gaps[j], sample.nominal[j]), j)
+        firsts[j] = seen.setdefault((codes[j].tobytes(), sample.missing_codes[j], sample.nominal[j]), j)
     varies = (codes != codes[:, :1]).any(axis=1)
     return np.flatnonzero(varies & (firsts == np.arange(len(codes)))), firsts
 
@@ -274,7 +274,9 @@ def _play_round(
     for start in range(len(alive), len(models), len(alive)):
         copies = codes[start : start + len(alive)]
         copies[:] = copies.take(shuffle(data, rng), axis=1)
-    doubled = sample._replace(codes=codes, gaps=sample.gaps[models], nominal=sample.nominal[models])
+    doubled = sample._replace(
+        codes=codes, missing_codes=sample.missing_codes[models], nominal=sample.nominal[models]
+    )
     sides = rng.random((n_trees, data.n_rows), np.float32) < _DRAWN_SHARE, np.empty((n_trees, 0), bool)
     gains = _gains(doubled, np.arange(len(models)), sides, rng, _BORUTA_DEPTH)[0]
     return gains[: len(alive)], gains[len(alive) :].max()

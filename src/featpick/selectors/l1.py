@@ -171,11 +171,11 @@ class L1(Selector):
 
     def _rank(self, data: Dataset, k: int | None, given: Given = ()) -> Ranking:
         standard, targets = design(data), data.target.contrasts()
-        matrix, owners = standard.terms, standard.owners
+        matrix, owners = standard.matrix, standard.owners
         chance = 0.0 if k else math.sqrt(2 * math.log(2 * len(matrix) * len(targets)))
         logistic, usable = data.n_classes > 0, varying(data)[owners]
         paths = [
-            _Path(matrix, usable, y, logistic).entries(chance, standard.terms_of(given))
+            _Path(matrix, usable, y, logistic).entries(chance, standard.columns_of(given))
             for y in targets
             if y.min() < y.max()
         ]

@@ -60,8 +60,8 @@ def _smoothness(data: Dataset, count: int) -> Floats:
     standard = design(data)
     degrees = np.bincount(np.r_[low, high], np.r_[weights, weights]).astype(np.float64)
     parts = run(
-        lambda span: edge_spreads(standard.terms[span].T.copy(), low, high, weights, degrees),
-        spans(len(standard.terms), min(_COLUMNS_A_TASK, len(standard.terms) // 4 + 1)),
+        lambda span: edge_spreads(standard.matrix[span].T.copy(), low, high, weights, degrees),
+        spans(len(standard.matrix), min(_COLUMNS_A_TASK, len(standard.matrix) // 4 + 1)),
     )
     along_edges, overall = np.add.reduceat(np.hstack(parts), standard.starts[:-1], axis=1)
     return 1 - np.divide(along_edges, overall, out=np.ones(data.n_columns), where=overall > 0)

@@ -31,7 +31,7 @@ def _projection(data: Dataset, cross: Floats, total: float, gram: Floats | None 
 
     ``gram``, their covariances with each other, saves a pass over the rows for each pick.
     """
-    matrix, starts, n_rows = design(data).terms, design(data).starts, data.n_rows
+    matrix, starts, n_rows = design(data).matrix, design(data).starts, data.n_rows
     widths = np.diff(starts)
     within = np.zeros((len(matrix), widths.max()))
     within[starts[:-1], 0] = varying(data)
@@ -121,7 +121,7 @@ class OrthogonalForward(Selector):
         target /= np.abs(target).max() or 1
         covariance = target @ target.T / data.n_rows
         total = float(covariance.trace())
-        cross = _products(target, design(data).terms) / data.n_rows
+        cross = _products(target, design(data).matrix) / data.n_rows
         projection = _projection(data, cross, total)
 
         def is_significant(column: int) -> bool:
@@ -183,7 +183,7 @@ class Reconstruction(Selector):
 
     def _rank(self, data: Dataset, k: int | None, given: Given = ()) -> Ranking:
         check_share("variance", self.variance)
-        matrix, gram = design(data).terms, None
+        matrix, gram = design(data).matrix, None
         if len(matrix) <= data.n_rows:
             gram = matrix @ matrix.T / data.n_rows
             cross = gram * balance(data)[:, None]

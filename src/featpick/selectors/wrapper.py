@@ -1,7 +1,6 @@
 """Forward selection by a cross-validated model."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -18,7 +17,7 @@ from featpick.models.least_squares import LeastSquares
 from featpick.models.proxy import Proxy, standard_error
 from featpick.models.registry import family_of
 from featpick.models.stepwise import forward
-from featpick.selectors.base import Method, Ranking, Selector, best_first, check_count
+from featpick.selectors.base import Given, Method, Ranking, Selector, best_first, check_count
 from featpick.selectors.kinship import without_copies
 from featpick.validation.metrics import Metric
 from featpick.validation.problem import Problem
@@ -94,10 +93,7 @@ class LinearForward(Selector):
         self.cv = cv
         self.random_state = random_state
 
-    def _rank(self, data: Dataset, k: int | None) -> Ranking:
-        return self._rank_given(data, k, ())
-
-    def _rank_given(self, data: Dataset, k: int | None, given: Sequence[int]) -> Ranking:
+    def _rank(self, data: Dataset, k: int | None, given: Given = ()) -> Ranking:
         check_count("pool", self.pool)
         splitter = Splitter.of(self.cv, data, seed=as_seed(self.random_state))
         data = sample_rows(without_copies(data), _MOST_ROWS, splitter.seed)
@@ -107,7 +103,7 @@ class LinearForward(Selector):
         def alone(span: slice) -> Floats:
             part = problem.narrowed(problem.space.groups[span])
             losses = self._proxy(part, splits).additions([], part.space.groups)
-            varies = np.logical_or.reduceat(part.design.terms.any(axis=1), part.design.starts[:-1])
+            varies = np.logical_or.reduceat(part.design.matrix.any(axis=1), part.design.starts[:-1])
             return np.where(varies, losses, np.inf)
 
         cells = min(_CELLS_A_BLOCK, _LIKELIHOODS_A_BLOCK // len(problem.targets))

@@ -24,7 +24,7 @@ class Design:
     level. These add up to a constant, except that two levels need only one design column.
     """
 
-    terms: Floats  # (n_design_columns, n_rows)
+    matrix: Floats  # (n_design_columns, n_rows)
     starts: Ints  # (n_columns + 1,)
 
     @property
@@ -32,7 +32,7 @@ class Design:
         """The feature that each design column belongs to."""
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
-    def terms_of(self, columns: Sequence[int] | Ints) -> Ints:
+    def columns_of(self, columns: Sequence[int] | Ints) -> Ints:
         """Return the positions of these features' design columns."""
         return members_of(columns, self.starts)
 

@@ -46,7 +46,7 @@ def _is_linear_in_the_columns(data: Dataset) -> bool:
     """Judge least squares on the strongest columns by its leave-one-out error."""
     columns = np.argsort(f_tests(data).log_p, kind="stable")[: min(_MOST_COLUMNS, max(1, data.n_rows // 10))]
     sample = data.take(spread(np.arange(data.n_rows), _MOST_ROWS), columns)
-    terms, y = design(sample).terms, standardised(sample.y)
+    terms, y = design(sample).matrix, standardised(sample.y)
     solved = np.linalg.solve(terms @ terms.T + 1e-3 * np.eye(len(terms)), terms)
     leverage = (terms * solved).sum(axis=0) + 1 / len(y)
     errors = (y - (solved @ y) @ terms) / np.maximum(1 - leverage, 1e-9)

@@ -78,8 +78,8 @@ def _all_pairs(data: Dataset) -> Floats:
 
 def _between_levels(data: Dataset, columns: list[int]) -> Floats:
     standard = design(data)
-    chosen, widths, weights = standard.terms_of(columns), np.diff(standard.starts), _level_weights(data)
-    squares = _products(standard.terms[chosen], standard.terms) ** 2 * weights * weights[chosen, None]
+    chosen, widths, weights = standard.columns_of(columns), np.diff(standard.starts), _level_weights(data)
+    squares = _products(standard.matrix[chosen], standard.matrix) ** 2 * weights * weights[chosen, None]
     squares = np.add.reduceat(squares, standard.starts[:-1], axis=1)
     squares = np.add.reduceat(squares, np.cumsum(widths[columns]) - widths[columns])
     return np.sqrt(squares / np.maximum(np.minimum.outer(widths[columns], widths) - 1, 1))
@@ -90,4 +90,4 @@ def _level_weights(data: Dataset) -> Floats:
     # A level of share p peaks at sqrt((1 - p) / p), and its squared correlation counts 1 - p times.
     standard = design(data)
     is_level = np.diff(standard.starts)[standard.owners] > 1
-    return np.where(is_level, 1 - 1 / (1 + standard.terms.max(axis=1) ** 2), 1)
+    return np.where(is_level, 1 - 1 / (1 + standard.matrix.max(axis=1) ** 2), 1)

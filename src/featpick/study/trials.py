@@ -125,7 +125,7 @@ def _clustering(data: Dataset, seed: int) -> Iterator[Row]:
         kept = lookup(method)(0.5).rank(unlabelled).kept
         with foreign_code(), threadpool_limits(1, "openmp"):
             means = KMeans(len(np.unique(data.y)), n_init=5, random_state=seed)
-            clusters = means.fit_predict(standardised.terms[standardised.terms_of(kept)].T)
+            clusters = means.fit_predict(standardised.matrix[standardised.columns_of(kept)].T)
         pure = sum(np.bincount(data.y[clusters == cluster]).max() for cluster in np.unique(clusters))
         yield {"kind": "clustering", "method": method, "score": 100 * pure / data.n_rows}
 

@@ -27,7 +27,7 @@ def choices(known: MetaDataset, meta_features: MetaFeatures | Floats, kind: str)
     """Return the recipe that each recommender names for a table, as an index of ``known.recipes``."""
     barred = np.where(np.array(known.recipes) == BASELINE, np.inf, 0)
     results = known.results(kind)[:, USUAL] + barred
-    tree = grow(known.traits, winners(-results))
+    tree = grow(known.meta_features, winners(-results))
     return {
         FIXED: int((known.shares @ results).argmin()),
         "nearest neighbours": int((_wang_weights(known, meta_features) @ results).argmin()),
@@ -38,8 +38,8 @@ def choices(known: MetaDataset, meta_features: MetaFeatures | Floats, kind: str)
 
 def _wang_weights(known: MetaDataset, meta_features: MetaFeatures | Floats) -> Floats:
     """After Wang et al. (2013): the nearest third, by L1 distance on ranges, weighted by inverse distance."""
-    spans = np.maximum(np.ptp(known.traits, axis=0), 1e-9)
-    distances = np.abs((known.traits - meta_features) / spans).sum(axis=1)
+    spans = np.maximum(np.ptp(known.meta_features, axis=0), 1e-9)
+    distances = np.abs((known.meta_features - meta_features) / spans).sum(axis=1)
     weights = (distances <= np.quantile(distances, 1 / 3)) / (distances + 1e-6) + 1e-12
     return weights / weights.sum()
 
@@ -72,7 +72,7 @@ def worth_section(task: str, cells: Cells) -> Section | None:
     strict = gap_closed(pooled[ADVICE], pooled[HINDSIGHT], pooled[ORACLE], known.families)
     leads = {name: estimate(pooled[name] - pooled[FIXED], known.families) for name in pooled}
     rows = ([name, *scores[name].mean(axis=0), f"{leads[name]:+.2f}", f"{gaps[name]:.0%}"] for name in scores)
-    means = np.tensordot(known.shares, known.shortfalls[:, :, USUAL], 1)
+    means = np.tensordot(known.shares, known.regrets[:, :, USUAL], 1)
     order = np.argsort(means.mean(axis=0), kind="stable")
     series = Series("lead", tuple(leads), *zip(*leads.values(), strict=True))
     return Section(
@@ -103,10 +103,10 @@ def _held_out(known: MetaDataset) -> tuple[dict[str, Ints], float]:
     for i, family in enumerate(known.families):
         others = known.without({family})
         for m, model in enumerate(known.models):
-            for name, pick in choices(others, known.traits[i], model).items():
-                picks.setdefault(name, np.zeros(known.shortfalls.shape[:2], np.intp))[i, m] = pick
-            low, high = others.forecast(known.traits[i], model, [USUAL])[1][:, 0]
-            covered.append((low <= known.shortfalls[i, m, USUAL]) & (known.shortfalls[i, m, USUAL] <= high))
+            for name, pick in choices(others, known.meta_features[i], model).items():
+                picks.setdefault(name, np.zeros(known.regrets.shape[:2], np.intp))[i, m] = pick
+            low, high = others.forecast(known.meta_features[i], model, [USUAL])[1][:, 0]
+            covered.append((low <= known.regrets[i, m, USUAL]) & (known.regrets[i, m, USUAL] <= high))
     return picks, float(np.mean(covered))
 
 

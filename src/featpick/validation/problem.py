@@ -99,14 +99,14 @@ class Problem:
     def design(self) -> Design:
         """The standardised design columns, by place in the space. Scaling on all rows tells nothing of y."""
         whole = design(self.data)
-        return Design(whole.terms, whole.starts[self.starts])
+        return Design(whole.matrix, whole.starts[self.starts])
 
     def design_rows(self, groups: Groups) -> Ints:
         """Return where these groups' design columns are."""
         return members_of(self.space.places(groups), self.design.starts)
 
     def design_of(self, groups: Groups) -> Floats:
-        return self.design.terms[self.design_rows(groups)]
+        return self.design.matrix[self.design_rows(groups)]
 
     @cached_property
     def row_weights(self) -> Floats:
@@ -175,7 +175,7 @@ def _targets(data: Dataset, seed: int) -> Floats:
         return data.target.matrix()
     # Every column counts the same, however many levels it has.
     whole = design(data)
-    table = whole.terms / np.sqrt(np.diff(whole.starts)[whole.owners, None] * data.n_columns)
+    table = whole.matrix / np.sqrt(np.diff(whole.starts)[whole.owners, None] * data.n_columns)
     if len(table) > _MOST_REBUILT_COLUMNS:
         # Random mixtures of the columns have, in expectation, the same squared errors as the columns.
         mixtures = np.random.default_rng(seed).choice([-1.0, 1.0], (_MOST_REBUILT_COLUMNS, len(table)))
