@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "InputError": "errors",
+    "Choice": "api.choice",
     "Profile": "measures.result",
     "profile": "measures.profile",
     "calibrate": "measures.profile",

@@ -2,6 +2,7 @@
 from featpick.advice.knowledge import Knowledge as Knowledge
 from featpick.advice.recommend import recommend as recommend
 from featpick.advice.recommendation import Recommendation as Recommendation
+from featpick.api.choice import Choice as Choice
 from featpick.auto.compare import Comparison as Comparison
 from featpick.auto.compare import compare as compare
 from featpick.auto.result import Result as Result

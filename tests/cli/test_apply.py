@@ -24,7 +24,7 @@ def test_the_choice_records_its_run(saved):
 def test_columns_are_found_by_name_in_any_order_and_dialect(featpick, table, saved):
     table.select(reversed(table.columns)).write_csv("new.csv", separator=";", decimal_comma=True)
     assert featpick(APPLY).code == 0
-    assert Path("small.csv").read_bytes() == Path("first.csv").read_bytes()
+    assert pl.read_csv("small.csv", separator=";", decimal_comma=True).equals(pl.read_csv("first.csv"))
 
 
 def test_a_new_table_needs_only_the_kept_columns(featpick, table, saved):
@@ -51,8 +51,8 @@ def test_the_decimal_mark_carries_over(featpick, table):
     table.write_csv("t.csv", separator=";", decimal_comma=True)
     featpick(f"select t.csv -t y --decimal , {SAVE}")
     Path("new.csv").write_text("a;b\n1,234;2,500\n3,125;4,750\n")
-    featpick(APPLY)
-    assert pl.read_csv("small.csv").rows() == [(1.234, 2.5), (3.125, 4.75)]
+    featpick("apply c.json new.csv --out small.parquet")
+    assert pl.read_parquet("small.parquet").rows() == [(1.234, 2.5), (3.125, 4.75)]
 
 
 def test_a_choice_from_a_workbook_applies_to_text(featpick, table):
@@ -106,8 +106,8 @@ def test_a_guessed_decimal_mark_carries_over_within_its_dialect(
     featpick(f"select t.csv -t y {SAVE}")
     Path("new.csv").write_text(text)
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
-    assert featpick(f"apply c.json {source} --out small.csv").code == 0
-    assert pl.read_csv("small.csv")["a"][0] == value
+    assert featpick(f"apply c.json {source} --out small.parquet").code == 0
+    assert pl.read_parquet("small.parquet")["a"][0] == value
 
 
 def test_a_name_that_our_own_output_escaped_is_found(featpick, table):

@@ -191,6 +191,29 @@ def test_bad_input_gets_one_plain_message(featpick, table, command, message):
     assert [path.name for path in Path().iterdir()] == ["t.csv"] and Path("t.csv").read_bytes() == before
 
 
+def test_notes_and_errors_name_flags(featpick, table):
+    Path("t.csv").write_text(f"Title\n{table.write_csv()}")
+    run = featpick("profile t.csv -t y --json")
+    assert "(--skip-rows)" in run.err and "(--skip-rows)" in run.json["read"]["notes"][0]
+    Path("t.csv").write_text("a;b\n1;1,234\n2;2,345\n")
+    assert "Pass --decimal , or --decimal . to" in featpick("profile t.csv").refusal
+
+
+def test_the_key_of_a_join_is_no_feature(featpick, table):
+    table = table.sort("y").with_columns(key=np.arange(160) // 2 * 3 + 7).sample(160, shuffle=True, seed=0)
+    table.drop("y").write_csv("t.csv")
+    table.select("key", "y").unique("key", maintain_order=True).write_csv("labels.csv")
+    found = featpick(
+        f"{SELECT} --labels labels.csv --no-screen --exclude customer_id --out o.csv --json"
+    ).json
+    assert set(found["selected"]) == {"a", "b"} and "key" in pl.read_csv("o.csv").columns
+
+
+def test_a_table_of_identifiers_looks_misread(featpick, table):
+    table.with_columns(pl.col(pl.Float64).cast(str) + "/x").drop("same").write_csv("t.csv")
+    assert "looks misread" in featpick(SELECT).refusal
+
+
 def test_completion_offers_columns_and_methods(featpick, table):
     assert "--target" in featpick("completion bash").out
     assert "noise_2" in featpick("__complete select t.csv --target no").out.split()

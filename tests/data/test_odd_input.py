@@ -77,6 +77,33 @@ def test_text_that_spells_measurements_or_dates(frame):
     assert data.time[1] == DAY
 
 
+def test_frames_and_files_share_one_parser():
+    cells = {
+        "price": [f"1.{n:03},5 €" for n in range(50)],
+        "day": [f"{1 + n % 28} Mar {1970 + n}" for n in range(50)],
+    }
+    cells["ambiguous"] = [f"{1 + n % 12}/{1 + n * n % 11}/{1970 + n}" for n in range(50)]
+    data = Dataset.of(pl.DataFrame(cells))
+    assert data.types == ("numeric", "date", "nominal")
+    assert data.row_block()[0, :2].tolist() == [1000.5, 59 * DAY]
+
+
+def test_long_decimal_ids_stay_apart():
+    ids = pl.Series([Decimal(10**25 + n) for n in range(4)], dtype=pl.Decimal(38, 0))
+    assert Dataset.of(ids.to_frame()).block()[0].tolist() == [0, 1, 2, 3]
+
+
+def test_a_dask_frame_keeps_its_categories():
+    dd = pytest.importorskip("dask.dataframe")
+    codes = pd.Categorical([10, 20, 30] * 20)
+    frame = pd.DataFrame({"code": codes, "share": pd.Categorical([n / 4 for n in range(60)])})
+    assert (
+        prepare(dd.from_pandas(frame, 3), screen=False).data.types
+        == Dataset.of(frame).types
+        == ("nominal",) * 2
+    )
+
+
 def test_numbers_among_words():
     many = ["?", *range(49)]
     frame = pd.DataFrame({"many": many, "few": [1, "2+"] * 25, "declared": pd.Categorical(many)})

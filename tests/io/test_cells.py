@@ -82,10 +82,10 @@ def test_the_summary_names_the_word_for_missing(read, separator):
 
 
 def test_a_doubtful_comma_stops_the_run(column, read):
-    with pytest.raises(InputError, match=r"'1,234' in column 'x'.*--decimal"):
+    with pytest.raises(InputError, match=r"'1,234' in column 'x'.*decimal"):
         column(["1,234", "2,500"])
     # 1.234 is no proof of a decimal point.
-    with pytest.raises(InputError, match="--decimal"):
+    with pytest.raises(InputError, match="decimal"):
         read("a;b\n1.234;1,234\n2.345;2,000\n")
     assert column(["1,234", "2,500"], decimal=",")[0] == [1.234, 2.5]
     assert column(["1,234", "2,500"], thousands=",")[0] == [1234, 2500]
@@ -133,10 +133,10 @@ def test_whole_numbers_are_integers_however_spelled(read):
 @pytest.mark.parametrize(
     "cell",
     [
-        *["2021-03-14", "2021/3/14", "14/03/2021", "3/14/2021", "3/14/21", "14.03.2021", "14/03/21"],
+        *["2021-03-14", "2021/3/14", "14/03/2021", "3/14/2021", "3/14/21", "14.03.2021"],
         *[
             "14 Mar 2021",
-            "14-MAR-21",
+            "14-MAR-2021",
             "14MAR2021",
             "March 14, 2021",
             "Sunday, March 14th, 2021",
@@ -163,7 +163,7 @@ def test_months_and_mixed_spellings(column):
 
 def test_day_or_month_first(column, read):
     cells = ["01/02/2024", "03/04/2024"]
-    with pytest.raises(InputError, match=r"'01/02/2024'.*--date-order"):
+    with pytest.raises(InputError, match=r"'01/02/2024'.*date_order"):
         column(cells)
     assert column(cells, date_order="mdy")[0][0] == date(2024, 1, 2)
     assert column([*cells, "13/04/2024"])[0][0] == date(2024, 2, 1)
@@ -186,7 +186,7 @@ def test_labels_typed_in_several_ways_are_merged(column):
 def test_na_among_words_is_never_decided_silently(column, read):
     values, notes = column(["Gravel", "NA", "Paved", "?"])
     assert values == ["Gravel", "NA", "Paved", None]
-    assert "--missing NA" in notes
+    assert 'missing="NA"' in notes
     assert column(["Gravel", "NA", "?"], missing=["NA"])[0] == ["Gravel", None, "?"]
     table = read("x,road,region\n1,Gravel,EU\nNA,NA,NA\n3,Paved,AS\n")
     assert table.frame.row(1) == (None, None, "NA")
@@ -215,7 +215,6 @@ def test_a_wide_table_is_tidied_like_a_narrow_one(read):
         (["04/03/2021", "05/03/2021", "08/03/2021"], date(2021, 3, 5)),
         ([f"01/{month:02}/{year}" for year in (2020, 2021) for month in range(1, 13)], date(2020, 2, 1)),
         (["21-03-30", "21-03-31", "21-04-01"], date(2021, 3, 31)),
-        (["31/12/19", "31/12/20", "31/12/21"], date(2020, 12, 31)),
         (["14-03-21", "15-03-21", "16-03-21"], date(2021, 3, 15)),
     ],
 )
@@ -224,13 +223,52 @@ def test_a_regular_series_settles_the_order(column, cells, second):
 
 
 def test_the_firsts_of_one_years_months_could_be_days_of_january(column):
-    with pytest.raises(InputError, match="--date-order"):
+    with pytest.raises(InputError, match="date_order"):
         column([f"01/{month:02}/2020" for month in range(1, 13)])
 
 
 def test_two_digit_years_keep_together(column):
     assert [day.year for day in column(["14/03/55", "15/03/85", "15/03/02"])[0]] == [1955, 1985, 2002]
-    assert [day.year for day in column(["14/03/55", "15/03/24"])[0]] == [2055, 2024]
+
+
+def test_a_two_digit_year_in_the_future_stops_the_run(column):
+    cells = ["3/14/68", "3/15/61"]
+    with pytest.raises(InputError, match=r"'3/14/68'.*1968 or in 2068.*latest_year="):
+        column(cells)
+    assert [day.year for day in column(cells, latest_year=2030)[0]] == [1968, 1961]
+    assert [day.year for day in column(cells, latest_year=2065)[0]] == [1968, 2061]
+    for far in ("2068-03-14 10:00", "14.03.2068", "14 Mar 2068"):
+        assert column([far, far])[0][0].year == 2068
+
+
+@pytest.mark.parametrize("days", [[1, 15], [15], [5, 6, 7], range(1, 29)])
+@pytest.mark.parametrize("years", [range(2013, 2024), range(2001, 2026), [2017, 2020]])
+def test_a_year_in_front_is_never_taken_for_the_day(column, rng, days, years):
+    dates = [date(rng.choice(years), rng.integers(1, 13), rng.choice(days)) for _ in range(150)]
+    cells = [f"{day:%y/%m/%d}" for day in dates[::2]]
+    with pytest.raises(InputError, match='date_order="ymd"'):
+        column(cells)
+    assert column(cells, date_order="ymd")[0] == dates[::2]
+
+
+def test_only_dates_of_the_same_spelling_lend_their_order(read):
+    with pytest.raises(InputError, match="'21-03-14'"):
+        read("a,b\n14/03/2021,21-03-14\n15/03/2021,22-04-11\n")
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("other", ["192.168.{0}.{0}", "10.0.{0}.1", "62.{0}.{0}", "0{0},5", "{0},5/{0}"])
+def test_codes_settle_no_decimal_mark(read, separator, other):
+    cells = {"code": [other.format(100 + n) for n in range(30)], "x": [f"6.{100 + n}" for n in range(30)]}
+    frame = read(pl.DataFrame(cells).write_csv(separator=separator)).frame
+    assert frame["x"].to_list() == list(map(float, cells["x"]))
+    assert other.count(".") < 3 or frame["code"].to_list() == cells["code"]
+
+
+def test_in_a_comma_separated_file_a_point_is_a_decimal_point(read):
+    assert read('a,b\n"0,5",1.234\n"2,5",2.345\n').frame.rows() == [(0.5, 1.234), (2.5, 2.345)]
+    assert read('a,b\n1,"1.234,5"\n2,2.345\n').frame["b"].to_list() == [1234.5, 2345]
+    assert read("a,b\n1,1.234\n2,2.345\n", decimal=",").frame["b"].to_list() == [1234, 2345]
 
 
 @pytest.mark.parametrize(
@@ -254,12 +292,12 @@ def test_few_or_mixed_times_stay_labels(column):
 
 
 def test_a_column_cannot_be_text_and_numeric(column):
-    with pytest.raises(InputError, match="both --text and --numeric"):
+    with pytest.raises(InputError, match="both text and numeric"):
         column(["1", "2"], text="x", numeric="x")
 
 
 def test_skipping_every_row_names_the_option(column):
-    with pytest.raises(InputError, match="--skip-rows"):
+    with pytest.raises(InputError, match="skip_rows"):
         column(["1", "2"], skip_rows=9)
 
 
@@ -269,7 +307,7 @@ IRREGULAR = [date(2021, 1, 5) + timedelta(n * n % 700) for n in range(40)]
 @pytest.mark.parametrize("spelling", ["%y-%m-%d", "%y/%m/%d", "%y.%m.%d", "%y-%m-%d %H:%M"])
 def test_a_short_year_in_front_is_not_taken_for_the_day(column, spelling):
     cells = [day.strftime(spelling) for day in IRREGULAR]
-    with pytest.raises(InputError, match=r"day or the year first.*--date-order ymd"):
+    with pytest.raises(InputError, match=r"day or the year first.*date_order=.ymd"):
         column(cells)
     assert column(cells, date_order="ymd")[0] == IRREGULAR
 

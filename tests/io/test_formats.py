@@ -12,13 +12,14 @@ import zipfile
 from datetime import date, datetime
 from decimal import Decimal
 
+import pandas as pd
 import polars as pl
 import pytest
 import xlsxwriter
 from polars.testing import assert_frame_equal
 
 from featpick.errors import InputError
-from featpick.io import ReadOptions, limits, load, read_table
+from featpick.io import ReadOptions, limits, load, read_table, write_table
 
 FRAME = pl.DataFrame(
     {
@@ -76,6 +77,8 @@ FORMATS = {
     "zip": archive(table=CSV),
     "arff": ARFF,
     "parquet": parquet(NATIVE.cast({"count": pl.Float64, "kind": pl.Categorical, "day": pl.Datetime("ns")})),
+    "feather": NATIVE.write_ipc(None, compression="zstd").getvalue(),
+    "arrow stream": NATIVE.write_ipc_stream(None).getvalue(),
     "xlsx": workbook(cover=[["Hello"]], data=[[], ["A title"], [], NATIVE.columns, *NATIVE.rows()]),
 }
 
@@ -97,13 +100,13 @@ def test_encodings(read, encoding):
 
 def test_other_encodings_are_named(read):
     assert read("город,x\nТверь,1\n".encode("cp1251"), encoding="cp1251").frame.columns[0] == "город"  # noqa: RUF001
-    with pytest.raises(InputError, match="--encoding"):
+    with pytest.raises(InputError, match="encoding"):
         read("a,b\n1,2\n".encode("utf-16-le"))
 
 
 def test_declared_labels_stay_labels(read):
     arff = "@relation r\n@attribute a {0,1}\n@attribute b {NA,None,'?'}\n@data\n0,NA\n1,None\n?,'?'\n"
-    assert read(arff).frame.rows() == [("0", "NA"), ("1", "None"), (None, None)]
+    assert read(arff).frame.rows() == [("0", "NA"), ("1", "None"), (None, "?")]
     assert read(parquet(pl.DataFrame({"a": ["007", "1"]}))).frame["a"].to_list() == ["007", "1"]
 
 
@@ -118,6 +121,58 @@ def test_sparse_arff_omits_zeros_and_first_labels(read):
     table = read(arff + "{0 2.5}\n{}\n{0 ?, 1 'y, es'},{3}\n")
     assert table.frame.rows() == [(2.5, "no"), (0, "no"), (None, "y, es")]
     assert "weights" in table.notes[0]
+
+
+def test_each_arff_date_follows_its_own_pattern(read):
+    patterns = {"dd/MM/yyyy": "01/02/2020", "MM/dd/yyyy": "02/01/2020", "yy/MM/dd": "20/02/01"}
+    patterns |= {
+        "yyyyMMdd": "20200201",
+        "d MMMM ''yy": "1 February '20",
+        "yyyy-MM-dd'T'HHZ": "2020-02-01T02+0200",
+    }
+    head = "".join(f'@attribute a{j} date "{pattern}"\n' for j, pattern in enumerate(patterns))
+    row = ",".join(f'"{cell}"' for cell in patterns.values())
+    table = read(f"@relation r\n{head}@data\n{row}\n")
+    assert table.frame.row(0) == (date(2020, 2, 1),) * len(patterns)
+    assert table.written().row(0) == tuple(patterns.values())
+
+
+def test_arff_comments_stand_anywhere_and_labels_stay_as_declared(read):
+    head = "@relation r%x\n@attribute c {null,NULL,'5%',it's} % {a\n@attribute x real%y\n@data % rows\n"
+    table = read(head + "null,1%one\nNULL,2\t% {2}\n'5%',3 % it's\n{0 it's} % sparse\n")
+    assert table.frame.rows() == [("null", 1), ("NULL", 2), ("5%", 3), ("it's", 0)]
+
+
+def test_long_decimals_stay_apart(read):
+    for start, dtype in ((10**18, pl.Int64), (10**30, pl.String)):
+        ids = pl.Series("id", [Decimal(start + n) for n in range(30)], pl.Decimal(38, 0))
+        column = read(parquet(ids.to_frame())).frame["id"]
+        assert (column.dtype, column.cast(str).to_list()) == (dtype, [str(start + n) for n in range(30)])
+
+
+@pytest.mark.parametrize("frequency", ["Y", "Q", "M", "W", "D", "h"])
+def test_periods_of_pandas_are_their_first_moments_and_stay_periods(tmp_path, frequency):
+    periods = pd.period_range("1968-02-03", periods=30, freq=frequency)
+    pd.DataFrame({"p": periods, "span": pd.interval_range(0, 30)}).to_parquet(tmp_path / "t.parquet")
+    table = load(tmp_path / "t.parquet")
+    assert table.frame["p"].cast(pl.Datetime).to_list() == list(periods.start_time)
+    write_table(table, ["p"], tmp_path / "out.parquet")
+    assert pd.read_parquet(tmp_path / "out.parquet")["p"].tolist() == list(periods)
+
+
+@pytest.mark.parametrize("date_1904", [False, True])
+def test_huge_numbers_and_times_of_a_sheet(read, date_1904):
+    with xlsxwriter.Workbook(content := io.BytesIO(), {"date_1904": date_1904}) as book:
+        sheet = book.add_worksheet()
+        clock, length, day = (book.add_format({"num_format": f}) for f in ("hh:mm", "[h]:mm", "yyyy-mm-dd"))
+        sheet.write_row(0, 0, ["mass", "at", "for", "on"])
+        for n in range(1, 41):
+            sheet.write_number(n, 0, n * 1e24)
+            sheet.write_number(n, 1, n / 48, clock)
+            sheet.write_number(n, 2, n / 8, length)
+            sheet.write_datetime(n, 3, date(1905 + n, 3, 4), day)
+    expected = [(pytest.approx(n * 1e24), n * 1800, n * 10_800, date(1905 + n, 3, 4)) for n in range(1, 41)]
+    assert read(content.getvalue()).frame.rows() == expected
 
 
 def test_keel(read):
@@ -149,7 +204,12 @@ def test_libsvm(read):
         (FORMATS["xlsx"][:-20], "damaged"),
         (archive(a=CSV, b=CSV), "one table"),
         ('[{"a": 1}]', "JSON"),
-        (b"$FL2@(#) SPSS DATA FILE", "SPSS"),
+        (b"$FL2@(#) SPSS DATA FILE", "SPSS file is damaged"),
+        (b"MATLAB 5.0 MAT-file", "damaged"),
+        (b"\x89HDF\r\n\x1a\n", "not AnnData"),
+        (b"ARROW1\0\0", "damaged"),
+        (ARFF + "1,2,'a b',2020-01-02,maybe\n", "Line 13 has 'maybe', which is no declared label"),
+        (ARFF + "1,2,'a b',02/01/2020,true\n", "Line 13 has '02/01/2020', which is no date"),
     ],
     ids=lambda value: value if len(value) < 25 else "",
 )
@@ -166,7 +226,7 @@ def test_paths_that_are_no_files(tmp_path):
 
 def test_sheets(read):
     content = workbook(one=[["a", "b"], [1, 2]], two=[["c", "d"], ["007", datetime(2020, 1, 2, 3, 4)]])
-    with pytest.raises(InputError, match=r"'one' and 'two'.*--sheet"):
+    with pytest.raises(InputError, match=r"'one' and 'two'.*sheet"):
         read(content)
     with pytest.raises(InputError, match="Did you mean 'two'"):
         read(content, sheet="twoo")
@@ -217,9 +277,21 @@ def test_transpose(read, content):
     assert frame.rows() == SAMPLES
 
 
+def test_the_names_of_samples_may_stand_in_a_comment(read):
+    assert read("# made by us\n#" + GENES, transpose=True).frame.rows() == SAMPLES
+
+
+def test_text_between_the_samples_stops_the_run(read):
+    content = "gene,s1,call,s2,call\n" + "".join(f"g{n},{n},{'AP'[n % 2]},{n * n},P\n" for n in range(9))
+    with pytest.raises(InputError, match=r"3 \('call'\).*skip_text_columns=True"):
+        read(content, transpose=True)
+    frame = read(content, transpose=True, skip_text_columns=True).frame
+    assert frame.select("gene", "g3").rows() == [("s1", 3), ("s2", 9)]
+
+
 def test_labels_in_a_row_ask_for_transpose(read):
     content = GENES.replace("TP53", "class\tsick\twell\tsick\nTP53")
-    with pytest.raises(InputError, match=r"Line 2 .*--transpose"):
+    with pytest.raises(InputError, match=r"Line 2 .*transpose"):
         read(content)
     assert read(content, transpose=True).frame["class"].to_list() == ["sick", "well", "sick"]
     assert read(content, transpose=False).frame.height == 2
@@ -243,7 +315,7 @@ def test_row_counters_do_not_pass_for_ids(read, tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [("id,y\nq1,a\nq2,b\n", "--labels-id"), ("id,y\ns1,7\ns1,8\ns2,7\ns3,7\ns4,7\n", "disagree.*'s1'")],
+    [("id,y\nq1,a\nq2,b\n", "labels_id"), ("id,y\ns1,7\ns1,8\ns2,7\ns3,7\ns4,7\n", "disagree.*'s1'")],
 )
 def test_labels_that_do_not_fit(read, tmp_path, content, message):
     (tmp_path / "labels.csv").write_text(content)
@@ -269,7 +341,7 @@ def test_options_survive_json(read):
 )
 def test_bad_options(tmp_path, options):
     (tmp_path / "table.csv").write_bytes(CSV)
-    with pytest.raises(InputError, match=next(iter(options)).replace("_", "-")):
+    with pytest.raises(InputError, match=next(iter(options))):
         read_table(tmp_path / "table.csv", **options)
 
 
@@ -280,7 +352,7 @@ def test_options_import_nothing_heavy():
 
 def test_a_large_libsvm_file_of_zeros_is_refused_with_its_size(read):
     with pytest.raises(
-        InputError, match=r"4,000 entries would fill 2,000 x 100,001 cells, or 1.5 GiB.*sparse"
+        InputError, match=r"6,000 entries would fill 2,000 x 100,001 cells, or 1.5 GiB.*sparse"
     ):
         read("1 7:1 100000:2\n" * 2000)
 

@@ -1,4 +1,4 @@
-"""Damaged files give a table or a clear error, and the fast path agrees with the careful one."""
+"""Damaged files give a table or a clear error, and mending rows changes no regular file."""
 
 import os
 import random
@@ -47,7 +47,7 @@ def test_damaged_files(name, tmp_path, monkeypatch):
         path.write_bytes(text.encode())
         table = outcome(path, options)
         with monkeypatch.context() as patch:
-            patch.setattr(delimited, "read_bulk", lambda *_: None)
+            patch.setattr(delimited, "_as_it_stands", lambda *_: None)
             careful = outcome(path, options)
         assert (table is None) == (careful is None), (text, options)
         if table:

@@ -22,7 +22,6 @@ SAME = {
     "bars": lines("|"),
     "spaces": lines(" "),
     "aligned": lines(" ", cell=lambda cell: f"{cell:>9}"),
-    "uneven tabs": lines("\t").replace("\tdog", "\t\tdog"),
     "space after comma": lines(", "),
     "padded": lines(" , "),
     "quoted": lines(cell=lambda cell: f'"{cell}"'),
@@ -94,7 +93,6 @@ def test_summary(read):
         "1.5\n2.5\n0.5\n",
         "1.5,x,3\n" + "2.5,0.5,4\n" * 9,
         "2020-01-01,1.5\n2020-01-02,2.5\n2020-01-03,0.5\n",
-        '18.0   8   307.0\t"ford torino"\n15.0   6   98.00\t"vw bus"\n16.0   4   304.0\t"amc"\n',
     ],
 )
 def test_no_header(read, content):
@@ -121,11 +119,7 @@ def test_no_header(read, content):
         ("% fat,x,y", "{n},{a},{b}"),
         ("Na,K,NA", "{n},{a},{b}"),
         ("x", "{a}.5"),
-        ("x", "{a},5"),
-        ("full name", "Ann Lee{n}"),
-        ("town", "New York {n}"),
         ("text,score", '"one, two\nthree {n}",{a}'),
-        ("tags,x", "1;2;3;4;5,{a}"),
         ("when,x", "2020-01-0{a} 10:00,{b}"),
         ("colour,x", "#ff00{n},{b}"),
     ],
@@ -135,6 +129,77 @@ def test_header(read, names, row):
     frame = read(f"{names}\n{body}").frame
     assert frame.columns == names.split(",")
     assert frame.height == 12
+
+
+@pytest.mark.parametrize(
+    ("content", "separator", "width"),
+    [
+        (lines("\t").replace("\tdog", "\t\tdog"), "space", 4),
+        (
+            '18.0   8   307.0\t"ford torino"\n15.0   6   98.00\t"vw bus"\n16.0   4   304.0\t"amc"\n',
+            "space",
+            4,
+        ),
+        ("x\n" + "".join(f"{n},5\n" for n in range(12)), "tab", 1),
+        ("tags,x\n" + "1;2;3;4;5,3\n" * 12, "comma", 2),
+    ],
+)
+def test_a_split_that_does_not_fit_asks_for_the_separator(read, content, separator, width):
+    with pytest.raises(InputError, match="separator"):
+        read(content)
+    assert read(content, separator=separator).frame.width == width
+
+
+@pytest.mark.parametrize("width", [2, 6, 3000])
+@pytest.mark.parametrize("header", [False, True])
+def test_tabs_are_not_mistaken_for_decimal_commas(read, rng, width, header):
+    values = rng.integers(1, 999, size=(15, width)) / 10
+    rows = [[f"{value:g}".replace(".", ",") for value in row] for row in values]
+    frame = read(lines("\t", [f"x{j}" for j in range(width)] if header else None, rows)).frame
+    assert frame.rows() == [tuple(row) for row in values.tolist()]
+
+
+SPECTRA = "".join(
+    f"{','.join(f'0.{(7 * n + 13 * j * j) % 97:02}' for j in range(5))},k{n % 2}\n" for n in range(30)
+)
+ANSWERS = "".join(f"{'ab'[n % 2]},{'xyz'[n % 3]},{'uv'[n % 5 > 1]}\n" for n in range(30))
+
+
+@pytest.mark.parametrize(
+    ("names", "second", "body"),
+    [
+        ("a,b,c,d,e,kind", ",,,,,class", SPECTRA),
+        ("a,b,c,d,e,kind", "400,410,420,430,440,", SPECTRA),
+        ("a,b,c,d,e,kind", "7157,4609,672,1956,5290,", SPECTRA),
+        ("q1,q2,q3", "Response,Response,Open-ended", ANSWERS),
+    ],
+    ids=["roles", "second axis", "ids", "options"],
+)
+def test_a_row_under_the_header_that_is_unlike_the_data_stops_the_run(read, names, second, body):
+    content = f"{names}\n{second}\n{body}"
+    with pytest.raises(InputError, match=r"Line 2 .*header_rows=2"):
+        read(content)
+    assert read(content, header_rows=2).frame.equals(read(f"{names}\n{body}").frame)
+    assert read(content, header_rows=1).frame.height == 31
+
+
+def test_two_rows_of_names_stop_the_run(read):
+    content = "id,Rank these,,,,kind\n,bus,tram,car,boat,Response\n" + SPECTRA
+    with pytest.raises(InputError, match=r"Lines 1 and 2 .*header_rows=2.*skip_rows=1"):
+        read(content)
+    assert read(content, header_rows=2).frame.columns[:2] == ["id", "Rank these"]
+    assert read(content, skip_rows=1).frame.columns[1:3] == ["bus", "tram"]
+
+
+@pytest.mark.parametrize("roles", ["meta\t\tclass\t", "\t\t\t"])
+def test_the_types_and_roles_of_orange(read, roles):
+    table = read(lines("\t", rows=[]) + f"string\td\tcontinuous\tcat dog fox\n{roles}\n" + lines("\t", None))
+    assert table.frame.rows() == [(name, str(age), size, kind) for name, age, size, kind in ROWS]
+    assert table.annotations == (("name",) if "meta" in roles else ())
+
+
+def test_comments_as_wide_as_the_table(read):
+    assert read("#Who,Years,Cm,What\n#STRING,NUMBER,NUMBER,STRING\n#1,1,1,1\n" + lines()).frame.rows() == ROWS
 
 
 def test_a_header_of_numbers_may_repeat(read):

@@ -54,7 +54,7 @@ def test_a_series_of_months_shows_where_the_year_is(column, spelling, days):
     ],
 )
 def test_a_year_that_may_lead_stops_the_run(column, cells):
-    with pytest.raises(InputError, match="--date-order ymd"):
+    with pytest.raises(InputError, match='date_order="ymd"'):
         column(cells)
     assert column(cells, date_order="ymd")[0][0].year == 2000 + int(cells[0][:2])
 
@@ -80,7 +80,7 @@ def test_long_durations_in_a_sheet_are_no_dates(tmp_path):
 def test_only_a_needed_column_stops_the_run(tmp_path):
     (path := tmp_path / "t.csv").write_text("a;when;sum\n1;01/02/2021;1,200\n2;03/02/2021;1,300\n")
     assert open_table(path, needed=["a"]).frame["a"].to_list() == [1, 2]
-    for name, option in (("when", "--date-order"), ("sum", "--decimal")):
+    for name, option in (("when", "date_order"), ("sum", "decimal")):
         with pytest.raises(InputError, match=option):
             open_table(path, needed=[name])
 

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from featpick.errors import InputError
-from featpick.io import read_table
+from featpick.io import load, read_table
 
 
 @pytest.mark.parametrize(
@@ -16,16 +16,26 @@ from featpick.io import read_table
         ("stock_portfolio.xlsx", {"sheet": "all period"}, (63, 19), 0, 0),
         ("rc_two_cats.txt", {"transpose": True}, (29, 41), 0, 3),
         ("air_quality.csv", {}, (9357, 15), 0, 1),
+        ("colon.mat", {}, (62, 2001), 0, 0),
+        ("bankloan.sav", {}, (850, 12), 150, 2),
+        ("brown-selected.tab", {}, (186, 81), 214, 2),
     ],
 )
-def test_shape_gaps_and_types(shared, name, options, shape, n_missing, n_text):
+def test_shape_missing_cells_and_types(shared, name, options, shape, n_missing, n_text):
     frame = read_table(shared / "files" / name, **options)
     assert frame.shape == shape
     assert sum(frame.null_count().row(0)) == n_missing
     assert frame.dtypes.count(pl.String) == n_text
     for option in options:
-        with pytest.raises(InputError, match=f"--{option}"):
+        with pytest.raises(InputError, match=option):
             read_table(shared / "files" / name)
+
+
+def test_a_series_matrix(shared):
+    table = load(shared / "files" / "GSE51280_series_matrix.txt.gz")
+    probes = table.frame.drop(table.annotations)
+    assert (probes.shape, sum(probes.null_count().row(0))) == ((24, 123), 25)
+    assert set(table.frame["clinicalbenefit"].drop_nulls()) == {0, 1}
 
 
 def test_churn(shared):

@@ -32,7 +32,7 @@ def test_numbers_in_any_dress(read, tmp_path, suffix, group, mark, n_rows):
 def test_signs_and_the_plus_of_a_phone_number_survive(read, tmp_path, suffix):
     table = read("a;b;c\n12,5%;1.200 €;+4915112345678\n7%;950 €;+4915112345679\n")
     write_table(table, "abc", out := tmp_path / f"out{suffix}")
-    assert load(out).written().row(0) == ("12.5%", "1200 €", "+4915112345678")
+    assert load(out).written().row(0) == ("12,5%", "1.200 €", "+4915112345678")
 
 
 def test_a_formula_among_measures_is_still_escaped(read, tmp_path):

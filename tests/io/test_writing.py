@@ -72,6 +72,49 @@ def test_parquet_keeps_its_types(tmp_path):
     assert write_table(load(tmp_path / "in.parquet"), "abc", tmp_path / "out.csv")
 
 
+@pytest.mark.parametrize(
+    ("cells", "dtype"),
+    [
+        (["1.234,50", "-2,5", "NA"], pl.Float64),
+        (["0.1000000000000000055511", "1e-3", "0.30000000000000004"], pl.Float64),
+        (["9007199254740993", "1", ""], pl.Int64),
+        (["14.03.2021", "March 15th, 2021", ""], pl.Date),
+        (["2021-03-14 10:00:00.5", "2021-03-14T11:00", ""], pl.Datetime),
+        *(
+            (["1", "2", odd], pl.String)
+            for odd in ("1.0", "(4)", "4.50-", "007", "3%", "0.12345678901234567891")
+        ),
+        (["1", "NA", "?"], pl.String),
+        (["2001-02", "2002-03", "2003-04"], pl.String),
+        (["3/14/21", "3/15/21", "3/16/21"], pl.String),
+        (["2021-03-14T10:00+01:00", "2021-03-14T12:00+01:00", ""], pl.String),
+        (["2021-03-14 10:00:00.123456789", "2021-03-14 11:00:00", ""], pl.String),
+    ],
+)
+def test_a_column_gets_a_type_only_if_that_loses_nothing(read, tmp_path, cells, dtype):
+    table = read("n;x\n" + "".join(f"{n};{cell}\n" for n, cell in enumerate(cells)))
+    write_table(table, ["x"], tmp_path / "out.parquet")
+    written = pl.read_parquet(tmp_path / "out.parquet")["x"]
+    assert written.dtype == dtype
+    assert written.to_list() == (
+        [c or None for c in cells] if dtype == pl.String else table.frame["x"].to_list()
+    )
+
+
+def test_a_workbook_keeps_its_types(tmp_path):
+    frame = pl.DataFrame({"text": ["12", "13"], "x": [1.234, 2.5], "flag": [True, False]})
+    frame = frame.with_columns(day=date(2021, 3, 14), typed=pl.lit("1,5"))
+    frame.write_excel(tmp_path / "in.xlsx")
+    write_table(load(tmp_path / "in.xlsx"), frame.columns, tmp_path / "out.parquet")
+    written = pl.read_parquet(tmp_path / "out.parquet")
+    assert written.schema == frame.schema and written.equals(frame)
+
+
+def test_a_single_column_of_decimal_commas_reads_back(read, tmp_path):
+    write_table(read("n;x\n1;1,5\n2;\n3;2,25\n"), ["x"], tmp_path / "out.csv")
+    assert load(tmp_path / "out.csv").frame["x"].drop_nulls().to_list() == [1.5, 2.25]
+
+
 def test_formulas_are_escaped_in_csv(read, tmp_path):
     table, out = read(FORMULAS), tmp_path / "out.csv"
     (note,) = write_table(table, ["=a", "x"], out)
@@ -83,7 +126,7 @@ def test_formulas_are_escaped_in_csv(read, tmp_path):
     assert out.read_text() == FORMULAS
 
 
-@pytest.mark.parametrize("text", ["- -1+A1", "+49 123 456", "=A1"])
+@pytest.mark.parametrize("text", ["- -1+A1", "-2+cmd", "+49 123 456", "=A1"])
 def test_text_that_only_starts_like_a_number_is_escaped(read, tmp_path, text):
     write_table(read(f"t,x\nword,1\nother,2\n{text},3\nlast,4\n"), ["t"], tmp_path / "out.csv")
     assert f"'{text}" in (tmp_path / "out.csv").read_text()

@@ -10,25 +10,24 @@ from collections.abc import Sequence
 from cyclopts import CycloptsError, MissingArgumentError, UnusedCliTokensError
 
 from featpick.cli.commands import app
+from featpick.cli.flags import in_flags
 from featpick.cli.streams import heard_or_not
 from featpick.errors import InputError
 from featpick.report.wording import visible
 
 _BAD_INPUT, _INTERRUPTED = 2, 130
-# The library's messages name its own parameters.
+# These messages do not yet carry their options as data.
 _AS_FLAGS = {
     r"pass task=": "give --task",
     r"^k (?=must|is)": "-k ",
-    r"^(time|gap|margin|cv|scoring|model|memory|seed) (?=must|is)": r"--\1 ",
+    r"^(time|gap|margin|cv|scoring|model|seed) (?=must|is)": r"--\1 ",
     r"^random_state must be (None or )?": "--seed must be ",
-    r"\(memory=, --memory\)": "(--memory)",
     r"\b(size|time)_weight\b(?!')": r"--\1-weight",
     r"^n_(folds|repeats) ": r"--\1 ",
     r"^most_(rows|columns) ": r"--most-\1 ",
     r"^n_jobs ": "--jobs ",
     r"^\w+ requires y to be passed.*": "This --method needs a --target.",
     r"^A gap needs a time": "--gap needs a --time",
-    r", consider passing `missing_columns.*": ". The files of a folder must have the same columns.",
     r" \(1 sample\)": "",
     r", a splitter, or pairs of training and test rows| or a scikit-learn estimator": "",
 }
@@ -48,7 +47,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except CycloptsError as error:
         return _refuse(_usage_fault(error))
     except InputError as error:
-        return _refuse(_in_flags(str(error)))
+        return _refuse(_reworded(in_flags(error.message)))
     except MemoryError:
         return _refuse("There is not enough memory for this table. Set --memory to what is free.")
     except KeyboardInterrupt:
@@ -69,7 +68,7 @@ def _usage_fault(error: CycloptsError) -> str:
     return message
 
 
-def _in_flags(message: str) -> str:
+def _reworded(message: str) -> str:
     for parameter, flag in _AS_FLAGS.items():
         message = re.sub(parameter, flag, message)
     return message

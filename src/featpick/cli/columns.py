@@ -4,13 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 
 from featpick.errors import InputError, unknown_name
-from featpick.io import AnyTable, SparseTable
-
-
-def names_of(table: AnyTable) -> list[str]:
-    return (
-        list(table.frame.columns) if isinstance(table, SparseTable) else table.frame.collect_schema().names()
-    )
 
 
 def one_column(typed: str, names: Sequence[str]) -> str:

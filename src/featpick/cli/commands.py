@@ -79,7 +79,7 @@ def select(
     Parameters
     ----------
     file
-        The table: CSV, Parquet (a file or a folder), xlsx, ARFF, KEEL or libsvm; - is standard input.
+        The table, in any format that --format lists, or a folder of Parquet files; - is standard input.
     method
         auto races the methods. Or name one from 'featpick methods', or paper for the first paper's rule.
     save

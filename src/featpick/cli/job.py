@@ -8,12 +8,15 @@ from textwrap import indent
 from typing import Any
 
 from featpick.cli.cluster import connected
-from featpick.cli.columns import many_columns, names_of, one_column
-from featpick.cli.options import Roles, Running, Sharing, Showing, changed
+from featpick.cli.columns import many_columns, one_column
+from featpick.cli.flags import in_flags
+from featpick.cli.options import Roles, Running, Sharing, Showing
 from featpick.cli.output import check_destinations, command_line, note
 from featpick.errors import InputError
-from featpick.io import AnyTable, ReadOptions, Table, open_table
+from featpick.io import AnyTable, ReadOptions, SparseTable, Table, open_table
+from featpick.io.options import changed
 from featpick.memory import capped
+from featpick.phrases import listed
 from featpick.report.document import Origin
 from featpick.report.python_lines import Source, call, script
 
@@ -44,8 +47,8 @@ class Job:
     def how_read(self) -> dict[str, Any]:
         table = self.table
         options = {"given": changed(self.reading), "options": asdict(table.options)}
-        file = {"file": self.file.name, "columns": len(names_of(table))}
-        return {**file, "summary": table.summary, "notes": table.notes, **options}
+        file = {"file": self.file.name, "columns": len(table.names)}
+        return {**file, "summary": table.summary, "notes": [*map(in_flags, table.notes)], **options}
 
     def origin(self, imports: Sequence[str], *steps: str) -> Origin:
         """Describe the run, given the Python lines that lead from ``table`` to ``result``."""
@@ -62,7 +65,7 @@ class Job:
         return Origin(
             "standard input" if str(self.file) == "-" else self.file.name,
             self.table.summary,
-            self.table.notes,
+            tuple(map(in_flags, self.table.notes)),
             command_line(self.typed),
             script(imports, steps),
         )
@@ -95,7 +98,24 @@ def started(
         table = open_table(file, reading)
         check_destinations(table.sources, out, showing.report, save)
         note(table.notes)
-        yield Job(file, table, _looked_up(roles, names_of(table)), reading, running, showing, typed, client)
+        roles = _without_annotations(_looked_up(roles, table.names), table)
+        yield Job(file, table, roles, reading, running, showing, typed, client)
+
+
+def _without_annotations(roles: Roles, table: AnyTable) -> Roles:
+    """Exclude the columns that only name or describe the rows, unless the user has a use for them."""
+    used = {roles.target, roles.group, roles.time, roles.weight, *roles.keep, *roles.exclude}
+    unused = [name for name in table.annotations if name not in used]
+    if unused:
+        note([f"Not offered as features, as they name or describe the rows: {listed([*map(repr, unused)])}."])
+    if not isinstance(table, SparseTable):
+        return replace(roles, exclude=(*roles.exclude, *unused))
+    # The annotations of a sparse matrix are not among its columns.
+    if kept := [name for name in roles.keep if name in table.annotations]:
+        raise InputError(
+            f"{kept[0]!r} is no column of the sparse matrix, so --keep cannot take it. --out writes it."
+        )
+    return replace(roles, exclude=tuple(name for name in roles.exclude if name not in table.annotations))
 
 
 def _looked_up(roles: Roles, names: Sequence[str]) -> Roles:

@@ -1,8 +1,8 @@
 """The sets of options that commands share. Each docstring is the help text of its options."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass
+from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 
@@ -93,7 +93,7 @@ class Choosing:
     gap
         With --time, the time steps left out between training and test rows.
     margin
-        The share of the loss by chance that -k auto may give up for a smaller table.
+        The share of the null loss that -k auto may give up for a smaller table.
     budget
         Seconds, after which the best answer so far is given.
     """
@@ -191,12 +191,6 @@ class Writing:
 
     out: Annotated[Destination, Parameter(alias="-o")] = None
     escape_formulas: bool = True
-
-
-def changed(options: Any) -> dict[str, Any]:
-    """Return the fields of a set of options that differ from their defaults."""
-    values = ((field, getattr(options, field.name)) for field in fields(options))
-    return {field.name: value for field, value in values if value != field.default}
 
 
 def as_size(k: str) -> float | str:

@@ -9,11 +9,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TextIO
 
-from featpick.cli.columns import names_of
+from featpick.cli.flags import in_flags
 from featpick.cli.options import Showing
 from featpick.cli.streams import heard_or_not
 from featpick.errors import InputError
-from featpick.io import AnyTable, LazyTable, check_destination, write_table
+from featpick.io import AnyTable, check_destination, write_table
 from featpick.io.destination import real_path
 from featpick.phrases import counted
 from featpick.rendering import Renderable
@@ -51,7 +51,7 @@ def show(screen: Screen, stream: TextIO) -> None:
 
 
 def note(notes: Iterable[str], label: str = "Note") -> None:
-    show([Line(label, text) for text in notes], sys.stderr)
+    show([Line(label, in_flags(text)) for text in notes], sys.stderr)
 
 
 def print_json(content: object) -> None:
@@ -75,8 +75,7 @@ def present(result: Renderable, showing: Showing, origin: Origin, **more: Any) -
 
 def write_columns(table: AnyTable, wanted: Iterable[str], out: str, escape_formulas: bool) -> None:
     """Write those of the ``wanted`` columns that the table has, in the order given."""
-    known = set(names_of(table))
+    known = set(table.names)
     columns = [name for name in dict.fromkeys(wanted) if name in known]
     note(write_table(table, columns, out, escape_formulas=escape_formulas))
-    n_rows = table.n_rows if isinstance(table, LazyTable) else table.frame.shape[0]
-    note([f"{out}: {counted(n_rows, 'row')}, {counted(len(columns), 'column')}"], "Wrote")
+    note([f"{out}: {counted(table.n_rows, 'row')}, {counted(len(columns), 'column')}"], "Wrote")

@@ -5,17 +5,16 @@ from dataclasses import asdict, replace
 from typing import Any
 
 import featpick
-from featpick.auto.result import Result, as_json
-from featpick.cli.columns import many_columns, names_of
+from featpick.api.choice import Choice
+from featpick.cli.columns import many_columns
 from featpick.cli.job import Job
-from featpick.cli.options import Choosing, Wishes, Writing, as_size, changed
+from featpick.cli.options import Choosing, Wishes, Writing, as_size
 from featpick.cli.output import note, present, print_json, show, write_columns
 from featpick.cli.progress import Watch
-from featpick.cli.saved import SavedChoice
 from featpick.data.prepare import prepare
-from featpick.data.screening import IDENTIFYING
 from featpick.evaluation.sampling import as_seed
 from featpick.execution import workers
+from featpick.io.options import changed
 from featpick.measures.profile import profile_of
 from featpick.report.document import Origin, Table
 from featpick.report.python_lines import Source, call
@@ -31,23 +30,19 @@ def select(job: Job, choosing: Choosing, method: str, writing: Writing, save: st
     present(result, job.showing, job.origin_of("select", options), read=job.how_read)
     if not (writing.out or save):
         return
-    wanted = {*result.selected, *_companions(job, result)}
-    columns = [name for name in names_of(job.table) if name in wanted]
+    roles = job.roles
+    choice = Choice.of(
+        result,
+        columns=job.table.names,
+        companions=[roles.group, roles.time, roles.weight, *job.table.annotations],
+        settings=options | ({"memory": job.running.memory} if job.running.memory else {}),
+        read=job.how_read,
+    )
     if save:
-        SavedChoice(
-            selected=result.selected,
-            written=columns,
-            target=job.roles.target,
-            task=result.task,
-            method=result.method,
-            score=as_json(result.score),
-            seed=job.running.seed,
-            settings=as_json(options | ({"memory": job.running.memory} if job.running.memory else {})),
-            read=job.how_read,
-        ).write(save)
+        choice.save(save)
         note([save], "Wrote")
     if writing.out and result.selected:
-        write_columns(job.table, columns, writing.out, writing.escape_formulas)
+        write_columns(job.table, choice.written, writing.out, writing.escape_formulas)
     elif writing.out:
         note([f"No column is kept, so {writing.out} was not written."])
 
@@ -124,7 +119,7 @@ def _options(job: Job, choosing: Choosing) -> dict[str, Any]:
         options["k"] = as_size(choosing.k)
     if choosing.together:
         options["together"] = [
-            many_columns([tied], names_of(job.table), job.roles.target) for tied in choosing.together
+            many_columns([tied], job.table.names, job.roles.target) for tied in choosing.together
         ]
     return job.arguments | options
 
@@ -133,10 +128,3 @@ def _screening(job: Job) -> dict[str, Any]:
     names = {"group": "groups", "weight": "weights"}
     given = {names.get(name, name): value for name, value in changed(job.roles).items() if name != "target"}
     return given | {"seed": as_seed(job.running.seed)}
-
-
-def _companions(job: Job, result: Result) -> list[str]:
-    """The columns that are no features, but without which the smaller table is of little use."""
-    roles, reasons = job.roles, {finding.reason for finding in IDENTIFYING}
-    found = [name for name, reason in result.selector.set_aside_.items() if reason in reasons]
-    return [*found, *filter(None, (roles.target, roles.group, roles.time, roles.weight))]

@@ -64,7 +64,7 @@ class Census:
 
     @property
     def varies(self) -> Mask:
-        """Whether each feature has more than one value, gaps being a value."""
+        """Whether each feature has more than one value, a missing value being one."""
         count, _, _, squares = self.whole.pooled.values[:4, 0]
         return (squares > 0) | ((count > 0) & (count < self.n_rows))
 

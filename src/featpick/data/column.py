@@ -1,6 +1,5 @@
 """A series, array or list of any type becomes one column of numbers."""
 
-from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from numbers import Integral, Real
@@ -19,7 +18,7 @@ NO_COMPLEX = "Complex data not supported: give the real and imaginary parts as t
 _MISSING_TYPES = frozenset({"NoneType", "NAType", "NaTType"})
 _TRUTHS = (False, True)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MANY_LEVELS, _MOST_WORDS = 33, 5
+_MANY_LEVELS, _PROBED_LEVELS = 33, 12
 _BOUNDS = ("<", ">", "≤", "≥", "=")
 _MOST_CODES, _ROWS_A_CODE = 250, 5
 
@@ -76,9 +75,9 @@ def as_columns(series: list[Any]) -> list[Column]:
 
 
 def as_written(column: Column, fewest: int = _MANY_LEVELS) -> tuple[Column, list[Any]] | None:
-    """Read many labels as the measurements or ISO dates that they spell; return also the few stray words.
+    """Read many labels as the measurements or dates that they spell; return also the stray words.
 
-    A bound such as "<0.5" counts as the number itself.
+    The parser is that of files. Labels that it finds ambiguous stay labels.
 
     >>> column, words = as_written(as_column(["n/a", *(f"{n}.5" for n in range(40))]))
     >>> column.values[:3], words
@@ -86,18 +85,26 @@ def as_written(column: Column, fewest: int = _MANY_LEVELS) -> tuple[Column, list
     """
     if column.type != "nominal" or len(column.levels) < fewest:
         return None
-    kind: ColumnType = "numeric"
     levels = column.levels
-    if not (parsed := _parsed(levels, _measured)):
-        kind, parsed = "date", _parsed(levels, lambda text: _seconds(datetime.fromisoformat(text)))
-    elif _may_be_codes(levels, np.array(parsed[0]), len(column.values)):
+    probed = [str(level) for level in levels[:: max(1, len(levels) // _PROBED_LEVELS)]]
+    if 2 * sum(any(map(str.isdigit, level)) for level in probed) < len(probed):
         return None
-    codes = np.nan_to_num(column.values, nan=-1).astype(np.intp)
-    return parsed and (Column(_looked_up(parsed[0], codes), kind), parsed[1])
+    import polars as pl
 
+    from featpick.data.parsing.columns import parse_columns
+    from featpick.data.parsing.context import Conventions, Log
 
-def _measured(cell: Any) -> float:
-    return float(cell.strip().lstrip("".join(_BOUNDS)) if isinstance(cell, str) else cell)
+    # Each level counts as often as it occurs, as the cells of a file do.
+    codes = pl.Series(column.values, nan_to_null=True).cast(pl.UInt32)
+    cells = pl.Series("cell", list(map(str, levels)), pl.String).gather(codes)
+    if (read := parse_columns([cells], Conventions(needed=()), Log()).get("cell")) is None:
+        return None
+    parsed = as_column(read)
+    of_levels, known = np.full(len(levels), np.nan), ~np.isnan(column.values)
+    of_levels[column.values[known].astype(np.intp)] = parsed.values[known]
+    if parsed.type == "numeric" and _may_be_codes(levels, of_levels, len(column.values)):
+        return None
+    return parsed, [level for level, value in zip(levels, of_levels, strict=True) if np.isnan(value)]
 
 
 def _may_be_codes(levels: tuple[Any, ...], numbers: Floats, n_rows: int) -> bool:
@@ -108,19 +115,6 @@ def _may_be_codes(levels: tuple[Any, ...], numbers: Floats, n_rows: int) -> bool
     on_purpose = not np.isnan(numbers).any() and not any(str(cell).startswith(_BOUNDS) for cell in levels)
     repeat_often = len(levels) <= _MOST_CODES and n_rows >= _ROWS_A_CODE * len(levels)
     return (on_purpose and repeat_often) or bool(np.mean(numbers % 1 > 0) < 0.5)
-
-
-def _parsed(levels: tuple[Any, ...], parse: Callable[[Any], float]) -> tuple[list[float], list[Any]] | None:
-    numbers, words = [], []
-    for level in levels:
-        try:
-            numbers.append(parse(level))
-        except (TypeError, ValueError):
-            numbers.append(np.nan)
-            words.append(level)
-            if len(words) > min(_MOST_WORDS, len(levels) // 2):
-                return None
-    return numbers, words
 
 
 def _from_array(values: Array) -> Column:
@@ -208,7 +202,7 @@ def _from_objects(cells: list[Any]) -> Column:
 
 
 def _from_levels(levels: list[Any], codes: Ints) -> Column:
-    """Type a column by its distinct objects. The code of a gap is -1."""
+    """Type a column by its distinct objects. The code of a missing value is -1."""
     kinds = set(map(type, levels))
 
     def all_are(*wanted: Any) -> bool:
@@ -224,7 +218,8 @@ def _from_levels(levels: list[Any], codes: Ints) -> Column:
         return Column(_looked_up(list(map(_seconds, levels)), codes), "date")
     if not all_are(Real, Decimal):
         return Column(_looked_up(np.arange(len(levels)), codes), "nominal", tuple(levels))
-    if kinds and all_are(Integral) and (low := int(min(levels))) >= EXACT_WHOLE > int(max(levels)) - low:
+    is_whole = all_are(Integral) or (all_are(Decimal) and all(cell == cell.to_integral() for cell in levels))
+    if kinds and is_whole and (low := int(min(levels))) >= EXACT_WHOLE > int(max(levels)) - low:
         levels = [int(level) - low for level in levels]
     try:
         return Column(_looked_up(levels, codes))

@@ -117,7 +117,7 @@ class _Partitions(Pieces):
         return names, n_rows
 
     def whole(self) -> pl.DataFrame:
-        return pl.from_pandas(self.frame.compute(scheduler=self.client))
+        return _from_pandas(self.frame.compute(scheduler=self.client))
 
     def map(self, task: Callable[[Piece], Outcome], only: int | None = None) -> Iterator[Outcome]:
         parts, starts = self._parts, self._starts
@@ -149,5 +149,14 @@ def _in_strips(n_columns: int, width: int, piece: Piece) -> pl.DataFrame:
     return pl.DataFrame([c for span in spans(n_columns, width) for c in piece.read(range(n_columns)[span])])
 
 
+def _from_pandas(frame: Any) -> pl.DataFrame:
+    """Convert a frame. polars would turn categories that are not text, such as codes, into numbers."""
+    coded = [name for name, kind in frame.dtypes.items() if kind.name == "category"]
+    frame = frame.copy(deep=False)
+    for name in coded:
+        frame[name] = frame[name].cat.rename_categories(str)
+    return pl.from_pandas(frame)
+
+
 def _on_pandas(task: Callable[[Piece], Outcome], start: int, partition: Any) -> Outcome:
-    return task(Piece(pl.from_pandas(partition), start, len(partition)))
+    return task(Piece(_from_pandas(partition), start, len(partition)))

@@ -13,6 +13,7 @@ import numpy as np
 
 from featpick import memory
 from featpick.arrays import EXACT_WHOLE, Array, Floats, Ints
+from featpick.data.annotated import unpacked
 from featpick.data.column import NO_COMPLEX, Column, ColumnType, as_array, as_columns, as_written
 from featpick.data.sources import DenseSource, Source, SparseSource, read_only
 from featpick.errors import InputError
@@ -51,7 +52,8 @@ class Table:
 
 
 def as_table(X: Any) -> Table:
-    """Convert NumPy, SciPy sparse, pandas, polars or Arrow input. Float arrays are not copied."""
+    """Convert NumPy, SciPy sparse, pandas, polars, Arrow or AnnData input. Float arrays are not copied."""
+    (X,) = unpacked(X)
     if nw.dependencies.is_into_dataframe(X):
         return _from_frame(X)
     if is_lazy(X):
@@ -102,7 +104,7 @@ def is_sparse(X: Any) -> bool:
 
 
 def is_named_sparse(X: Any) -> bool:
-    """Whether this is a sparse matrix with names, ``drop`` and ``select``, as a wide libsvm file gives."""
+    """Whether this is a sparse matrix with names, ``drop`` and ``select``, as a sparse file gives."""
     return is_sparse(X) and bool(getattr(X, "columns", None))
 
 

@@ -10,9 +10,9 @@ from featpick.io.destination import atomic_write, check_destination
 from featpick.io.options import ReadOptions
 
 if TYPE_CHECKING:
-    from featpick.io.lazy import AnyTable, LazyTable, open_table
+    from featpick.io.lazy import open_table
     from featpick.io.reading import load, read_table
-    from featpick.io.table import SparseTable, Table
+    from featpick.io.table import AnyTable, LazyTable, SparseTable, Table
     from featpick.io.writing import write_table
 
 __all__ = [
@@ -30,8 +30,8 @@ __all__ = [
 ]
 
 _MODULES = {
-    "AnyTable": "lazy",
-    "LazyTable": "lazy",
+    "AnyTable": "table",
+    "LazyTable": "table",
     "open_table": "lazy",
     "SparseTable": "table",
     "Table": "table",

@@ -3,30 +3,38 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import UTC, date, datetime
 
 import numpy as np
 import polars as pl
 
+from featpick.data.parsing.context import Log, shown
+from featpick.data.parsing.dates import in_one_century
 from featpick.errors import InputError
 from featpick.io import limits
-from featpick.io.delimited import grid_of_rows
 from featpick.io.grid import distinct_names
 from featpick.io.options import ReadOptions
-from featpick.io.table import Cells, Log, shown
+from featpick.io.table import Cells
 from featpick.phrases import counted
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(
     rf"(?i)@attribute\s*({_QUOTED}|[^{{]+?)\s*"
-    r"(?:\{(.*)\}|(?<=[\s'\"])(numeric|real|integer|string|date|relational)\b(\s*[\[(%'\"].*|\s+[yMdH].*)?)\s*(?:%.*)?$"
+    r"(?:\{(.*)\}|(?<=[\s'\"])(numeric|real|integer|string|date|relational)\b(\s*[\[('\"].*|\s+[yMdHE].*)?)\s*$"
 )
-_VALUE = re.compile(rf"\s*({_QUOTED}|[^,'\"][^,]*|)\s*(,|$|%.*)")
+_VALUE = re.compile(rf"\s*({_QUOTED}|[^,'\"][^,]*|)\s*(,|$)")
+_BEFORE_COMMENT = re.compile(rf"(?:(?<![^\s,{{])(?:{_QUOTED})|[^%])*")
 _WORD = re.compile(rf"{_QUOTED}|[^\s,]+")
 _PAIR = re.compile(rf"\s*([0-9]{{1,9}})\s+({_QUOTED}|[^,]+)\s*(?:,|$)")
-_NEEDS_CARE = re.compile(r"['\"%{]")
+_NEEDS_CARE = re.compile(r"['\"{]")
 _WEIGHT = re.compile(r",\s*\{[-+.\deE\s]+\}$")
 _MISSING = ("?", "<null>", "")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+# The letters of Java's SimpleDateFormat. The longest run that is listed counts.
+_DATE_CODES = {"yyy": "%Y", "yy": "%y", "y": "%Y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "D": "%j"}
+_DATE_CODES |= {"EEEE": "%A", "E": "%a", "H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p"}
+_DATE_CODES |= {"Z": "%z", "X": "%z", "z": "%Z"}
+_YEARS_AHEAD = 20  # Java reads a two-digit year as at most this far in the future.
 
 Lines = Iterator[tuple[int, str]]
 
@@ -35,14 +43,19 @@ Lines = Iterator[tuple[int, str]]
 class _Attribute:
     name: str
     kind: str
-    # What a sparse row leaves out: zero, or the first of the declared labels.
-    default: str | None
+    labels: tuple[str, ...] = ()
+    date_pattern: str = ""
+
+    @property
+    def default(self) -> str | None:
+        """What a sparse row leaves out: zero, or the first of the declared labels."""
+        return self.labels[0] if self.labels else "0" if self.kind in ("numeric", "real", "integer") else None
 
 
 def read_arff(text: bytes, options: ReadOptions, log: Log) -> Cells:
-    numbered = enumerate((line.decode().strip() for line in text.splitlines()), start=1)
-    lines = ((number, line) for number, line in numbered if line and not line.startswith("%"))
-    attributes = _read_header(lines, log)
+    numbered = enumerate((_uncommented(line.decode()) for line in text.splitlines()), start=1)
+    lines = ((number, line) for number, line in numbered if line)
+    attributes = _read_header(lines)
     body = list(lines)
     if not body:
         raise InputError("The file has attributes but no rows of data.")
@@ -53,18 +66,51 @@ def read_arff(text: bytes, options: ReadOptions, log: Log) -> Cells:
 
     sparse = any(line.startswith("{") for _, line in body)
     log.how.insert(0, "sparse ARFF" if sparse else "ARFF")
-    width = len(attributes)
-    frame = (
-        _sparse(body, attributes) if sparse else grid_of_rows((_dense(*row, width) for row in body), width)
-    )
+    frame = _sparse(body, attributes) if sparse else _all_dense(body, len(attributes))
     frame.columns = distinct_names((attribute.name for attribute in attributes), log)
-    nominal = (
-        name for name, a in zip(frame.columns, attributes, strict=True) if a.kind in ("nominal", "string")
+    declared = dict(zip(frame.columns, attributes, strict=True))
+    for name, attribute in declared.items():
+        if attribute.labels and not (known := frame[name].is_in(attribute.labels)).all():
+            row = (~known).arg_true()[0]
+            raise _fault(
+                body[row][0], f"has {shown(frame[row, name])}, which is no declared label of {shown(name)}"
+            )
+    dates = [
+        _dates(frame[name], each.date_pattern, body) for name, each in declared.items() if each.date_pattern
+    ]
+    return Cells(
+        frame.with_columns(dates),
+        written=lambda: frame,
+        nominal=frozenset(name for name, each in declared.items() if each.kind == "string"),
+        labelled=frozenset(name for name, each in declared.items() if each.labels),
     )
-    return Cells(frame, nominal=frozenset(nominal))
 
 
-def _read_header(lines: Lines, log: Log) -> list[_Attribute]:
+def _uncommented(line: str) -> str:
+    """Outside quotes, a percent sign starts a comment."""
+    return (match[0] if "%" in line and (match := _BEFORE_COMMENT.match(line)) else line).strip()
+
+
+def _dates(cells: pl.Series, pattern: str, body: list[tuple[int, str]]) -> pl.Series:
+    def translated(match: re.Match[str]) -> str:
+        if match[0][0] == "'":
+            return match[0][1:-1].replace("%", "%%") or "'"
+        runs = [run for run in _DATE_CODES if match[0].startswith(run)]
+        return _DATE_CODES[runs[0]] if runs else match[0]
+
+    spelling, moments = re.sub(r"'[^']*'|([A-Za-z])\1*", translated, pattern), {}
+    for cell in cells.drop_nulls().unique(maintain_order=True):
+        try:
+            moment = datetime.strptime(cell, spelling)
+        except (ValueError, re.error):
+            number = body[(cells == cell).arg_true()[0]][0]
+            raise _fault(number, f"has {shown(cell)}, which is no date like {shown(pattern)}") from None
+        moments[cell] = moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+    dates = pl.Series(cells.name, [moments.get(cell) for cell in cells], pl.Datetime("us"))
+    return in_one_century(dates, date.today().year + _YEARS_AHEAD) if "%y" in spelling else dates
+
+
+def _read_header(lines: Lines) -> list[_Attribute]:
     attributes: list[_Attribute] = []
     for number, line in lines:
         keyword = line[:10].lower()
@@ -76,25 +122,33 @@ def _read_header(lines: Lines, log: Log) -> list[_Attribute]:
             # A long list of labels may run over several lines.
             while "{" in line and "}" not in line and (more := next(lines, None)):
                 line += " " + more[1]
-            attributes.append(_attribute(number, line, log))
+            attributes.append(_attribute(number, line))
         elif not keyword.startswith(("@relation", "@input", "@output")):
             raise _fault(number, f"should start with @attribute or @data, not {shown(line)}")
     raise InputError("The ARFF file has no @data line.")
 
 
-def _attribute(number: int, line: str, log: Log) -> _Attribute:
+def _attribute(number: int, line: str) -> _Attribute:
     if not (match := _ATTRIBUTE.match(line)):
         raise _fault(number, f"should give an attribute's name and type, not {shown(line)}")
     name, labels, kind, detail = match.groups()
     name = _unquoted(name).strip()
     if labels is not None:
-        return _Attribute(name, "nominal", _values(number, labels)[0])
+        return _Attribute(name, "nominal", tuple(filter(None, _values(number, labels, missing=()))))
     kind = kind.lower()
     if kind == "relational":
         raise _fault(number, "declares a relational attribute, which does not fit in a table")
-    if kind == "date" and (order := re.match(r"\W*(d+\WM|M+\Wd)", detail or "")):
-        log.guessed["date_order"] = "dmy" if order[1][0] == "d" else "mdy"
-    return _Attribute(name, kind, None if kind in ("string", "date") else "0")
+    # Without a pattern a date is ISO 8601, which needs none.
+    return _Attribute(name, kind, date_pattern=_unquoted((detail or "").strip()) if kind == "date" else "")
+
+
+def _all_dense(body: list[tuple[int, str]], width: int) -> pl.DataFrame:
+    cells, step = pl.Series(dtype=pl.String), max(1, 2**20 // width)
+    for start in range(0, len(body), step):  # Few Python strings are held at a time.
+        batch = [cell for row in body[start : start + step] for cell in _dense(*row, width)]
+        cells.append(pl.Series(batch, dtype=pl.String))
+    cells = cells.rechunk()
+    return pl.DataFrame({str(j): cells.gather_every(width, j) for j in range(width)})
 
 
 def _dense(number: int, line: str, width: int) -> list[str | None]:
@@ -112,12 +166,11 @@ def _dense(number: int, line: str, width: int) -> list[str | None]:
     )
 
 
-def _values(number: int, line: str) -> list[str | None]:
+def _values(number: int, line: str, missing: tuple[str, ...] = _MISSING) -> list[str | None]:
     values, position = [], 0
     while match := _VALUE.match(line, position):
-        word, comment, _ = (match[1], "", "") if match[1].startswith(("'", '"')) else match[1].partition(" %")
-        values.append(_value(word.strip()))
-        if match[2] != "," or comment:
+        values.append(None if (word := match[1].strip()) in missing else _unquoted(word))
+        if match[2] != ",":
             return values
         position = match.end()
     if "," not in line:
@@ -134,13 +187,7 @@ def _sparse(body: list[tuple[int, str]], attributes: list[_Attribute]) -> pl.Dat
         for column, value in _entries(number, line, len(attributes)):
             matrix[column, row] = codes.setdefault(value, len(codes))
     words = pl.Series(list(codes), dtype=pl.String)
-    numbers = words.cast(pl.Float64, strict=False)
-    is_word = (numbers.is_null() & words.is_not_null()).to_numpy()
-    columns = {}
-    for j, attribute in enumerate(attributes):
-        numeric = attribute.kind in ("numeric", "real", "integer") and not is_word[matrix[j]].any()
-        columns[str(j)] = (numbers if numeric else words).gather(matrix[j])
-    return pl.DataFrame(columns)
+    return pl.DataFrame({str(j): words.gather(matrix[j]) for j in range(len(attributes))})
 
 
 def _entries(number: int, line: str, width: int) -> Iterator[tuple[int, str | None]]:

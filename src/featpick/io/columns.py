@@ -1,28 +1,28 @@
 """Give each column its type, so that one table is the same frame whichever format it came in."""
 
 import math
+from collections.abc import Collection
 from datetime import time
 
 import polars as pl
 import polars.selectors as cs
 
 from featpick.arrays import EXACT_WHOLE
+from featpick.data.parsing.columns import parse_columns
+from featpick.data.parsing.context import Conventions, Log
+from featpick.data.parsing.stacking import by_position
 from featpick.errors import unknown_name
-from featpick.io.dates import read_dates
-from featpick.io.durations import read_durations
 from featpick.io.labels import tidy_labels
-from featpick.io.numbers import is_missing, read_numbers
 from featpick.io.options import ReadOptions
-from featpick.io.spelling import CLOCK, DATE, MEASURE, NUMBER
-from featpick.io.table import Cells, Log, by_position, shown, stacked
-from featpick.io.units import without_units
-from featpick.phrases import listed
+from featpick.io.table import Cells
 
-_PROBED_ROWS = 100
 _FLOATS = pl.Float64, pl.Float32
 
 
-def assign_types(cells: Cells, options: ReadOptions, log: Log) -> pl.DataFrame:
+def assign_types(
+    cells: Cells, options: ReadOptions, log: Log, needed: Collection[str] | None = None
+) -> pl.DataFrame:
+    """If `needed` names some columns, an ambiguous cell in another one leaves that column as text."""
     columns = {column.name: column for column in cells.frame.get_columns()}
     for name in (*options.text, *options.numeric):
         if name not in columns:
@@ -32,22 +32,15 @@ def assign_types(cells: Cells, options: ReadOptions, log: Log) -> pl.DataFrame:
         columns = _without(columns, options.missing)
 
     text = {name: column for name, column in columns.items() if isinstance(column.dtype, pl.String)}
-    settled = cells.nominal.union(options.text).difference(options.numeric)
-    unsettled = [text[name] for name in text if name not in settled]
-    maybe_numbers, maybe_dates, maybe_times, maybe_measures = _probe(unsettled, options)
-    typed = read_dates(maybe_dates, options, log)
-    typed |= read_durations([c for c in maybe_times if c.name not in typed], log)
-    measures = without_units([c for c in maybe_measures if c.name not in typed], options, log)
-    bare = [c for c in maybe_numbers if c.name not in typed] + [cells for cells, _ in measures.values()]
-    typed |= read_numbers(bare, options, log)
-    if units := [f"{shown(name)} in {unit}" for name, (_, unit) in measures.items() if name in typed]:
-        log.how.append(listed(units))
-
-    if words := [column for name, column in text.items() if name not in typed]:
-        na_seen = log.na_among_numbers or (
-            bool(typed) and bool((stacked(text[n] for n in typed) == "NA").any())
-        )
-        typed |= tidy_labels(words, options, log, na_seen)
+    settled = cells.nominal.union(cells.labelled, options.text).difference(options.numeric)
+    stated = {name: getattr(options, name) for name in ("decimal", "thousands", "date_order", "latest_year")}
+    comma_separated = options.separator == "," or options.format in ("arff", "keel")
+    conventions = Conventions(
+        **stated, numeric=options.numeric, comma_separated=comma_separated, needed=needed
+    )
+    typed = parse_columns([text[name] for name in text if name not in settled], conventions, log)
+    if words := [column for name, column in text.items() if name not in typed and name not in cells.labelled]:
+        typed |= tidy_labels(words, options, log, cells.bare_na)
     if options.missing:
         typed = _without(typed, options.missing)
     columns |= typed
@@ -65,40 +58,6 @@ def _without(columns: dict[str, pl.Series], missing: tuple[str, ...]) -> dict[st
         pl.when(~numbers.cast(pl.Float64).is_in(codes)).then(numbers),
     )
     return {name: column.alias(name) for name, column in zip(columns, frame, strict=True)}
-
-
-def _probe(columns: list[pl.Series], options: ReadOptions) -> tuple[list[pl.Series], ...]:
-    """Return the columns that may be numbers, dates, times and measures, by a few cells of each."""
-    if not columns:
-        return [], [], [], []
-    step = max(1, len(columns[0]) // (_PROBED_ROWS if len(columns) < 1000 else _PROBED_ROWS // 5))
-    cells = stacked(by_position(columns)[::step].get_columns()).str.strip_chars()
-    if options.thousands:
-        cells = cells.str.replace_all(options.thousands, "", literal=True)
-    filled, numbers, dates, times, measures = (
-        mask.fill_null(False).to_numpy().reshape(len(columns), -1).sum(axis=1)
-        for mask in (~is_missing(cells), *map(cells.str.contains, (NUMBER, DATE, CLOCK, MEASURE)))
-    )
-    # A unit on a few cells may be there because it is not that of the others. 5 EUR is a number as it is.
-    measured = (2 * measures > filled) & (numbers + measures <= filled)
-    return (
-        [
-            c
-            for j, c in enumerate(columns)
-            if not measured[j] and (3 * numbers[j] >= filled[j] or c.name in options.numeric)
-        ],
-        [
-            c
-            for j, c in enumerate(columns)
-            if 2 * dates[j] >= filled[j] and _may_be_dates(c, dates[j], options)
-        ],
-        [c for j, c in enumerate(columns) if times[j] == filled[j] > 0],
-        [c for j, c in enumerate(columns) if measured[j]],
-    )
-
-
-def _may_be_dates(column: pl.Series, n_dates: int, options: ReadOptions) -> bool:
-    return column.name not in options.numeric and bool(n_dates or column.str.contains(DATE).any())
 
 
 def canonical(column: pl.Series) -> pl.Series:

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from featpick.io.durations import parse_times
-from featpick.io.numbers import parse
-from featpick.io.spelling import MEASURE, Kind, kind_of
-from featpick.io.table import Log, shown
+from featpick.data.parsing.context import Log, shown
+from featpick.data.parsing.durations import parse_times
+from featpick.data.parsing.numbers import parse
+from featpick.data.parsing.spelling import MEASURE, Kind, kind_of
+from featpick.errors import Option
 
 _MOST_ROWS = 20
 _JUDGED_COLUMNS = 60
@@ -37,11 +38,11 @@ def footer_size(grid: pl.DataFrame, rows: pl.Series, log: Log) -> int:
     for n in range(1, min(_MOST_ROWS, len(rows) // 2) + 1):
         position = rows[-n]
         row = grid.row(position)
-        filled = [cell for cell in row if cell is not None and str(cell).strip()]
-        is_word = isinstance(label := filled[0], str) and kind_of(label.strip()) is Kind.WORD
-        lone = isinstance(label, str) and len(filled) == 1 < grid.width and row[0] == label
+        label, *others = [cell for cell in row if cell and cell.strip()] or [""]
+        is_word = kind_of(label.strip()) is Kind.WORD
+        lone = not others and grid.width > 1 and row[0] == label
         set_off = rows[-n - 1] < position - 1 and is_word
-        if lone and size == n - 1 and (set_off or (is_remark(filled) and not holds_prose)):
+        if lone and size == n - 1 and (set_off or (is_remark([label]) and not holds_prose)):
             size = n
         elif is_word and _STATISTIC.fullmatch(label.strip()):
             continue  # It goes if a total or a mean above it does.
@@ -55,11 +56,11 @@ def footer_size(grid: pl.DataFrame, rows: pl.Series, log: Log) -> int:
 def _is_summary(grid: pl.DataFrame, j: int, rows: pl.Series, set_off: bool, log: Log) -> bool:
     """Tell whether the last of `rows`, whose label is in column `j`, sums up the others."""
     label = grid[rows[-1], j]
-    name = "" if label is None else str(label).strip()
+    name = (label or "").strip()
     sure = _TOTAL.fullmatch(name)
     if not (sure or _MAYBE_TOTAL.fullmatch(name)):
         return False
-    labels = grid.to_series(j).gather(rows).cast(pl.String)
+    labels = grid.to_series(j).gather(rows)
     # "Total" may also be a label like any other, or the name of a firm.
     if labels.eq_missing(label).sum() > 1:
         return False
@@ -72,8 +73,8 @@ def _is_summary(grid: pl.DataFrame, j: int, rows: pl.Series, set_off: bool, log:
     # A row of data is near the mean far more often than near the sum.
     if set_off or lacks_words or most or (not is_mean and 3 * sum(agrees) >= len(agrees) > 0):
         return True
-    log.notes.append(
-        f"The row {shown(label)} counts as data, as it does not sum up those above it (--skip-footer)."
+    log.note(
+        f"The row {shown(label)} counts as data, as it does not sum up those above it", Option("skip_footer")
     )
     return False
 
@@ -82,12 +83,9 @@ def _evidence(grid: pl.DataFrame, rows: pl.Series, is_mean: bool) -> tuple[list[
     """Return which numbers of the last row are sums or means, and whether it alone has no words."""
     agrees, lacks_words = [], []
     for column in grid.get_columns()[:_JUDGED_COLUMNS]:
-        cells = column.gather(rows)
-        readings = [cells]
-        if cells.dtype == pl.String:
-            cells = cells.str.strip_chars().replace("", None)
-            bare, times = cells.str.replace(MEASURE, "${1}"), parse_times(cells)
-            readings = [parse(bare, mark) for mark in ".,"] if times is None else [times]
+        cells = column.gather(rows).str.strip_chars().replace("", None)
+        bare, times = cells.str.replace(MEASURE, "${1}"), parse_times(cells)
+        readings = [parse(bare, mark) for mark in ".,"] if times is None else [times]
         if not any(numbers.count() for numbers in readings):
             lacks_words += [cells[-1] is None and cells.null_count() == 1] if cells.count() else []
             continue

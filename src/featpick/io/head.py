@@ -8,14 +8,15 @@ from functools import cached_property
 from itertools import pairwise
 from statistics import median
 
-from featpick.errors import InputError
+from featpick.data.parsing.spelling import MISSING, Kind, kind_of
+from featpick.errors import InputError, Option
 from featpick.io import limits
-from featpick.io.spelling import Kind, kind_of
 
 HEAD_ROWS = 200
 _HEAD_CELLS = 50_000
 _JUDGED_COLUMNS = 120  # of a wide table: half from each end
-_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]?$)|%|//|!|```")
+_FEWEST_TO_COMPARE = 10  # rows
+_COMMENT = ("#", "%", "//", "!", "```")
 _BOUND = re.compile(r"[<>≤≥~]=? ?[0-9.,]+")  # as for a value below the limit of detection
 LABEL_NAME = re.compile(r"(?i)class|labels?|target|group|type|category|condition|diagnosis|status")
 _ID_NAME = re.compile(r"(?i)(.*[ _.])?(id|name|sample|gene|country|region|year|date|subject|wavelength)s?")
@@ -29,6 +30,11 @@ class Row:
     @cached_property
     def filled(self) -> int:
         return len(self.cells) - self.cells.count("")
+
+    @property
+    def is_marked(self) -> bool:
+        """Whether the row starts as a comment does. An error of a spreadsheet, such as #N/A, does not."""
+        return self.cells[0].startswith(_COMMENT) and self.cells[0].lower() not in MISSING
 
 
 def read_head(rows: Iterable[tuple[int, list[str]]]) -> list[Row]:
@@ -44,7 +50,7 @@ def read_head(rows: Iterable[tuple[int, list[str]]]) -> list[Row]:
         if n_rows >= HEAD_ROWS or (n_rows >= 10 and n_cells > _HEAD_CELLS) or len(head) >= 10 * HEAD_ROWS:
             break
     if not head:
-        raise InputError("The file is empty, or --skip-rows leaves nothing of it.")
+        raise InputError("The file is empty, or ", Option("skip_rows"), " leaves nothing of it.")
     return head
 
 
@@ -52,7 +58,7 @@ class Body:
     """What the rows of the table look like, judged by the lower part of the head."""
 
     def __init__(self, head: list[Row]) -> None:
-        self._marked = sum(bool(_COMMENT.match(row.cells[0])) for row in head[-10:]) > 0.8 * len(head[-10:])
+        self._marked = sum(row.is_marked for row in head[-10:]) > 0.8 * len(head[-10:])
         rows = [row for row in head if not self.is_comment(row)] or head
         widths = Counter(len(row.cells) for row in rows)
         self.width = max(widths, key=lambda width: (widths[width] * min(width, 3), width))
@@ -76,14 +82,15 @@ class Body:
         cells = row.cells
         if len(cells) == self.width + 1 and cells[0] in ("#", "%"):
             return cells[1:]
-        if len(cells) == self.width - 1 and any(other.cells[-1] for other in self._rows):
+        # Under a single name, the two cells may be the halves of a number with a decimal comma.
+        if len(cells) == self.width - 1 > 1 and any(other.cells[-1] for other in self._rows):
             firsts = [other.cells[0] for other in self._rows]
             if len(set(firsts)) == len(firsts) and all(number.is_integer() for number in _floats(firsts)):
                 return ["", *cells]
         return cells
 
     def is_comment(self, row: Row) -> bool:
-        return not self._marked and bool(_COMMENT.match(row.cells[0]))
+        return not self._marked and row.is_marked
 
     def is_full(self, row: Row) -> bool:
         """Tell a row of the table from a title or a "key: value" line."""
@@ -120,6 +127,49 @@ class Body:
             return alone and bool(self._measured)
         bracketed = all(cells[j][0] in "([" for j in words)
         return not measurements and (len(words) > 1 or bracketed) and not self._recurring(row)
+
+    def is_unlike_data(self, row: Row) -> bool:
+        """Tell whether a row under the header holds something else, such as roles or a second axis."""
+        below = [other for other in self._all if other.above > row.above]
+        if len(below) < _FEWEST_TO_COMPARE or len(row.cells) != self.width or row.cells[0].startswith("# "):
+            return False
+        if any(other.cells == row.cells for other in self._all if other.above < row.above):
+            return False  # The header again.
+        if len(self._measured) >= 4 and self._is_axis(row, False, strictly=True):
+            return True
+        verdicts: Counter[str] = Counter()
+        for j in self._judged:
+            verdicts[self._compare(row.cells[j], j, [other.cells[j] for other in below])] += 1
+            if 5 * verdicts["fits"] > len(self._judged):
+                return False
+        # The name of pandas' index stands alone in a row of its own.
+        lone_name = row.filled == 1 and row.cells[0] and verdicts["blank"] == self.width - 1 > 1
+        if lone_name and (verdicts["new"] or _ID_NAME.fullmatch(row.cells[0])):
+            return True
+        odd = verdicts["new"] + (verdicts["far"] if verdicts["far"] >= 4 else 0)
+        return odd > 4 * verdicts["fits"] and odd + verdicts["blank"] >= 2
+
+    def _compare(self, cell: str, column: int, below: list[str]) -> str:
+        """Say how a cell stands to those below it: it fits, is blank, new or far off, or tells nothing."""
+        if not cell:
+            return "blank" if all(below) else ""
+        if cell in below:
+            return "fits"
+        kind = kind_of(cell)
+        if self._kinds[column] is Kind.WORD:
+            # A new label stands out only where hardly any other label occurs just once.
+            once = sum(count == 1 for count in Counter(below).values())
+            return "new" if kind is not Kind.BLANK and 50 * once <= len(below) else ""
+        if kind is Kind.WORD and column in self._measured and not _BOUND.fullmatch(cell):
+            return "new"
+        numbers, own = _floats(below[:30] + below[-10:]), _floats([cell])
+        if (
+            own
+            and len(set(numbers)) > 4
+            and abs(own[0] - median(numbers)) > 10 * (max(numbers) - min(numbers))
+        ):
+            return "far"
+        return "fits"
 
     def is_header(self, row: Row) -> bool:
         if self._words(row) or len(self._all) == 1:
@@ -171,11 +221,16 @@ class Body:
         words = [cell for cell in cells if kind_of(cell) is Kind.WORD]
         if any(_ID_NAME.fullmatch(word) or LABEL_NAME.fullmatch(word) for word in words):
             return True
+        return self._is_axis(row, new_labels)
+
+    def _is_axis(self, row: Row, new_labels: bool, strictly: bool = False) -> bool:
+        """Tell whether the row's numbers rise or fall as those of the data do not; `strictly`, never do."""
+        cells = self.aligned(row)
         columns = [j for j in self._measured if j < len(cells) and self._kinds[j] is Kind.NUMBER]
         numbers = _floats(cells[j] for j in columns)
         if not numbers and new_labels:
             return all(cells[j] for j in self._measured if j < len(cells))
-        if len(numbers) < max(2, len(columns)) or not _is_monotone(numbers):
+        if len(numbers) < max(4 if strictly else 2, len(columns)) or not _is_monotone(numbers):
             return False
         below = [_floats(self._others(row, j)) for j in columns]
         apart = all(
@@ -186,9 +241,9 @@ class Body:
         years = whole and _are_years(numbers) and not any(map(_are_years, below))
         if years or (apart and len(self._all) > 3):
             return True
-        if 5 * sum(_is_monotone(_floats(other.cells[j] for j in columns)) for other in self._rows) > len(
-            self._rows
-        ):
+        rows = [other for other in self._rows if other is not row]
+        n_monotone = sum(_is_monotone(_floats(other.cells[j] for j in columns)) for other in rows)
+        if n_monotone > (0 if strictly else len(rows) / 5):
             return False
         counts = whole and len(numbers) > 2 and len({b - a for a, b in pairwise(numbers)}) == 1
         fractions = any(not value.is_integer() for values in below for value in values)

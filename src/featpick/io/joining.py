@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import polars as pl
 
-from featpick.errors import InputError, unknown_name
+from featpick.data.parsing.context import Log, shown
+from featpick.errors import InputError, Message, Option, unknown_name
 from featpick.io.grid import ROW_NAMES, distinct_names
-from featpick.io.table import Log, Table, shown
+from featpick.io.table import Table
 from featpick.phrases import counted, listed
 
 _SEARCHED_COLUMNS = 10  # of each type, from the left
@@ -19,7 +20,7 @@ def join_labels(table: Table, labels: Table) -> Table:
     firsts = _first_rows(labels.frame, their_ids)
     rows = ids.replace_strict(their_ids.gather(firsts), firsts, default=None)
 
-    log = Log(notes=[*table.notes, *(f"In the labels file: {note}" for note in labels.notes)])
+    log = Log(notes=[*table.notes, *(Message("In the labels file: ", note) for note in labels.notes)])
     if unmatched := rows.null_count():
         examples = listed([shown(str(key)) for key in ids.filter(rows.is_null())], 3)
         log.notes.append(f"The labels file has nothing for {counted(unmatched, 'row')}: {examples}.")
@@ -35,7 +36,14 @@ def join_labels(table: Table, labels: Table) -> Table:
         return pl.DataFrame(dict(zip(names, columns, strict=True)))
 
     return Table(
-        frame=joined(table.frame, labels.frame),
+        # As text, a numbered key is no measurement to those who pass the frame on.
+        frame=joined(table.frame.with_columns(table.frame[own_id].cast(pl.String)), labels.frame),
+        annotations=tuple(dict.fromkeys([*table.annotations, own_id])),
+        typed=table.typed.union(
+            name
+            for name, j in zip(names[table.frame.width :], added, strict=True)
+            if labels.names[j] in labels.typed
+        ),
         summary=f"{table.summary[:-1]}; {counted(len(added), 'more column')} joined by {shown(own_id)}.",
         notes=tuple(log.notes),
         options=replace(table.options, labels_id=their_id),
@@ -71,8 +79,11 @@ def _id_columns(table: pl.DataFrame, labels: pl.DataFrame, wanted: str | None) -
                 pairs[own.name, theirs.name] = (text or same_name, matched, same_name, text)
     if not pairs:
         raise InputError(
-            "No column of the labels file holds the ids of the table's rows. Name it with --labels-id, "
-            "and pass --transpose if the ids are the table's column names."
+            "No column of the labels file holds the ids of the table's rows. Name it in ",
+            Option("labels_id"),
+            ", and pass ",
+            Option("transpose", True),
+            " if the ids are the table's column names.",
         )
     return max(pairs, key=pairs.__getitem__)
 

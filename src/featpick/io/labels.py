@@ -8,9 +8,11 @@ from functools import lru_cache
 
 import polars as pl
 
+from featpick.data.parsing.context import Log, shown
+from featpick.data.parsing.spelling import MISSING
+from featpick.data.parsing.stacking import by_position, stacked
+from featpick.errors import Option
 from featpick.io.options import ReadOptions
-from featpick.io.spelling import MISSING
-from featpick.io.table import Log, by_position, shown, stacked
 
 _MOST_LABELS = 2_000  # beyond this a column holds ids or prose, where case may matter
 _PADDING = " \t\r\n\0\N{NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"
@@ -29,9 +31,10 @@ class _Findings:
 
 
 def tidy_labels(
-    columns: list[pl.Series], options: ReadOptions, log: Log, na_seen: bool
+    columns: list[pl.Series], options: ReadOptions, log: Log, bare_na: bool
 ) -> dict[str, pl.Series]:
-    """Return the columns that change. `na_seen` says that the file writes NA for a missing number."""
+    """Return the columns that change. `bare_na` says that the file quotes its words but not NA."""
+    na_seen = "NA" in log.markers
     if len(columns) > 100 and _needs_nothing(stacked(columns).unique(), options):
         return {}
     findings = _Findings()
@@ -39,7 +42,7 @@ def tidy_labels(
         column.name for column in columns if column.head(2 * _MOST_LABELS).n_unique() > _MOST_LABELS
     }
     changed = {
-        c.name: _tidy_open_ended(c, options, log.bare_na or na_seen) for c in columns if c.name in open_ended
+        c.name: _tidy_open_ended(c, options, bare_na or na_seen) for c in columns if c.name in open_ended
     }
     columns = [column for column in columns if column.name not in open_ended]
     frame = by_position(columns)
@@ -52,18 +55,18 @@ def tidy_labels(
         # Counts matter only where labels may be merged.
         if len(set(map(_key, labels))) < len(labels):
             counts = dict(column.drop_nulls().alias("cell").value_counts().iter_rows())
-        if renames := _renames(column.name, counts, options, findings, na_seen, log.bare_na):
+        if renames := _renames(column.name, counts, options, findings, na_seen, bare_na):
             replacements.append(pl.col(str(j)).replace(renames))
     for column in frame.select(replacements):
         name = columns[int(column.name)].name
         changed[name] = column.alias(name)
+    merged = "Merged labels that differ only in case, spacing or punctuation: {}"
+    log.note_each(merged, findings.merged, Option("merge_labels", False))
     log.note_each(
-        "Merged labels that differ only in case, spacing or punctuation: {} (--no-merge-labels).",
-        findings.merged,
+        "Labels that differ only in case stay apart in {}", findings.distinct, Option("merge_labels", True)
     )
-    log.note_each("Labels that differ only in case stay apart in {} (--merge-labels).", findings.distinct)
-    log.note_each('NA counts as missing in {}. If it is a label, pass --missing "".', findings.na_missing)
-    log.note_each("NA counts as a label in {}. If it means missing, pass --missing NA.", findings.na_label)
+    log.note_each("NA counts as missing in {}, not as a label", findings.na_missing, Option("missing", ""))
+    log.note_each("NA counts as a label in {}, not as missing", findings.na_label, Option("missing", "NA"))
     return changed
 
 
@@ -71,8 +74,8 @@ def _tidy_open_ended(column: pl.Series, options: ReadOptions, na_is_missing: boo
     cells = column.str.strip_chars(_PADDING)
     spellings = {case(word) for word in MISSING for case in (str.lower, str.upper)} | {"NA", "NaN", "NaT"}
     suspects = cells.filter(cells.is_in(spellings)).unique()
-    gaps = [cell for cell in suspects if _is_missing(cell, options) or (cell == "NA" and na_is_missing)]
-    return cells.replace(gaps, None) if gaps else cells
+    missing = [cell for cell in suspects if _is_missing(cell, options) or (cell == "NA" and na_is_missing)]
+    return cells.replace(missing, None) if missing else cells
 
 
 def _are_plain(labels: list[str], options: ReadOptions) -> bool:

@@ -4,10 +4,11 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from featpick.errors import InputError
+from featpick.data.parsing.context import Log, shown
+from featpick.errors import InputError, Option
+from featpick.io import orange
 from featpick.io.head import LABEL_NAME, Body, Row
 from featpick.io.options import ReadOptions
-from featpick.io.table import Log, shown
 
 
 @dataclass(frozen=True)
@@ -15,17 +16,35 @@ class Layout:
     names: list[str] | None
     start: int  # the number of lines above the data
     width: int
+    # The positions of the columns that the header declares to be labels, and to be no features.
+    nominal: tuple[int, ...] = ()
+    annotations: tuple[int, ...] = ()
 
 
 def find_layout(head: list[Row], options: ReadOptions, log: Log) -> Layout:
     """Find the names and the start of the data by comparing the top rows with those further down."""
+    if options.header is not False and options.header_rows is None and orange.has_header(head):
+        log.how.append("Orange's rows of types and roles")
+        return Layout(head[0].cells, head[0].above + 3, len(head[0].cells), *orange.declared_columns(head))
     body = Body(head)
     first = _first_row(head, body, options)
+    if first and _names_what_is_blank(head[first - 1], head[first], body, options):
+        if options.header_rows in (None, 1):
+            raise InputError(
+                f"Lines {head[first].above:,} and {head[first].above + 1:,} both hold column names. Pass ",
+                Option("header_rows", 2),
+                " to use the upper ones, or ",
+                Option("skip_rows", head[first].above),
+                " to use the lower.",
+            )
+        first -= 1
     top, below = head[first], head[first + 1 :]
     has_header = options.header if options.header is not None else body.is_header(top)
-    _note_skipped(head[:first], "above the table", "--skip-rows", log)
+    _note_skipped(head[:first], "above the table", "skip_rows", log)
     log.guessed.update(skip_rows=top.above, header=has_header)
     if not has_header:
+        if first and options.header is None and options.separator is None:
+            _refuse_unsplit_names(head[first - 1], top, body)
         log.how.append("no header")
         return Layout(
             None, top.above, max(body.width, len(top.cells)) if options.broken_rows == "pad" else body.width
@@ -37,14 +56,21 @@ def find_layout(head: list[Row], options: ReadOptions, log: Log) -> Layout:
         extra = below[: next((n for n, row in enumerate(below) if not body.is_annotation(row)), 0)]
     if options.transpose is None:
         _refuse_labels_in_rows(extra)
-    _note_skipped(extra, "below the column names", "--header-rows", log)
+    _note_skipped(extra, "below the column names", "header_rows", log)
     if len(below) == len(extra):
         raise InputError("The file has column names but no rows of data.")
+    if options.header_rows is None and body.is_unlike_data(odd := below[len(extra)]):
+        raise InputError(
+            f"Line {odd.above + 1:,} ({shown(next(filter(None, odd.cells)))}, ...) "
+            "is unlike the rows below it. Pass ",
+            Option("header_rows", len(extra) + 2),
+            " if it belongs to the header, or ",
+            Option("header_rows", len(extra) + 1),
+            " if it is data.",
+        )
     names = body.aligned(top)
     if len(names) > len(top.cells):
-        log.notes.append(
-            "The header is one name short, so the first column is taken for row names, as R writes them."
-        )
+        log.note("The header is one name short, so the first column is taken for row names, as R writes them")
     if body.is_comment(top) and (name := re.sub(r"^#+\s+(?!of )", "", names[0])):
         names = [name, *names[1:]]
     return Layout(names, below[len(extra)].above, len(names))
@@ -56,9 +82,18 @@ def find_grid(head: list[Row], options: ReadOptions, log: Log) -> tuple[list[str
     first = 0
     if options.skip_rows is None:
         first = next((n for n, row in enumerate(head) if body.is_full(row) and not body.is_comment(row)), 0)
-    _note_skipped(head[:first], "above the table", "--skip-rows", log)
+        # The names of the samples may stand in a comment, as after "#OTU ID".
+        above = head[first - 1]
+        if (
+            first
+            and body.is_full(above)
+            and len(above.cells) == body.width
+            and not body.is_annotation(head[first])
+        ):
+            first -= 1
+    _note_skipped(head[:first], "above the table", "skip_rows", log)
     if first + 1 == len(head):
-        raise InputError("The file has only one row, so there is nothing to --transpose.")
+        raise InputError("The file has only one row, so there is nothing to transpose.")
     top = body.aligned(head[first])
     return top, Layout(None, head[first + 1].above, len(top))
 
@@ -92,6 +127,36 @@ def _first_row(head: list[Row], body: Body, options: ReadOptions) -> int:
     return data
 
 
+def _names_what_is_blank(upper: Row, lower: Row, body: Body, options: ReadOptions) -> bool:
+    """Tell the first of two rows of names, such as questions above their options, from a title or groups."""
+    if options.header is False or upper.above + 1 != lower.above or len(upper.cells) != len(lower.cells):
+        return False
+    if (
+        upper.filled < 2
+        or body.is_comment(upper)
+        or upper.cells[0].endswith(":")
+        or not body.is_header(lower)
+    ):
+        return False
+    named = [j for j, name in enumerate(upper.cells) if name and not lower.cells[j]]
+    # Over the row names there may be a title, unless the row goes on to name other columns.
+    return bool(named) and (named != [0] or upper.filled > 2)
+
+
+def _refuse_unsplit_names(above: Row, top: Row, body: Body) -> None:
+    """Stop where a line just above the data has not been split: it may be a header, and the split wrong."""
+    if len(above.cells) > 1 or above.above + 1 < top.above or body.is_comment(above):
+        return
+    if body.width <= 3 or re.search(r"[,;\t|]\S", above.cells[0]):
+        raise InputError(
+            f"Line {above.above + 1:,} has one cell, but the lines below it have {body.width:,}. Pass ",
+            Option("skip_rows", top.above),
+            " if it is a title, or name the ",
+            Option("separator"),
+            " if it is the header.",
+        )
+
+
 def _after_preamble(head: list[Row], body: Body) -> int:
     """Pass a short block, such as the details of an export, that an empty line parts from a header."""
     for n, (last, row) in enumerate(pairwise(head[: min(12, len(head) // 2 + 1)]), start=1):
@@ -108,8 +173,11 @@ def _refuse_labels_in_rows(rows: list[Row]) -> None:
         if prefixed or (LABEL_NAME.fullmatch(row.cells[0]) and len(set(cells[1:])) > 1):
             raise InputError(
                 f"Line {row.above + 1} holds labels ({shown(cells[0])}, ...), "
-                "so each column seems to be a sample. "
-                "Pass --transpose if it is, or --no-transpose to skip the line."
+                "so each column seems to be a sample. Pass ",
+                Option("transpose", True),
+                " if it is, or ",
+                Option("transpose", False),
+                " to skip the line.",
             )
 
 

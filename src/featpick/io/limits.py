@@ -1,7 +1,7 @@
 """The largest input that is read. Past these sizes a file is refused before it fills the memory."""
 
 from featpick import memory
-from featpick.errors import InputError
+from featpick.errors import InputError, Option
 
 MAX_BYTES = 4 * 2**30
 MAX_COLUMNS = 500_000
@@ -34,16 +34,17 @@ def check_unpacked(size: int, packed_size: int) -> None:
 
 
 def is_too_sparse(n_rows: int, n_columns: int, n_entries: int) -> bool:
-    """Whether a libsvm file is nearly all zeros, and large with them."""
+    """Whether a sparse matrix is nearly all zeros, and large with them."""
     n_cells = n_rows * n_columns
     return n_cells > 10 * n_entries and (n_cells - n_entries > MAX_ZEROS or n_columns > MAX_COLUMNS)
 
 
-def too_many_zeros(n_rows: int, n_columns: int, n_entries: int, way_forward: str) -> InputError:
+def too_many_zeros(n_rows: int, n_columns: int, n_entries: int, *way_forward: str | Option) -> InputError:
     return InputError(
         f"The file's {n_entries:,} entries would fill {n_rows:,} x {n_columns:,} cells, or "
         f"{memory.spelled(8 * n_rows * n_columns)}; the limits are {MAX_ZEROS:,} zeros and "
-        f"{MAX_COLUMNS:,} columns. {way_forward}."
+        f"{MAX_COLUMNS:,} columns. ",
+        *way_forward,
     )
 
 

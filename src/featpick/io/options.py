@@ -1,13 +1,15 @@
 """The options that override the reader's guesses. The command line imports this: keep it light."""
 
 import os
-from dataclasses import dataclass
-from typing import Literal, get_args
+from dataclasses import dataclass, fields
+from typing import Any, Literal, get_args
 
-from featpick.errors import InputError, unknown_name
+from featpick.data.parsing.context import DateOrder
+from featpick.errors import InputError, Option, unknown_name
 
-Format = Literal["csv", "parquet", "xlsx", "arff", "keel", "libsvm"]
-DateOrder = Literal["dmy", "mdy", "ymd"]
+Format = Literal[
+    "csv", "xlsx", "parquet", "arrow", "arff", "keel", "libsvm", "spss", "stata", "sas", "h5ad", "mat", "geo"
+]
 BrokenRows = Literal["stop", "skip", "pad"]
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
@@ -45,6 +47,8 @@ class ReadOptions:
         The character between groups of digits.
     date_order
         The order of day, month and year in dates such as 01/02/2024.
+    latest_year
+        The last year that a two-digit year can stand for. With 2030, 68 is 1968.
     missing
         A cell value that means "missing"; repeat it for more. In text columns they replace the usual ones.
     text
@@ -57,6 +61,8 @@ class ReadOptions:
         The index of the first feature in a libsvm file: 0 or 1.
     transpose
         Whether the file has a feature in each row and a sample in each column.
+    skip_text_columns
+        In a file that is transposed, leave out the columns of text between or after the samples.
     labels
         A second file with more columns, such as the target. Rows are matched by id.
     labels_id
@@ -81,12 +87,14 @@ class ReadOptions:
     decimal: str | None = None
     thousands: str | None = None
     date_order: DateOrder | None = None
+    latest_year: int | None = None
     missing: tuple[str, ...] | None = None
     text: tuple[str, ...] = ()
     numeric: tuple[str, ...] = ()
     merge_labels: bool | None = None
     first_index: Literal[0, 1] | None = None
     transpose: bool | None = None
+    skip_text_columns: bool = False
     labels: str | None = None
     labels_id: str | None = None
 
@@ -118,27 +126,39 @@ class ReadOptions:
         }
         for name, known in choices.items():
             if getattr(self, name) not in (None, *known):
-                raise unknown_name(_flag(name), getattr(self, name), known)
+                raise unknown_name(Option(name), getattr(self, name), known)
         if self.first_index not in (None, 0, 1):
-            raise InputError(f"--first-index must be 0 or 1, not {self.first_index!r}.")
-        for name, least in (("skip_rows", 0), ("skip_footer", 0), ("header_rows", 1)):
+            raise InputError(Option("first_index"), f" must be 0 or 1, not {self.first_index!r}.")
+        for name, least in (("skip_rows", 0), ("skip_footer", 0), ("header_rows", 1), ("latest_year", 1100)):
             if (count := getattr(self, name)) is not None and (not isinstance(count, int) or count < least):
-                raise InputError(f"{_flag(name)} must be a whole number of at least {least}, not {count!r}.")
+                raise InputError(Option(name), f" must be a whole number of at least {least}, not {count!r}.")
+        if (self.latest_year or 0) > 9999:
+            raise InputError(Option("latest_year"), f" must have four digits, not {self.latest_year}.")
         for name in ("separator", "quote", "thousands"):
             mark = getattr(self, name)
             if mark is None or (name, mark) == ("quote", "none"):
                 continue
             if len(mark) != 1 or mark.isalnum() or mark in "\r\n":
-                raise InputError(f"{_flag(name)} must be one character such as a comma, not {mark!r}.")
-        if self.separator is not None and self.separator == (self.quote or '"'):
-            raise InputError("--separator and --quote must differ.")
+                raise InputError(Option(name), f" must be one character such as a comma, not {mark!r}.")
         if self.decimal is not None and self.decimal == self.thousands:
-            raise InputError("--decimal and --thousands must differ.")
+            raise InputError(Option("decimal"), " and ", Option("thousands"), " must differ.")
         if both := [name for name in self.text if name in self.numeric]:
-            raise InputError(f"{both[0]!r} cannot be both --text and --numeric.")
+            raise InputError(
+                f"{both[0]!r} cannot be in both ", Option("text"), " and ", Option("numeric"), "."
+            )
         if self.labels_id is not None and self.labels is None:
-            raise InputError("--labels-id names a column of the --labels file, but there is none.")
+            raise InputError(Option("labels_id"), " needs a second file in ", Option("labels"), ".")
 
 
-def _flag(field: str) -> str:
-    return "--" + field.replace("_", "-")
+def as_options(given: dict[str, Any]) -> ReadOptions:
+    """Return keyword arguments as options, with a hint for one that is misspelled."""
+    known = [field.name for field in fields(ReadOptions)]
+    if unknown := [name for name in given if name not in known]:
+        raise unknown_name("option", unknown[0], known)
+    return ReadOptions(**given)
+
+
+def changed(options: Any) -> dict[str, Any]:
+    """Return the fields of a set of options that differ from their defaults."""
+    values = ((field, getattr(options, field.name)) for field in fields(options))
+    return {field.name: value for field, value in values if value != field.default}

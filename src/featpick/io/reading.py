@@ -2,42 +2,38 @@
 
 import logging
 import os
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import fields, replace
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from featpick.errors import InputError, unknown_name
+from featpick.data.parsing.context import Log
+from featpick.errors import InputError, Option, unknown_name
 from featpick.io import limits, source
-from featpick.io.arff import read_arff
-from featpick.io.columns import assign_types
-from featpick.io.delimited import read_delimited
+from featpick.io.columns import assign_types, canonical
 from featpick.io.destination import expanded
 from featpick.io.grid import turn
 from featpick.io.joining import join_labels
-from featpick.io.libsvm import cells_of, read_libsvm
-from featpick.io.options import ReadOptions
-from featpick.io.parquet import read_parquet
-from featpick.io.table import Cells, Log, SparseTable, Table
-from featpick.io.workbook import read_workbook
+from featpick.io.options import ReadOptions, as_options
+from featpick.io.table import Cells, SparseTable, Table
 from featpick.phrases import counted
 
 if TYPE_CHECKING:
-    from featpick.io.sparse import NamedMatrix
+    from featpick.data.named import NamedMatrix
 
-_READERS: dict[str, Callable[[bytes, ReadOptions, Log], "Cells | NamedMatrix"]] = {
-    "csv": read_delimited,
-    "xlsx": read_workbook,
-    "parquet": read_parquet,
-    "arff": read_arff,
-    "keel": read_arff,
-    "libsvm": read_libsvm,
-}
+# The module of each format. It is imported on first use, and has a function called read_<module>.
+_MODULES = {"csv": "delimited", "xlsx": "workbook", "keel": "arff", "parquet": "arrow", "mat": "matlab"}
+_MODULES |= dict.fromkeys(["spss", "stata", "sas"], "labelled")
+_TURN_THEMSELVES = ("csv", "xlsx", "mat", "geo")
+_NEED_A_FRAME = ("missing", "text", "transpose", "labels")
+_SHARED_WITH_LABELS = ("decimal", "date_order", "latest_year", "missing", "merge_labels")
 
 
 def read_table(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
-    """Read a CSV, Parquet, xlsx, ARFF, KEEL or libsvm file as people save them.
+    """Read a table as people save it: separated text, a workbook, Parquet, or a format of the field.
 
     Notes on what was skipped, merged or counted as missing go to the ``featpick`` logger as warnings.
 
@@ -65,11 +61,7 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
     >>> read_table(path).rows()
     [('tea', 1.5), ('cake', None)]
     """
-    known = [field.name for field in fields(ReadOptions)]
-    for name in options:
-        if name not in known:
-            raise unknown_name("option", name, known)
-    table = load(path, ReadOptions(**options))
+    table = load(path, as_options(options))
     for note in table.notes:
         logging.getLogger("featpick").warning(note)
     return table.frame
@@ -78,70 +70,98 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
 def load(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Table:
     """Read a file as `read_table` does, and return the frame with an account of how it was read."""
     table = load_compactly(path, options or ReadOptions())
-    if isinstance(table, SparseTable):
-        way_forward = "It stays sparse as featpick.io.open_table(path).frame"
-        n_rows, n_columns = table.frame.shape
-        raise limits.too_many_zeros(n_rows, n_columns, table.frame[:, 1:].nnz, way_forward)
-    return table
+    if not isinstance(table, SparseTable):
+        return table
+    if limits.is_too_sparse(*table.frame.shape, table.frame.nnz):
+        raise _too_many_zeros(table.frame, "It stays sparse as featpick.io.open_table(path).frame.")
+    return densified(table, table.names)
 
 
 def densified(table: SparseTable, names: Iterable[str]) -> Table:
     """Return those of the named columns that the table has, as a small file would give them."""
-    known = set(table.frame.columns)
-    present = [name for name in dict.fromkeys(names) if name in known]
-    limits.check_shape(table.frame.shape[0], len(present))
-    cells = cells_of(table.frame, present)
-    frame = assign_types(cells, ReadOptions(), Log())
-    return Table(frame, table.summary, table.notes, table.options, table.sources, cells.as_written)
+    known = set(table.names)
+    cells = _spelled_out(table.frame, [name for name in dict.fromkeys(names) if name in known])
+    account = {key: value for key, value in vars(table).items() if key != "frame"}
+    return Table(assign_types(cells, ReadOptions(), Log()), cells.as_written, cells.typed, **account)
+
+
+def _spelled_out(matrix: "NamedMatrix", names: list[str]) -> Cells:
+    """A matrix has one type for all columns, so whole numbers are written back without their .0."""
+    limits.check_shape(matrix.shape[0], len(names))
+    frame, annotations = matrix.select(names), tuple(matrix.annotations.columns)
+    return Cells(
+        frame,
+        written=lambda: pl.DataFrame([c if c.name in annotations else canonical(c) for c in frame]),
+        labelled=frozenset(annotations),
+        typed=frozenset(names),
+        annotations=annotations,
+    )
+
+
+def _too_many_zeros(matrix: "NamedMatrix", *way_forward: str | Option) -> InputError:
+    return limits.too_many_zeros(*matrix.shape, matrix.nnz, *way_forward)
 
 
 def load_compactly(
     path: str | os.PathLike[str], options: ReadOptions, needed: Collection[str] | None = None
 ) -> Table | SparseTable:
-    """Read a file as `load` does, but leave a libsvm file sparse if it has too many zeros."""
-    file = None if os.fspath(path) == "-" else expanded(path)
-    log, sources = Log(needed=needed), (file,) if file else ()
-    cells = _read_cells(source.read_bytes(file), options, log)
+    """Read a file as `load` does, but leave a sparse matrix sparse. A small libsvm file is spelled out."""
+    file, log = None if os.fspath(path) == "-" else expanded(path), Log()
+    cells = _read_cells(file, options, log)
     if not isinstance(cells, Cells):
-        return SparseTable(cells, *_account(cells.shape, options, log), sources)
-    frame = assign_types(cells, _with_guesses(options, log), log)
-    table = Table(frame, *_account(frame.shape, options, log), sources, cells.as_written)
+        too_sparse = limits.is_too_sparse(*cells.shape, cells.nnz)
+        given = [name for name in _NEED_A_FRAME if getattr(options, name)]
+        if too_sparse and given:
+            raise _too_many_zeros(cells, "Without ", Option(given[0]), ", it stays sparse.")
+        if too_sparse or not (given or options.numeric or log.guessed["format"] == "libsvm"):
+            if unknown := set(options.numeric).difference(cells.all_names):
+                raise unknown_name("column", min(unknown), cells.all_names)
+            shape, annotations = (cells.shape[0], len(cells.all_names)), tuple(cells.annotations.columns)
+            return SparseTable(cells, annotations=annotations, **_account(shape, file, options, log))
+        cells = _spelled_out(cells, cells.all_names)
+    if options.transpose and log.guessed["format"] not in _TURN_THEMSELVES:
+        cells = turn(cells.frame.columns, cells.frame.cast(pl.String), options, log)
+    frame = assign_types(cells, _with_guesses(options, log), log, needed)
+    account = _account(frame.shape, file, options, log)
+    table = Table(frame, cells.as_written, cells.typed, annotations=cells.annotations, **account)
     if options.labels is None:
         return table
-    shared = {name: getattr(options, name) for name in ("decimal", "date_order", "missing", "merge_labels")}
     try:
-        labels = load(options.labels, ReadOptions(**shared))
+        labels = load(
+            options.labels, ReadOptions(**{name: getattr(options, name) for name in _SHARED_WITH_LABELS})
+        )
     except InputError as error:
-        raise InputError(f"In the labels file: {error}") from None
+        raise InputError("In the labels file: ", error.message) from None
     return join_labels(table, labels)
 
 
-def _read_cells(raw: bytes, options: ReadOptions, log: Log) -> "Cells | NamedMatrix":
+def _read_cells(file: Path | None, options: ReadOptions, log: Log) -> "Cells | NamedMatrix":
+    raw = source.read_bytes(file)
     format = options.format or source.binary_format(raw)
-    if format not in ("parquet", "xlsx"):
+    if format not in source.BINARY_FORMATS:
         raw = source.as_utf8(raw, options.encoding, log)
     format = log.guessed["format"] = format or source.text_format(raw)
     if options.sheet is not None and format != "xlsx":
-        raise InputError("--sheet is for workbooks, and this file is not one.")
+        raise InputError(Option("sheet"), " is for workbooks, and this file is not one.")
+    module = _MODULES.get(format, format)
+    read = getattr(import_module(f"featpick.io.{module}"), f"read_{module}")
     try:
-        cells = _READERS[format](raw, options, log)
+        # SAS keeps its value labels in a second file.
+        return read(raw, replace(options, format=format), log, *([file] if format == "sas" else []))
     except UnicodeDecodeError:
         raise source.wrong_encoding("UTF-8") from None
-    if options.transpose and isinstance(cells, Cells) and format not in ("csv", "xlsx"):
-        return turn(cells.frame.columns, cells.frame.cast(pl.String), options, log)
-    return cells
 
 
-def _account(
-    shape: tuple[int, int], options: ReadOptions, log: Log
-) -> tuple[str, tuple[str, ...], ReadOptions]:
-    """Return a table's summary, notes and options."""
-    summary = f"{counted(shape[0], 'row')}, {counted(shape[1], 'column')}; {', '.join(log.how)}."
-    return summary, tuple(log.notes), _with_guesses(options, log)
+def _account(shape: tuple[int, int], file: Path | None, options: ReadOptions, log: Log) -> dict[str, Any]:
+    return {
+        "summary": f"{counted(shape[0], 'row')}, {counted(shape[1], 'column')}; {', '.join(log.how)}.",
+        "notes": tuple(log.notes),
+        "options": _with_guesses(options, log),
+        "sources": (file,) if file else (),
+    }
 
 
 def _with_guesses(options: ReadOptions, log: Log) -> ReadOptions:
-    guesses = {name: value for name, value in log.guessed.items() if getattr(options, name) is None}
-    if options.thousands in (".", ","):
-        guesses.pop("decimal", None)
-    return replace(options, **guesses)
+    return replace(
+        options, **{name: guess for name, guess in log.guessed.items() if getattr(options, name) is None}
+    )

@@ -17,21 +17,29 @@ from typing import IO
 
 import charset_normalizer
 
-from featpick.errors import InputError
+from featpick.data.parsing.context import Log, shown
+from featpick.errors import InputError, Option
 from featpick.io import limits
 from featpick.io.options import Format
-from featpick.io.table import Log, shown
 from featpick.phrases import listed
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_BLOCK = 2**16
 _PACKERS = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, rb"\xfd7zXZ": lzma.open}
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_SIGNATURES: dict[bytes, Format] = {
+    rb"PAR1(?:.{0,200}\0)": "parquet",
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "xlsx",
+    rb"ARROW1\0\0|\xff{4}": "arrow",
+    rb"\$FL[23]@\(#\)": "spss",
+    rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\0": "stata",
+    rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB": "sas",
+    rb"\x89HDF\r\n": "h5ad",
+    rb"MATLAB \d\.\d MAT-file": "mat",
+}
+BINARY_FORMATS = frozenset(_SIGNATURES.values())
 _OTHER_FORMATS = {
-    rb"\$FL[23]": "an SPSS",
-    rb"<stata_dta>": "a Stata",
     rb"RD[XA][23]\n|X\n\0\0": "an R data",
-    rb"ARROW1": "an Arrow",
+    rb"FEA1\0": "a Feather version 1",
     rb"%PDF-": "a PDF",
     rb"SQLite format": "an SQLite",
     rb"(?i)\s*<(\?xml|!doctype|html|table)": "an HTML or XML",
@@ -93,10 +101,9 @@ def _unpack(raw: bytes) -> bytes:
 
 def binary_format(raw: bytes) -> Format | None:
     """Return the format that the first bytes announce, or None for text."""
-    if raw.startswith(b"PAR1") and (raw.endswith(b"PAR1") or b"\0" in raw[:200]):
-        return "parquet"
-    if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return "xlsx"
+    for signature, format in _SIGNATURES.items():
+        if re.match(signature, raw[:256], re.DOTALL):
+            return format
     for signature, name in _OTHER_FORMATS.items():
         if re.match(signature, raw[:200]):
             raise InputError(f"This is {name} file. Save the table as CSV, Parquet or xlsx.")
@@ -106,6 +113,8 @@ def binary_format(raw: bytes) -> Format | None:
 def text_format(text: bytes) -> Format:
     """Tell the text formats apart by their first lines that are not comments."""
     lines = [*islice((line for line in text[: 2**18].splitlines() if line.strip()[:1] not in b"%#"), 20)]
+    if text.startswith(b"!Series_") and b"\n!series_matrix_table_begin" in text:
+        return "geo"
     if any(map(_ARFF_START.match, lines[:3])):
         return "arff"
     # A libsvm row whose features are all zero is a bare label.
@@ -117,20 +126,16 @@ def text_format(text: bytes) -> Format:
 
 
 def _find_encoding(raw: bytes) -> str:
-    """Judge by the first block that is not plain ASCII, as a large file takes long to decode."""
-    blocks = (raw[at : at + _BLOCK] for at in range(0, len(raw), _BLOCK))
-    sample = next((block for block in blocks if not block.isascii()), b"")
-    if len(sample) == _BLOCK:
-        sample = re.sub(rb"(?s)^((..)*[\0-\x7f]{2}).*", rb"\1", sample)  # end between two characters
-    matches = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf)
-    # Its own ranking puts Windows-1252 first for a short UTF-8 file with a symbol such as the euro sign.
+    matches = charset_normalizer.from_bytes(raw, cp_isolation=_ENCODINGS, threshold=math.inf)
+    # Its own ranking puts Windows-1252 first for a short UTF-8 file with a symbol such as the degree sign.
     if not (fitting := [match.encoding for match in matches]):
         raise wrong_encoding("UTF-8, UTF-16 or Windows-1252")
     return min(fitting, key=_ENCODINGS.index)
 
 
 def wrong_encoding(encoding: str) -> InputError:
-    return InputError(f"The file is not {encoding} text throughout. If it is text, name its --encoding.")
+    fault = f"The file is not {encoding} text throughout. If it is text, name its "
+    return InputError(fault, Option("encoding"), ".")
 
 
 def as_utf8(raw: bytes, encoding: str | None, log: Log) -> bytes:
@@ -140,13 +145,12 @@ def as_utf8(raw: bytes, encoding: str | None, log: Log) -> bytes:
         name = codecs.lookup(encoding).name
         text = raw if name == "utf-8" else raw.decode(encoding).encode()
     except LookupError:
-        raise InputError(f"There is no --encoding {encoding!r}.") from None
+        raise InputError("There is no ", Option("encoding"), f" {encoding!r}.") from None
     except UnicodeError:
         raise wrong_encoding(encoding) from None
     if text.count(b"\0", 0, 1000) * 4 > len(text[:1000]):
-        raise InputError(
-            "The file does not look like text. If it is, name its --encoding, such as utf-16-le."
-        )
+        fault = "The file does not look like text. If it is, name its "
+        raise InputError(fault, Option("encoding"), ", such as utf-16-le.")
     log.guessed["encoding"] = name
     if name != "utf-8":
         log.how.append(name)

@@ -1,27 +1,24 @@
 """What the stages of reading hand to each other, and what comes out."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeAlias
 
 import polars as pl
 
 from featpick.io.options import ReadOptions
-from featpick.phrases import counted, listed
 
 if TYPE_CHECKING:
-    from featpick.io.sparse import NamedMatrix
+    from featpick.data.named import NamedMatrix
 
 
-@dataclass(frozen=True)
-class Table:
-    """A file that has been read.
+@dataclass(frozen=True, kw_only=True)
+class Account:
+    """How a file was read.
 
     Attributes
     ----------
-    frame : polars.DataFrame
-        Numbers as numbers, dates as Date or Datetime, all else as String; missing cells are null.
     summary : str
         One line on how the file was read.
     notes : tuple of str
@@ -29,28 +26,74 @@ class Table:
     options : ReadOptions
         The options with the guesses filled in. They read the same file to the same frame.
     sources : tuple of pathlib.Path
-        The files that were read.
-    written : callable
-        Returns the rows and columns of `frame` with each cell as the file had it.
+        The files that were read. The last source of a folder is the folder.
+    annotations : tuple of str
+        The columns that name or describe the rows and are no features, such as the key of a join.
     """
 
-    frame: pl.DataFrame
     summary: str
     notes: tuple[str, ...]
     options: ReadOptions
     sources: tuple[Path, ...]
-    written: Callable[[], pl.DataFrame] = field(repr=False)
+    annotations: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
-class SparseTable:
-    """A libsvm file with too many zeros to spell out. The attributes are those of `Table`."""
+class Table(Account):
+    """A file that has been read.
+
+    Attributes
+    ----------
+    frame : polars.DataFrame
+        Numbers as numbers, dates as Date or Datetime, all else as String; missing cells are null.
+    written : callable
+        Returns the rows and columns of `frame` with each cell as the file had it.
+    typed : frozenset of str
+        The columns of `written` whose types the file itself states.
+    """
+
+    frame: pl.DataFrame
+    written: Callable[[], pl.DataFrame] = field(repr=False)
+    typed: frozenset[str] = field(default=frozenset(), repr=False)
+
+    @property
+    def names(self) -> list[str]:
+        return self.frame.columns
+
+    @property
+    def n_rows(self) -> int:
+        return self.frame.height
+
+
+@dataclass(frozen=True)
+class SparseTable(Account):
+    """A sparse matrix whose zeros stay left out."""
 
     frame: "NamedMatrix"
-    summary: str
-    notes: tuple[str, ...]
-    options: ReadOptions
-    sources: tuple[Path, ...]
+
+    @property
+    def names(self) -> list[str]:
+        return self.frame.all_names
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.frame.shape[0])
+
+
+@dataclass(frozen=True)
+class LazyTable(Account):
+    """Parquet that has been opened but not read. ``stored`` is ``frame`` with any extension types kept."""
+
+    frame: pl.LazyFrame
+    stored: pl.LazyFrame = field(repr=False)
+    n_rows: int
+
+    @property
+    def names(self) -> list[str]:
+        return self.frame.collect_schema().names()
+
+
+AnyTable: TypeAlias = Table | LazyTable | SparseTable
 
 
 @dataclass(frozen=True)
@@ -60,56 +103,13 @@ class Cells:
     frame: pl.DataFrame
     # Set by a reader that changed cells on the way, to get them back as they were.
     written: Callable[[], pl.DataFrame] | None = None
-    # Columns that the file itself declares to be text.
+    # Columns that the file declares to be text, and those of which it declares each label as well.
     nominal: frozenset[str] = frozenset()
+    labelled: frozenset[str] = frozenset()
+    typed: frozenset[str] = frozenset()
+    annotations: tuple[str, ...] = ()
+    # The file quotes its words but not NA, as R does.
+    bare_na: bool = False
 
     def as_written(self) -> pl.DataFrame:
         return self.written() if self.written else self.frame
-
-
-@dataclass
-class Log:
-    """What the stages have to say: parts of the summary, notes, and the options that they guessed."""
-
-    how: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    guessed: dict[str, Any] = field(default_factory=dict)
-    # The file quotes its words but not NA, as R does.
-    bare_na: bool = False
-    # NA was read as a missing number.
-    na_among_numbers: bool = False
-    # The decimal mark of the columns that were read as numbers straight away.
-    decimal_seen: str | None = None
-    # The only columns that the caller will use, if it knows them.
-    needed: Collection[str] | None = None
-
-    def needs(self, name: str) -> bool:
-        return self.needed is None or name in self.needed
-
-    def add_how(self, part: str) -> None:
-        if part not in self.how:
-            self.how.append(part)
-
-    def note_skipped(self, count: int, where: str, first_row: Iterable[object], option: str) -> None:
-        text = next(str(cell) for cell in first_row if cell not in (None, ""))
-        self.notes.append(f"Skipped {counted(count, 'row')} {where}, starting with {shown(text)} ({option}).")
-
-    def note_each(self, sentence: str, items: Sequence[str]) -> None:
-        """Add one note for all of `items`, if there are any; they take the place of ``{}``."""
-        if items:
-            self.notes.append(sentence.format(listed(items)))
-
-
-def shown(cell: str) -> str:
-    """Quote a cell for a message: short, and with control characters spelled out."""
-    return repr(cell if len(cell) <= 40 else cell[:37] + "...")
-
-
-def by_position(columns: Iterable[pl.Series]) -> pl.DataFrame:
-    """Name columns by their position: in an expression, polars takes a name such as "*" for a pattern."""
-    return pl.DataFrame({str(j): column for j, column in enumerate(columns)})
-
-
-def stacked(columns: Iterable[pl.Series]) -> pl.Series:
-    """Put columns end to end, so that one call to polars serves thousands of them."""
-    return pl.concat(list(columns), rechunk=True).alias("cell")

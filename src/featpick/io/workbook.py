@@ -4,19 +4,27 @@ import io
 import re
 import zipfile
 import zlib
+from dataclasses import replace
+from typing import Any
 
 import fastexcel
 import numpy as np
 import polars as pl
 
-from featpick.errors import InputError, unknown_name
+from featpick.arrays import EXACT_WHOLE
+from featpick.data.parsing.context import Log, shown
+from featpick.data.parsing.stacking import by_column, stacked
+from featpick.errors import InputError, Option, unknown_name
 from featpick.io import limits
-from featpick.io.grid import from_grid
+from featpick.io.columns import canonical
+from featpick.io.grid import find_cut, transposed
 from featpick.io.options import ReadOptions
-from featpick.io.table import Cells, Log, shown, stacked
+from featpick.io.table import Cells
 from featpick.phrases import listed
 
 _CELL = rb'([A-Z]{1,3})([0-9]{1,9})"'
+_DAY = 86_400_000  # milliseconds
+_LONGEST_TIME = 20 * 365 * _DAY
 
 
 def read_workbook(raw: bytes, options: ReadOptions, log: Log) -> Cells:
@@ -24,7 +32,7 @@ def read_workbook(raw: bytes, options: ReadOptions, log: Log) -> Cells:
         _check_extent(raw)
         book = fastexcel.read_excel(raw)
         sheet = _choose_sheet(book, options.sheet)
-        grid = _grid(book, sheet)
+        written, kinds = _grids(book, sheet)
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error) as error:
         reason = str(error).splitlines()[0]
         raise InputError(
@@ -32,7 +40,21 @@ def read_workbook(raw: bytes, options: ReadOptions, log: Log) -> Cells:
         ) from None
     log.how.insert(0, f"sheet {shown(sheet)}")
     log.guessed["sheet"] = sheet
-    return from_grid(grid, options, log)
+    grid = _unambiguous(written, kinds)
+    if options.transpose:
+        return transposed(grid, options, log)
+    cut = find_cut(grid, options, log)
+    kind_of = {column.name: column.drop_nulls().unique().to_list() for column in cut.of(kinds)}
+    truths = {name for name, kind in kind_of.items() if kind == ["truth"]}
+    numbers = {name for name, kind in kind_of.items() if kind == ["number"]}
+    cells = cut.cells(grid)
+    return replace(
+        cells,
+        # True numbers say nothing about the decimal mark of typed ones.
+        frame=pl.DataFrame([canonical(c.cast(pl.Float64)) if c.name in numbers else c for c in cells.frame]),
+        written=lambda: pl.DataFrame([c == "true" if c.name in truths else c for c in cut.of(written)]),
+        typed=frozenset(name for name, kind in kind_of.items() if kind in (["text"], ["truth"])),
+    )
 
 
 def _check_extent(raw: bytes) -> None:
@@ -76,49 +98,68 @@ def _choose_sheet(book: fastexcel.ExcelReader, wanted: str | None) -> str:
     if not names:
         raise InputError("The workbook is empty.")
     if len(names) > 1:
-        raise InputError(
-            f"The workbook has several tables: {listed([*map(repr, names)], 20)}. Choose one with --sheet."
-        )
+        fault = f"The workbook has several tables: {listed([*map(repr, names)], 20)}. Choose one with "
+        raise InputError(fault, Option("sheet", names[0]), " or the like.")
     return names[0]
 
 
-def _grid(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
-    text = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_polars()
+def _load(book: fastexcel.ExcelReader, sheet: str, dtype: Any) -> pl.DataFrame:
+    return book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
+
+
+def _unstacked(cells: pl.Series, height: int) -> pl.DataFrame:
+    return pl.DataFrame({str(j): cells.slice(j * height, height) for j in range(len(cells) // height)})
+
+
+def _grids(book: fastexcel.ExcelReader, sheet: str) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Return the cells as text, and what each is stored as: a number, a truth, a moment or text."""
+    text = _load(book, sheet, "string")
     if text.is_empty():
         raise InputError(f"The sheet {shown(sheet)} is empty.")
-    # As text, fastexcel rounds numbers to nine decimals; as floats, it loses the zeros of a code like 007.
-    exact = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float").to_polars()
-    cells, numbers = stacked(text.get_columns()), stacked(exact.get_columns())
-    rounded = (cells.cast(pl.Float64, strict=False) != numbers).fill_null(False)
-    cells = numbers.cast(pl.String).zip_with(rounded, cells)
-    if cells.str.contains("^[^A-Za-z]*[0-9],[0-9]").any():
-        # Beside typed decimal commas, a true number 1.234 must not look like grouped thousands.
-        # Only true numbers, and no text, can be had as dates.
-        stored = stacked(book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="datetime").to_polars())
-        doubtful = stored.is_not_null() & cells.str.contains(r"^-?[0-9]{1,3}\.[0-9]{3}$").fill_null(False)
-        cells = (cells + "0").zip_with(doubtful, cells)
-    cells = _with_durations(book, sheet, cells, text.height)
-    # A time of day is stored as a moment of day zero, and a date as its midnight.
-    cells = cells.str.replace(r"^1899-12-3[01] ([0-9:.]+)$|^([0-9-]{10}) 00:00:00$", "${1}${2}")
-    return pl.DataFrame({str(j): cells.slice(j * text.height, text.height) for j in range(text.width)})
+    # Only a number or a truth can be had as a boolean, and only a moment as a duration.
+    cells = stacked(text)
+    numbers, truths, lengths = (
+        stacked(_load(book, sheet, kind)) for kind in ("float", "boolean", "duration")
+    )
+    kinds = pl.select(
+        pl.when(truths.is_not_null() & cells.is_in(["true", "false"])).then(pl.lit("truth"))
+        .when(truths.is_not_null()).then(pl.lit("number"))
+        .when(lengths.is_not_null()).then(pl.lit("moment"))
+        .when(cells.is_not_null()).then(pl.lit("text"))
+    ).to_series()  # fmt: skip
+    # As text, fastexcel rounds a number to nine decimals, and spells out a huge one like a long code.
+    inexact = (cells.cast(pl.Float64, strict=False) != numbers) | (numbers.abs() >= EXACT_WHOLE)
+    cells = numbers.cast(pl.String).zip_with((inexact & (kinds == "number")).fill_null(False), cells)
+    cells = cells.str.strip_suffix(" 00:00:00").zip_with(lengths.is_not_null(), cells)
+    cells = _with_times(book, sheet, cells, lengths.dt.total_milliseconds(), text.width)
+    return _unstacked(cells, text.height), _unstacked(kinds, text.height)
 
 
-def _with_durations(book: fastexcel.ExcelReader, sheet: str, cells: pl.Series, height: int) -> pl.Series:
-    """Spell out lengths of time such as 31:00:00, which as text come as moments near the year 1900."""
-    early = cells.str.contains("^(189|19[01])[0-9]-[0-9-]{5} [0-9:.]+$").fill_null(False)
-    unsure = (early & ~cells.str.starts_with("1899-12-31")).to_numpy().reshape(-1, height).copy()
-    timed = np.zeros(len(unsure), bool)
+def _unambiguous(grid: pl.DataFrame, kinds: pl.DataFrame) -> pl.DataFrame:
+    """Add a zero to a true number such as 1.234, which beside typed decimal commas would pass for 1234."""
+    cells = stacked(grid)
+    doubtful = cells.str.contains(r"^-?[0-9]{1,3}\.[0-9]{3}$") & (stacked(kinds) == "number")
+    return _unstacked((cells + "0").zip_with(doubtful.fill_null(False), cells), grid.height)
+
+
+def _with_times(
+    book: fastexcel.ExcelReader, sheet: str, cells: pl.Series, milliseconds: pl.Series, width: int
+) -> pl.Series:
+    """Spell out times such as 06:00:00 and 31:00:00. As text they come as moments in 1900 or 1904."""
+    is_time = by_column(milliseconds < _DAY, width)
+    early = by_column(milliseconds < _LONGEST_TIME, width)
+    unsure = early & ~is_time
     while unsure.any():
         # Only a cell's own format tells a duration from a date, so one cell of each column is asked.
         row = int(unsure.sum(axis=0).argmax())
         probe = book.load_sheet(sheet, header_row=None, skip_rows=row, n_rows=1, schema_sample_rows=1)
-        timed |= unsure[:, row] & [column.dtype == "duration" for column in probe.selected_columns]
+        timed = unsure[:, row] & [column.dtype == "duration" for column in probe.selected_columns]
+        is_time[timed] = early[timed]
         unsure[np.flatnonzero(unsure[:, row])] = False
-    if not timed.any():
+    if not is_time.any():
         return cells
-    lengths = stacked(book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="duration").to_polars())
-    size = lengths.dt.total_milliseconds().abs()
-    sign = (lengths.dt.total_milliseconds() < 0).replace_strict({True: "-", False: ""}, default="")
+    size, sign = milliseconds.abs(), (milliseconds < 0).replace_strict({True: "-", False: ""}, default="")
     rest = size.cast(pl.Datetime("ms")).dt.to_string(":%M:%S%.f")
-    spelled = sign + (size // 3_600_000).cast(pl.String) + rest
-    return spelled.zip_with(early & size.is_not_null() & pl.Series(timed.repeat(height)), cells)
+    return (sign + (size // 3_600_000).cast(pl.String).str.zfill(2) + rest).zip_with(
+        pl.Series(is_time.ravel()), cells
+    )

@@ -28,8 +28,8 @@ DATE = (
     rf"|[0-9]{{1,4}}(?:st|nd|rd|th)?[-/. ]*{MONTH}[-/., ]*[0-9]{{2}}|{MONTH}[-/. ]+[0-9].*[0-9]{{2}})"
 )
 CLOCK = r"[0-9]:[0-5][0-9]"
-# A number type would drop the leading zeros or the last digits of these.
-CODE = r"^[-+]?(0[0-9]+|[0-9]{16,})$"
+_OCTET = "(?:25[0-5]|2[0-4][0-9]|1?[0-9]{1,2})"
+IP_ADDRESS = rf"^{_OCTET}(?:\.{_OCTET}){{3}}$"
 # A spreadsheet runs text that starts like this, unless it is a number or a lone sign.
 FORMULA = r"^\s*[-+=@][-+\s]*[^-+\s]|^[\t\r]"
 KNOWN_UNIT = (
@@ -66,7 +66,7 @@ def kind_of(cell: str) -> Kind:
     if cell.lower() in MISSING_NUMBER:
         return Kind.BLANK
     if len(cell) > 60:
-        return Kind.WORD
+        return Kind.NUMBER if cell.isdigit() else Kind.WORD
     if _is_date(cell):
         return Kind.DATE
     return Kind.NUMBER if is_number(cell) else Kind.WORD

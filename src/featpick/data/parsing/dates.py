@@ -1,20 +1,20 @@
 """Text columns that spell dates, with or without a time."""
 
 import re
+from datetime import date
 
 import polars as pl
 
-from featpick.errors import InputError
-from featpick.io.numbers import is_missing, note_strays
-from featpick.io.options import DateOrder, ReadOptions
-from featpick.io.spelling import MONTH
-from featpick.io.table import Log, shown
+from featpick.data.parsing.context import Conventions, DateOrder, Log, shown
+from featpick.data.parsing.numbers import is_missing, note_strays
+from featpick.data.parsing.spelling import MONTH
+from featpick.errors import InputError, Option, either
 
 _MOST_SPELLINGS = 12  # tried in one column
 _LONGEST_STEP = 14  # days, in a regular series
-_FIRST_YEAR_IN_DOUBT = 2035
+# The last year that two digits stand for, in a column without and with years such as 85.
+_LATEST_YEAR, _LATEST_BESIDE_OLD_YEARS = 2069, 2034
 _FIRST: dict[DateOrder | None, str] = {"dmy": "day", "mdy": "month", "ymd": "year"}
-_FEWEST_IN_ORDER = 10  # days; fewer may be sorted by chance
 _SHORT = r"^([0-9]{2})[-/. ]([0-9]{2}|[A-Za-z]{3})[-/. ]([0-9]{2})(?:$|[^0-9])"
 _NUMERIC = re.compile(r"([0-9]{1,4})([-/.])([0-9]{1,2})\2([0-9]{1,4})(?![0-9])")
 _DAY_FIRST = re.compile(rf"[0-9]{{1,2}}([-/. ]*){MONTH}([-/., ]*)([0-9]{{4}}|[0-9]{{2}})")
@@ -25,16 +25,29 @@ _TIME = re.compile(
 )
 
 
-def read_dates(columns: list[pl.Series], options: ReadOptions, log: Log) -> dict[str, pl.Series]:
-    """Return those of `columns` that are dates. A day above 12 anywhere settles the order for the file."""
-    readings = {column.name: _readings(column, options.date_order) for column in columns}
-    proven = {order for found in readings.values() if len(found) == 1 for order in found}
+Readings = dict[DateOrder | None, pl.Series]
+
+
+def read_dates(columns: list[pl.Series], conventions: Conventions, log: Log) -> dict[str, pl.Series]:
+    """Return those of `columns` that are dates.
+
+    A column whose own cells leave the order open takes that of another column with the same spelling.
+    """
+    readings = {column.name: _readings(column, conventions) for column in columns}
+    settled = [(_shape(c), *readings[c.name]) for c in columns if len(readings[c.name]) == 1]
     dates, strays, chosen = {}, [], set()
     for column in columns:
-        found = readings[column.name]
-        if not found or (len(found) > 1 and not log.needs(column.name)):
+        if not (found := readings[column.name]):
             continue
-        order = _choose(column, found, proven - {None}, log)
+        shape = _shape(column)
+        try:
+            order = _choose(column, found, {order for other, order in settled if other == shape}, log)
+            if conventions.latest_year is None:
+                _refuse_a_future_century(column, found[order])
+        except InputError:
+            if conventions.needs(column.name):
+                raise
+            continue
         if order:
             chosen.add(order)
             log.guessed["date_order"] = order if len(chosen) == 1 else None
@@ -47,14 +60,20 @@ def read_dates(columns: list[pl.Series], options: ReadOptions, log: Log) -> dict
     return dates
 
 
-def _readings(column: pl.Series, stated: DateOrder | None) -> dict[DateOrder | None, pl.Series]:
-    """Return the best readings by their order of day and month; the key is None if that plays no part."""
+def _shape(column: pl.Series) -> str:
+    """Return how the first date is spelled, such as 0/0/00 for a four-digit year after slashes."""
+    first = next((cell for cell in column.drop_nulls().head(100) if re.search("[0-9]", cell)), "0")
+    return re.sub("[A-Za-z]+", "a", re.sub("[0-9]{1,2}", "0", first.split()[0]))
+
+
+def _readings(column: pl.Series, conventions: Conventions) -> Readings:
+    """Return the best readings by their order of day, month and year; the key is None if that is plain."""
     if column.str.contains("^[12][0-9]{3}-[0-9]{2}-[0-9]{2}$").all():
         iso = column.str.to_date("%Y-%m-%d", strict=False)
         if iso.count() == column.count():
             return {None: iso}
     distinct = column.drop_nulls().unique(maintain_order=True)
-    cells = distinct.str.strip_chars()
+    cells, stated = distinct.str.strip_chars(), conventions.date_order
     if cells.head(1000).str.contains("[A-Za-z]{2}").any():
         cells = _short_month_names(cells)
     orders: list[DateOrder | None] = [None]
@@ -62,53 +81,48 @@ def _readings(column: pl.Series, stated: DateOrder | None) -> dict[DateOrder | N
         orders = [stated] if stated in ("dmy", "mdy") else ["dmy", "mdy"]
     elif cells.str.contains(r"^[0-9]{1,2}[-/.][0-9]{1,2}[-/.]").any():
         orders = [stated] if stated else ["dmy", "mdy", "ymd"]
-    elif stated in (None, "ymd") and cells.str.contains(_SHORT).any():
-        orders = [stated] if stated else [None, "ymd"]  # The month has a name.
-    parsed = {order: _parse(cells, order or "dmy") for order in orders}
-    year_first = parsed.pop("ymd") if len(parsed) > 1 and "ymd" in parsed else None
-    found = {order: _spread(dates, distinct, column) for order, dates in parsed.items()}
+    elif cells.str.contains(_SHORT).any():  # The month has a name.
+        orders = ["dmy", "ymd"] if stated is None else ["ymd" if stated == "ymd" else None]
+    if "ymd" in orders and not stated and not _year_may_lead(cells):
+        orders.remove("ymd")
+    found = {
+        order: _spread(_parse(cells, order or "dmy", conventions.latest_year), distinct, column)
+        for order in orders
+    }
     filled = len(column) - int(is_missing(column).sum())
     enough = max(1, min(0.9 * filled, max(filled - 1, 3)))
-    most = max(dates.count() for dates in found.values())
-    best = {order: dates for order, dates in found.items() if dates.count() == most >= enough}
-    if year_first is None:
-        return best
-    if _year_may_lead(cells, bool(best)) or _is_tidier(year_first, [parsed[order] for order in best]):
-        year_first = _spread(year_first, distinct, column)
-        # It must not win by one cell: the slip 31-02-21 is a fine date in 2031.
-        if year_first.count() >= max(most, enough):
-            best = {order or "dmy": dates for order, dates in best.items()}
-            best["ymd"] = year_first
-    return best
+    # The year in front must not win by one cell: the slip 31-02-21 is a fine date in 2031.
+    most = max(dates.count() for order, dates in found.items() if order != "ymd" or stated)
+    return {order: dates for order, dates in found.items() if dates.count() >= max(most, enough)}
 
 
-def _year_may_lead(cells: pl.Series, may_trail: bool) -> bool:
+def _year_may_lead(cells: pl.Series) -> bool:
     """Tell whether dates such as 21-03-14 leave room for the year in front.
 
-    Days vary more than years do. Custom puts the year last with slashes, points or the name of a month,
-    but not with dashes.
+    They do unless the last parts run without a break, as years do, and the first range over the month.
     """
-    parts = cells.str.extract_groups(_SHORT).struct.unnest()
-    firsts, months, lasts = (part.drop_nulls().unique() for part in parts)
-    if firsts.is_empty() or not may_trail:
-        return not firsts.is_empty()
-    if cells.str.contains("^[0-9]+-[0-9]").any():
-        return len(firsts) < 2 * len(lasts) or lasts.to_list() == ["01"]
-    return len(lasts) > len(firsts) and (len(lasts) > 3 or len(months) > 1)
+    parts = cells.str.extract_groups(_SHORT).struct.unnest().drop_nulls()
+    if len(parts) < 0.9 * cells.str.contains("[0-9]").sum():
+        return False  # A year has two digits, and 3/14/21 has not.
+    firsts, lasts = (sorted(map(int, parts.to_series(j).unique())) for j in (0, 2))
+
+    def are_years(parts: list[int]) -> bool:
+        return parts[-1] - parts[0] == len(parts) - 1 < 27 and parts != [1]
+
+    are_days = 28 <= firsts[-1] <= 31 and firsts[-1] - firsts[0] >= 20 and not are_years(firsts)
+    return not (are_days and are_years(lasts) and len(firsts) >= 2 * len(lasts))
 
 
-def _is_tidier(year_first: pl.Series, others: list[pl.Series]) -> bool:
-    """Tell whether dates show a pattern with the year in front, and none otherwise."""
-
-    def is_tidy(dates: pl.Series) -> bool:
-        days = dates.dt.date().drop_nulls()
-        in_order = days.is_sorted() or days.is_sorted(descending=True)
-        if in_order and days.n_unique() >= _FEWEST_IN_ORDER:
-            return True
-        return (days.dt.day() == 1).all() or _end_months(days) or _is_regular(days)
-
-    several_months = year_first.dt.month().drop_nulls().n_unique() > 1
-    return several_months and is_tidy(year_first) and not any(map(is_tidy, others))
+def _refuse_a_future_century(column: pl.Series, dates: pl.Series) -> None:
+    this_year = date.today().year
+    late = column.filter(dates.dt.year() > this_year)
+    if len(short := late.filter(~late.str.contains("(?:^|[^0-9.+])[0-9]{4}|[0-9]\\.20[0-9]{2}(?:$|[^0-9])"))):
+        year = dates.filter(column == short[0]).dt.year()[0]
+        raise InputError(
+            f"{shown(short[0])} in column {shown(column.name)} could be in {year - 100} or in {year}. Pass ",
+            Option("latest_year", this_year),
+            " if no date lies in the future, or else the last year that a date can have.",
+        )
 
 
 def _end_months(days: pl.Series) -> bool:
@@ -143,9 +157,7 @@ def _short_month_names(cells: pl.Series) -> pl.Series:
     )
 
 
-def _choose(
-    column: pl.Series, found: dict[DateOrder | None, pl.Series], proven: set[DateOrder | None], log: Log
-) -> DateOrder | None:
+def _choose(column: pl.Series, found: Readings, proven: set[DateOrder | None], log: Log) -> DateOrder | None:
     if len(found) == 1:
         return next(iter(found))
     if len(proven) == 1 and proven <= found.keys():
@@ -163,18 +175,17 @@ def _choose(
     regular = [order for order, dates in found.items() if _is_regular(dates)]
     # Days in a row within one month could as well be one date in each year.
     if len(regular) == 1 and (regular != ["ymd"] or found["ymd"].dt.month().drop_nulls().n_unique() > 1):
-        log.notes.append(
-            f"Read {example} with the {_FIRST[regular[0]]} first, "
-            "which spaces the dates evenly (--date-order)."
-        )
+        how = f"Read {example} with the {_FIRST[regular[0]]} first, which spaces the dates evenly"
+        log.note(how, Option("date_order"))
         return regular[0]
     raise InputError(
-        f"{example} could have the {' or the '.join(_FIRST[order] for order in found)} first. "
-        f"Pass {' or '.join(f'--date-order {order}' for order in found)}."
+        f"{example} could have the {' or the '.join(_FIRST[order] for order in found)} first. Pass ",
+        either(*(Option("date_order", order) for order in found)),
+        ".",
     )
 
 
-def _parse(cells: pl.Series, order: DateOrder) -> pl.Series:
+def _parse(cells: pl.Series, order: DateOrder, latest_year: int | None) -> pl.Series:
     """Take the spelling of the first unread cell, read all that share it, and repeat."""
     dates = pl.Series(cells.name, dtype=pl.Datetime("us")).extend_constant(None, len(cells))
     unread = cells.is_not_null().arg_true()
@@ -188,7 +199,7 @@ def _parse(cells: pl.Series, order: DateOrder) -> pl.Series:
         tried.add(spelling)
         parsed = rest.str.to_datetime(spelling, time_unit="us", strict=False).dt.replace_time_zone(None)
         if "%y" in spelling:
-            parsed = _in_one_century(parsed)
+            parsed = in_one_century(parsed, latest_year)
         # %Y would also take the 24 of 1/2/24, as the year 24.
         read = (parsed.dt.year() >= 1000).fill_null(False)
         dates = dates.scatter(unread.filter(read), parsed.filter(read))
@@ -196,12 +207,14 @@ def _parse(cells: pl.Series, order: DateOrder) -> pl.Series:
     return dates
 
 
-def _in_one_century(dates: pl.Series) -> pl.Series:
-    """Beside the year 85, 55 is 1955. Left alone, polars takes it for 2055."""
+def in_one_century(dates: pl.Series, latest_year: int | None) -> pl.Series:
+    """Move dates that had two-digit years into the hundred years that end with `latest_year`.
+
+    By default 55 is 2055, but 1955 beside the year 85.
+    """
     years = dates.dt.year()
-    if not (years < 2000).any():
-        return dates
-    return dates.dt.offset_by("-100y").zip_with((years >= _FIRST_YEAR_IN_DOUBT).fill_null(False), dates)
+    latest = latest_year or (_LATEST_BESIDE_OLD_YEARS if (years < 2000).any() else _LATEST_YEAR)
+    return dates.dt.offset_by(((latest - years) // 100 * 100).cast(pl.String) + "y")
 
 
 def spelling_of(cell: str, order: DateOrder) -> str | None:
@@ -217,24 +230,24 @@ def spelling_of(cell: str, order: DateOrder) -> str | None:
     if match := _NUMERIC.match(cell):
         first, mark, middle, last = match.groups()
         if len(first) == 4 or order == "ymd":
-            date = mark.join([year(first), "%m", "%d"])
+            day = mark.join([year(first), "%m", "%d"])
         elif len(last) == 4 or (len(last) == 2 and (mark != "." or len(first + middle) == 4)):  # not 1.2.10
-            date = mark.join(["%d", "%m", year(last)] if order == "dmy" else ["%m", "%d", year(last)])
+            day = mark.join(["%d", "%m", year(last)] if order == "dmy" else ["%m", "%d", year(last)])
         else:
             return None
     elif match := _YEAR_FIRST.match(cell):
-        date = match[1].join(["%Y", "%b", "%d"])
+        day = match[1].join(["%Y", "%b", "%d"])
     elif match := _DAY_FIRST.match(cell):
         first, last = ("%y", "%d") if order == "ymd" and len(match[3]) == 2 else ("%d", year(match[3]))
-        date = f"{first}{match[1]}%b{match[2]}{last}"
+        day = f"{first}{match[1]}%b{match[2]}{last}"
     elif match := _MONTH_FIRST.match(cell):
-        date = f"%b{match[1]}{f'%d{match[2]}' if match[2] else ''}{year(match[3])}"
+        day = f"%b{match[1]}{f'%d{match[2]}' if match[2] else ''}{year(match[3])}"
     else:
         return "%Y-%m" if re.fullmatch(r"(19|20)[0-9]{2}-(0[1-9]|1[0-2])", cell) else None
     if match.end() == len(cell):
-        return date
+        return day
     if not (time := _TIME.fullmatch(cell, match.end())):
         return None
-    gap, mark, seconds, half, zone = time.groups("")
+    space, mark, seconds, half, zone = time.groups("")
     clock = f"{'%I' if half else '%H'}{mark}%M{f'{mark}%S%.f' if seconds else ''}{half and half[:-2] + '%p'}"
-    return date + gap + clock + re.sub(r"[-+][0-9:]+", "%#z", zone)
+    return day + space + clock + re.sub(r"[-+][0-9:]+", "%#z", zone)

@@ -2,8 +2,9 @@
 
 import polars as pl
 
-from featpick.io.numbers import FEW_CODES, is_missing
-from featpick.io.table import Log, shown
+from featpick.data.parsing.context import Log, shown
+from featpick.data.parsing.numbers import FEW_CODES, is_missing
+from featpick.errors import Option
 
 # Two parts may be hours and minutes or minutes and seconds, so a column must keep to one spelling.
 _SPELLINGS = {
@@ -20,7 +21,9 @@ def read_durations(columns: list[pl.Series], log: Log) -> dict[str, pl.Series]:
     [60.5, 61.5]
     """
     found = {column.name: numbers for column in columns if (numbers := _as_numbers(column)) is not None}
-    log.note_each("Read times as numbers, in their smallest unit: {} (--text).", [*map(shown, found)])
+    log.note_each(
+        "Read times as numbers, in their smallest unit: {}", [*map(shown, found)], Option("text", ...)
+    )
     return found
 
 

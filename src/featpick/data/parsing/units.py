@@ -4,21 +4,20 @@ import re
 
 import polars as pl
 
-from featpick.io.numbers import MIXED_UNITS
-from featpick.io.options import ReadOptions
-from featpick.io.spelling import KNOWN_UNIT, MEASURE, is_number
-from featpick.io.table import Log, shown
+from featpick.data.parsing.context import Conventions, Log, shown
+from featpick.data.parsing.numbers import MIXED_UNITS
+from featpick.data.parsing.spelling import KNOWN_UNIT, MEASURE, is_number
 from featpick.phrases import listed
 
 _is_known = re.compile(KNOWN_UNIT).fullmatch
 
 
 def without_units(
-    columns: list[pl.Series], options: ReadOptions, log: Log
+    columns: list[pl.Series], conventions: Conventions, log: Log
 ) -> dict[str, tuple[pl.Series, str]]:
     """Return, for each column that has one unit throughout, its cells without the unit, and the unit.
 
-    >>> cells, unit = without_units([pl.Series("age", ["1 year", "2 years"])], ReadOptions(), Log())["age"]
+    >>> cells, unit = without_units([pl.Series("age", ["1 year", "2 years"])], Conventions(), Log())["age"]
     >>> cells.to_list(), unit
     (['1', '2'], 'year')
     """
@@ -39,7 +38,7 @@ def without_units(
             is_number(cell) and cell != "0" for cell in cells.filter(spelled.is_null()).drop_nulls().unique()
         ):
             others.append("none")
-        if not others or column.name in options.numeric:
+        if not others or column.name in conventions.numeric:
             found[column.name] = numbers.zip_with(~spelled.is_in(others).fill_null(True), cells), usual
         elif _is_known(usual):
             mixed.append(f"{shown(column.name)} ({listed([usual, *others], 3)})")

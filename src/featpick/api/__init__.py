@@ -1,0 +1,1 @@
+"""The public objects that stand on the steps below them."""
