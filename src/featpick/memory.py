@@ -8,7 +8,7 @@ from functools import cache
 from numbers import Real
 from pathlib import Path
 
-from featpick.errors import InputError
+from featpick.errors import InputError, Option
 
 _SHARE_OF_MACHINE = 0.75
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -32,7 +32,7 @@ def as_bytes(memory: object) -> int:
     elif isinstance(memory, Real):
         size = float(memory)
     if not 1 < size < 1e30:
-        raise InputError(f"memory must be a size such as '2GiB' or '500MB', not {memory!r}.")
+        raise InputError(Option("memory"), f" must be a size such as '2GiB' or '500MB', not {memory!r}.")
     return int(size)
 
 
@@ -88,5 +88,7 @@ def require(n_bytes: float, job: str, way_forward: str, limit: int | None = None
     if n_bytes > limit:
         raise InputError(
             f"{job} needs about {spelled(n_bytes)} of memory, and the cap is {spelled(limit)}. "
-            f"{way_forward}, or raise the cap (memory=, --memory)."
+            f"{way_forward}, or raise the cap (",
+            Option("memory"),
+            ").",
         )
