@@ -11,7 +11,9 @@ import numpy as np
 
 from featpick.arrays import Ints
 from featpick.data import screening
+from featpick.data.annotated import unpacked
 from featpick.data.dataset import Dataset
+from featpick.data.misread import refuse_if_misread
 from featpick.data.table import column_names, is_lazy, is_named_sparse
 from featpick.errors import InputError, unknown_name
 
@@ -63,6 +65,7 @@ class Prepared:
 
 def split_target(X: Any, y: Any) -> tuple[Any, Any]:
     """If ``y`` is the name of a column, take that column out of the frame. A lazy frame is left as it is."""
+    X, y = unpacked(X, y)
     if not isinstance(y, str) or is_lazy(X):
         return X, y
     target = _column(X, y)
@@ -98,6 +101,7 @@ def prepare(
     client: Any = None,
 ) -> Prepared:
     """Convert and screen. ``groups``, ``time`` or ``weights`` may name a column, which is set aside."""
+    X, y, groups, time, weights = unpacked(X, y, groups, time, weights)
     roles = {"names the groups": groups, "gives the time": time, "gives the row weights": weights}
     X, y, census = in_memory(X, y, task, seed, client)
     if census is not None and not all(isinstance(given, str | None) for given in roles.values()):
@@ -133,6 +137,7 @@ def prepare(
         rare = [j for j, finding in set_aside.items() if finding.kind == "constant" and varies[j]]
         set_aside |= dict.fromkeys(rare, screening.Finding("constant", "constant in the sample"))
     set_aside |= {j: screening.Finding("excluded", reason) for j, reason in barred.items()}
+    refuse_if_misread(data.names, {j: finding.kind for j, finding in set_aside.items()})
 
     units = _tie(together, data, set_aside)
     is_free = set(kept).isdisjoint

@@ -14,6 +14,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from featpick.arrays import Floats, Ints, Mask
+from featpick.data.annotated import unpacked
 from featpick.data.column import as_array
 from featpick.data.dataset import Dataset
 from featpick.data.table import column_names, is_lazy, is_sparse
@@ -130,6 +131,7 @@ class ColumnSelector(SelectorMixin, BaseEstimator):
         """
         check_is_fitted(self)
         kept = np.flatnonzero(self.support_)
+        (X,) = unpacked(X)
         if is_lazy(X):
             return _by_names(X, self.get_feature_names_out().tolist())
         is_frame = nw.dependencies.is_into_dataframe(X)
@@ -153,6 +155,7 @@ class ColumnSelector(SelectorMixin, BaseEstimator):
 
     def _record(self, X: Any, data: Dataset, kept: Ints) -> None:
         """Remember the input's columns, and which of them (by position in it) are kept."""
+        (X,) = unpacked(X)
         self._check_columns(X if hasattr(X, "shape") else as_array(X), reset=True)
         self.support_ = np.zeros(self.n_features_in_, bool)
         self.support_[kept] = True
