@@ -20,7 +20,7 @@ def numbers(n_rows: int, n_columns: int) -> pl.DataFrame:
 
 
 def mixed(n_rows: int, n_columns: int) -> pl.DataFrame:
-    """Return floats with gaps, counts, labels (one with an accent), an id and a date."""
+    """Return floats with missing values, counts, labels (one with an accent), an id and a date."""
     rng = np.random.default_rng(0)
     towns = pl.Series(["Oslo", "Lima", "São Paulo", "New York", "Accra"])
     makers = (
@@ -58,20 +58,21 @@ def best_seconds(read: Callable[[], object], repeats: int) -> float:
     return min(seconds() for _ in range(repeats))
 
 
-def main(cases: tuple[str, ...] = tuple(CASES), repeats: int = 3) -> None:
+def main(cases: tuple[str, ...] = tuple(CASES), repeats: int = 5) -> None:
     print("| CSV file | polars.read_csv | featpick | Ratio |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
         for title, make, dialect in map(CASES.__getitem__, cases):
             make().write_csv(path, **dialect)
-            peer = best_seconds(partial(pl.read_csv, path, **dialect), repeats)
-            own = best_seconds(partial(load, path), repeats)
+            # They take turns, so that a busy moment of the machine slows them alike.
+            readers = partial(pl.read_csv, path, **dialect), partial(load, path)
+            peer, own = np.min([[best_seconds(read, 1) for read in readers] for _ in range(repeats)], axis=0)
             print(f"| {title} | {peer:.3f} s | {own:.3f} s | {own / peer:.1f} |", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=5)
     arguments = parser.parse_args()
     main(tuple(arguments.cases), arguments.repeats)

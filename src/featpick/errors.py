@@ -68,7 +68,7 @@ class InputError(ValueError):
 
 def either(*options: Option) -> Message:
     """Join options with "or"."""
-    parts: list[str | Option] = [part for option in options for part in (" or ", option)]  # type: ignore[misc]
+    parts: list[str | Option] = [part for option in options for part in (" or ", option)]
     return Message(*parts[1:])
 
 

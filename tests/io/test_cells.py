@@ -251,6 +251,12 @@ def test_a_year_in_front_is_never_taken_for_the_day(column, rng, days, years):
     assert column(cells, date_order="ymd")[0] == dates[::2]
 
 
+def test_a_few_recurring_versions_stay_labels(column):
+    cells = ["13.11.12", "14.10.11", "15.01.12"] * 4
+    values, notes = column(cells)
+    assert values == cells and "date_order" in notes
+
+
 def test_only_dates_of_the_same_spelling_lend_their_order(read):
     with pytest.raises(InputError, match="'21-03-14'"):
         read("a,b\n14/03/2021,21-03-14\n15/03/2021,22-04-11\n")

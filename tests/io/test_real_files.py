@@ -34,7 +34,7 @@ def test_shape_missing_cells_and_types(shared, name, options, shape, n_missing, 
 def test_a_series_matrix(shared):
     table = load(shared / "files" / "GSE51280_series_matrix.txt.gz")
     probes = table.frame.drop(table.annotations)
-    assert (probes.shape, sum(probes.null_count().row(0))) == ((24, 123), 25)
+    assert (probes.shape, sum(probes.null_count().row(0))) == ((24, 123), 29)
     assert set(table.frame["clinicalbenefit"].drop_nulls()) == {0, 1}
 
 

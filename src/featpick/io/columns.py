@@ -36,7 +36,7 @@ def assign_types(
     stated = {name: getattr(options, name) for name in ("decimal", "thousands", "date_order", "latest_year")}
     comma_separated = options.separator == "," or options.format in ("arff", "keel")
     conventions = Conventions(
-        **stated, numeric=options.numeric, comma_separated=comma_separated, needed=needed
+        **stated, numeric=options.numeric, comma_separated=comma_separated, marks=cells.marks, needed=needed
     )
     typed = parse_columns([text[name] for name in text if name not in settled], conventions, log)
     if words := [column for name, column in text.items() if name not in typed and name not in cells.labelled]:

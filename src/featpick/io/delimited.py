@@ -1,4 +1,4 @@
-"""Separated text becomes a grid of text cells. polars reads it, after any irregular rows have been mended."""
+"""Separated text becomes a grid of cells. polars reads it, after any irregular rows have been mended."""
 
 import csv
 import io
@@ -10,7 +10,9 @@ import numpy as np
 import polars as pl
 
 from featpick.data.parsing.context import Log
+from featpick.data.parsing.plain import Sample
 from featpick.data.parsing.spelling import Kind, kind_of
+from featpick.data.parsing.stacking import stacked
 from featpick.errors import InputError, Option, either
 from featpick.io import limits
 from featpick.io.dialect import Dialect, find_dialect
@@ -33,6 +35,7 @@ def read_delimited(text: bytes, options: ReadOptions, log: Log) -> Cells:
     log.how.insert(0, str(dialect))
     log.guessed.update(separator=dialect.separator, quote=dialect.quote or "none")
     head = read_head(dialect.rows(text, skip_lines))
+    limits.check_shape(_count(text, "\n"), len(head[len(head) // 2].cells))
     if options.separator is None:
         _refuse_aligned_cells(head)
     if options.transpose:
@@ -40,8 +43,17 @@ def read_delimited(text: bytes, options: ReadOptions, log: Log) -> Cells:
         cells = turn(top, _grid(text, dialect, layout, options, log), options, log)
     else:
         layout = find_layout(head, options, log)
-        grid = _grid(text, dialect, layout, options, log)
-        cells = trim(grid, layout, options, log).cells(grid)
+        grid, marks = _with_numbers(text, dialect, layout, head, options)
+        if grid is None:
+            grid = _grid(text, dialect, layout, options, log)
+            cells = trim(grid, layout, options, log).cells(grid)
+        else:
+            cut = trim(grid, layout, options, log)
+            cells = replace(
+                cut.cells(grid),
+                written=lambda: cut.of(_grid(text, dialect, layout, options, Log())),
+                marks=marks,
+            )
     bare_na = bool(_QUOTED_NAMES.match(text) and _BARE_NA.search(text, 0, 2**16)) and b'"NA"' not in text
     return replace(cells, bare_na=bare_na)
 
@@ -53,55 +65,93 @@ def _refuse_aligned_cells(head: list[Row]) -> None:
         raise InputError(fault, Option("separator", "space"), ".")
 
 
+def _with_numbers(
+    text: bytes, dialect: Dialect, layout: Layout, head: list[Row], options: ReadOptions
+) -> tuple[pl.DataFrame | None, tuple[str, ...]]:
+    """Have polars read as numbers the columns that plainly are, which halves the time of a large file.
+
+    Return the grid, or None if a later cell does not fit, and the decimal mark that they prove.
+    """
+    rows = [row.cells for row in head if row.above >= layout.start and len(row.cells) == layout.width]
+    if not rows or options.text or layout.nominal:
+        return None, ()
+    cells = pl.Series([cell for column in zip(*rows, strict=True) for cell in column], dtype=pl.String)
+    sample = Sample.of(cells, layout.width, dialect.separator == ",")
+    mark, usable = "," if sample.comma.any() else ".", ~sample.has_words & ~sample.has_leading_zeros
+    is_sure = sample.proven | (
+        dialect.separator == "," and options.decimal != "," and options.thousands != "."
+    )
+    real = (sample.comma if mark == "," else sample.point & is_sure) & usable
+    kinds: list[pl.DataType] = [pl.String(), pl.Int64(), pl.Float64()]
+    types = [kinds[kind] for kind in ((sample.whole & usable) + 2 * real).tolist()]
+    grid = _as_it_stands(text, dialect, layout, types, mark) if (real | sample.whole).any() else None
+    return grid, (mark,) if (real & sample.proven).any() else ()
+
+
 def _grid(text: bytes, dialect: Dialect, layout: Layout, options: ReadOptions, log: Log) -> pl.DataFrame:
-    limits.check_shape(_count(text, "\n"), layout.width)
-    if (grid := _as_it_stands(text, dialect, layout)) is not None:
+    """Return every cell as text."""
+    types: list[pl.DataType] = [pl.String()] * layout.width
+    if (grid := _as_it_stands(text, dialect, layout, types)) is not None:
         return grid
     mended = io.StringIO()
     rows = _whole_rows(dialect.rows(text, layout.start), layout, options, log)
     csv.writer(mended, quoting=csv.QUOTE_ALL).writerows(rows)
-    return _split(mended.getvalue().encode(), Dialect(","), layout.width)
+    return _split(mended.getvalue().encode(), Dialect(","), types)
 
 
-def _split(text: bytes, dialect: Dialect, width: int, skip_lines: int = 0) -> pl.DataFrame:
+def _split(
+    text: bytes, dialect: Dialect, types: list[pl.DataType], skip_lines: int = 0, mark: str = "."
+) -> pl.DataFrame:
     return pl.read_csv(
         text,
         has_header=False,
         separator=dialect.separator,
         quote_char=dialect.quote,
         skip_lines=skip_lines,
-        schema=dict.fromkeys(map(str, range(width)), pl.String),
-        null_values="" if dialect.quote and b'""' in text else None,
+        schema={str(j): dtype for j, dtype in enumerate(types)},
+        decimal_comma=mark == ",",
+        null_values="" if dialect.quote and dialect.quote.encode() in text else None,
         truncate_ragged_lines=False,
         raise_if_empty=False,
     )
 
 
-def _as_it_stands(text: bytes, dialect: Dialect, layout: Layout) -> pl.DataFrame | None:
-    """Return the grid if polars knows the dialect and every row has the table's width."""
+def _as_it_stands(
+    text: bytes, dialect: Dialect, layout: Layout, types: list[pl.DataType], mark: str = "."
+) -> pl.DataFrame | None:
+    """Return the grid if polars knows the dialect and every row has the table's width and types."""
     marks = dialect.separator + (dialect.quote or "")
     if dialect.padded or dialect.escape or not marks.isascii() or re.search(rb"\r[^\n]", text[: 2**16]):
         return None
     if text.endswith((dialect.separator.encode(), b'"')):
         text += b"\n"  # At the very end of a file polars overlooks an extra cell and panics at a lone quote.
     try:
-        grid = _split(text, dialect, layout.width, layout.start)
-    except pl.exceptions.PolarsError:
+        grid = _split(text, dialect, types, layout.start, mark)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         return None
-    if layout.width > 1 and not grid.to_series(-1).has_nulls():
-        return grid
-    # polars pads a short row without a word, so the separators are counted.
     start = 0
     for _ in range(layout.start):
         start = text.find(b"\n", start) + 1
-    lacking = grid.height * (grid.width - 1) - _count(text, dialect.separator, start)
-    if dialect.quote and text.find(dialect.quote.encode(), start) >= 0:
-        lacking += sum(grid.select(pl.all().str.count_matches(dialect.separator, literal=True).sum()).row(0))
+
+    def outside_words(character: str) -> int:
+        words = stacked(
+            [pl.Series(dtype=pl.String), *(grid.to_series(j) for j, t in enumerate(types) if t == pl.String)]
+        )
+        holders = words.filter(words.str.contains(character, literal=True))
+        return _count(text, character, start) - int(holders.str.count_matches(character, literal=True).sum())
+
+    # Beside decimal commas, polars would take 1.234 for a fraction.
+    if layout.width == 1 or (mark == "," and text.find(b".", start) >= 0 and outside_words(".")):
+        return None
+    # It also pads a short row without a word, so the separators are counted.
+    lacking = grid.to_series(-1).has_nulls() and grid.height * (grid.width - 1) - outside_words(
+        dialect.separator
+    )
     if lacking:
         is_empty = grid.select(pl.all_horizontal(pl.all().is_null())).to_series()
         empty_lines = len(re.compile(rb"\n(?=\r?\n)").findall(text, start))
         lacking -= min(empty_lines, int(is_empty.sum())) * (grid.width - 1)
-    return None if lacking or layout.width == 1 else grid
+    return None if lacking else grid
 
 
 def _count(text: bytes, character: str, start: int = 0) -> int:

@@ -34,7 +34,8 @@ def files_in(folder: Path) -> list[Path]:
     def counts(name: str) -> bool:
         return name[0] not in "._" or "=" in name  # Writers keep their bookkeeping under such names.
 
-    files, visited = {}, set()
+    files: dict[str, Path] = {}
+    visited = set()
     for parent, folders, names in os.walk(folder, onerror=unreadable, followlinks=True):
         for pattern, kind in _LOGS.items():
             if any(Path(parent).glob(pattern)):

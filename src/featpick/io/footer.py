@@ -37,7 +37,7 @@ def footer_size(grid: pl.DataFrame, rows: pl.Series, log: Log) -> int:
     size = 0
     for n in range(1, min(_MOST_ROWS, len(rows) // 2) + 1):
         position = rows[-n]
-        row = grid.row(position)
+        row = [None if cell is None else str(cell) for cell in grid.row(position)]
         label, *others = [cell for cell in row if cell and cell.strip()] or [""]
         is_word = kind_of(label.strip()) is Kind.WORD
         lone = not others and grid.width > 1 and row[0] == label
@@ -56,13 +56,13 @@ def footer_size(grid: pl.DataFrame, rows: pl.Series, log: Log) -> int:
 def _is_summary(grid: pl.DataFrame, j: int, rows: pl.Series, set_off: bool, log: Log) -> bool:
     """Tell whether the last of `rows`, whose label is in column `j`, sums up the others."""
     label = grid[rows[-1], j]
-    name = (label or "").strip()
+    name = "" if label is None else str(label).strip()
     sure = _TOTAL.fullmatch(name)
     if not (sure or _MAYBE_TOTAL.fullmatch(name)):
         return False
-    labels = grid.to_series(j).gather(rows)
+    labels = grid.to_series(j).gather(rows).cast(pl.String)
     # "Total" may also be a label like any other, or the name of a firm.
-    if labels.eq_missing(label).sum() > 1:
+    if labels.eq_missing(labels[-1]).sum() > 1:
         return False
     is_subtotal = labels.str.contains(rf"^(?:{_TOTAL.pattern})$|(?i: total$)").fill_null(False)
     rows = rows.filter(~is_subtotal.scatter(len(rows) - 1, False))
@@ -83,7 +83,7 @@ def _evidence(grid: pl.DataFrame, rows: pl.Series, is_mean: bool) -> tuple[list[
     """Return which numbers of the last row are sums or means, and whether it alone has no words."""
     agrees, lacks_words = [], []
     for column in grid.get_columns()[:_JUDGED_COLUMNS]:
-        cells = column.gather(rows).str.strip_chars().replace("", None)
+        cells = column.gather(rows).cast(pl.String).str.strip_chars().replace("", None)
         bare, times = cells.str.replace(MEASURE, "${1}"), parse_times(cells)
         readings = [parse(bare, mark) for mark in ".,"] if times is None else [times]
         if not any(numbers.count() for numbers in readings):

@@ -129,11 +129,15 @@ def trim(grid: pl.DataFrame, layout: Layout, options: ReadOptions, log: Log) -> 
 
 def _is_empty(column: pl.Series) -> bool:
     """Tell whether a column holds nothing but blanks and stray separators."""
-    return not (column.head(100).str.contains(r"[^\s,;]").any() or column.str.contains(r"[^\s,;]").any())
+    if column.dtype != pl.String:
+        return not column.count()
+    return not column.str.contains(r"[^\s,;]").any()
 
 
 def _prefix(column: pl.Series) -> str | None:
     """Return the name in cells such as "Category: two", if they all have the same."""
+    if column.dtype != pl.String:
+        return None
     name, colon, _ = (column[0] or "").partition(": ")
     return name if colon and column.str.starts_with(name + colon).all() else None
 
@@ -181,7 +185,7 @@ def _data_rows(grid: pl.DataFrame, names: Sequence[str] | None, options: ReadOpt
     dropped = {"empty row": _matching(grid, [""] * grid.width)}
     if names and len(names) > 1:
         dropped["repeated header"] = _matching(grid, names)
-    if 0 < (comments := first.str.starts_with("# ")).sum() < grid.height / 2:
+    if first.dtype == pl.String and 0 < (comments := first.str.starts_with("# ")).sum() < grid.height / 2:
         dropped["comment"] = _without_data(grid, comments.arg_true())
     for what, positions in dropped.items():
         if len(positions):
@@ -198,7 +202,7 @@ def _data_rows(grid: pl.DataFrame, names: Sequence[str] | None, options: ReadOpt
 
 def _without_data(grid: pl.DataFrame, rows: pl.Series) -> pl.Series:
     """Of rows that start like a comment, return those that are prose; "# 1" may be a rank."""
-    first, *others = (column.gather(rows).str.strip_chars() for column in grid)
+    first, *others = (column.gather(rows).cast(pl.String).str.strip_chars() for column in grid)
     if not others:
         return rows
     cells = stacked(others).fill_null("")
@@ -215,9 +219,14 @@ def _matching(grid: pl.DataFrame, cells: Sequence[str]) -> pl.Series:
     if rows.is_empty():
         return rows
     wanted = pl.Series(cells).gather(np.arange(grid.width).repeat(len(rows)))
-    same = by_column(_reads(stacked(grid[rows].get_columns()), wanted), grid.width)
+    same = by_column(_reads(stacked(grid[rows].cast(pl.String)), wanted), grid.width)
     return rows.filter(same.all(axis=0))
 
 
 def _reads(found: pl.Series, wanted: pl.Series) -> pl.Series:
-    return found.str.strip_chars(_FILLER).fill_null("") == wanted.str.strip_chars(_FILLER)
+    """Compare cells as text and, where they were read as numbers, as numbers."""
+    same_number = found.cast(pl.Float64, strict=False) == wanted.cast(pl.Float64, strict=False)
+    wanted = wanted.str.strip_chars(_FILLER)
+    if found.dtype == pl.String:
+        return same_number.fill_null(False) | (found.str.strip_chars(_FILLER).fill_null("") == wanted)
+    return same_number.fill_null(False) | (found.is_null() & (wanted == ""))

@@ -1,5 +1,7 @@
 """The largest input that is read. Past these sizes a file is refused before it fills the memory."""
 
+from typing import Any
+
 from featpick import memory
 from featpick.errors import InputError, Option
 
@@ -33,13 +35,15 @@ def check_unpacked(size: int, packed_size: int) -> None:
         )
 
 
-def is_too_sparse(n_rows: int, n_columns: int, n_entries: int) -> bool:
+def is_too_sparse(matrix: Any) -> bool:
     """Whether a sparse matrix is nearly all zeros, and large with them."""
+    (n_rows, n_columns), n_entries = matrix.shape, matrix.nnz
     n_cells = n_rows * n_columns
     return n_cells > 10 * n_entries and (n_cells - n_entries > MAX_ZEROS or n_columns > MAX_COLUMNS)
 
 
-def too_many_zeros(n_rows: int, n_columns: int, n_entries: int, *way_forward: str | Option) -> InputError:
+def too_many_zeros(matrix: Any, *way_forward: str | Option) -> InputError:
+    (n_rows, n_columns), n_entries = matrix.shape, matrix.nnz
     return InputError(
         f"The file's {n_entries:,} entries would fill {n_rows:,} x {n_columns:,} cells, or "
         f"{memory.spelled(8 * n_rows * n_columns)}; the limits are {MAX_ZEROS:,} zeros and "

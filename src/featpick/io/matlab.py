@@ -67,7 +67,7 @@ def read_matlab(raw: bytes, options: ReadOptions, log: Log) -> Cells | NamedMatr
 
 def _flat(variables: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """Name the fields of a struct as MATLAB does, such as data.X."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in variables.items():
         if isinstance(value, dict):
             flat |= _flat(value, f"{prefix}{name}.")

@@ -72,8 +72,8 @@ def load(path: str | os.PathLike[str], options: ReadOptions | None = None) -> Ta
     table = load_compactly(path, options or ReadOptions())
     if not isinstance(table, SparseTable):
         return table
-    if limits.is_too_sparse(*table.frame.shape, table.frame.nnz):
-        raise _too_many_zeros(table.frame, "It stays sparse as featpick.io.open_table(path).frame.")
+    if limits.is_too_sparse(table.frame):
+        raise limits.too_many_zeros(table.frame, "It stays sparse as featpick.io.open_table(path).frame.")
     return densified(table, table.names)
 
 
@@ -98,27 +98,16 @@ def _spelled_out(matrix: "NamedMatrix", names: list[str]) -> Cells:
     )
 
 
-def _too_many_zeros(matrix: "NamedMatrix", *way_forward: str | Option) -> InputError:
-    return limits.too_many_zeros(*matrix.shape, matrix.nnz, *way_forward)
-
-
 def load_compactly(
     path: str | os.PathLike[str], options: ReadOptions, needed: Collection[str] | None = None
 ) -> Table | SparseTable:
     """Read a file as `load` does, but leave a sparse matrix sparse. A small libsvm file is spelled out."""
     file, log = None if os.fspath(path) == "-" else expanded(path), Log()
-    cells = _read_cells(file, options, log)
-    if not isinstance(cells, Cells):
-        too_sparse = limits.is_too_sparse(*cells.shape, cells.nnz)
-        given = [name for name in _NEED_A_FRAME if getattr(options, name)]
-        if too_sparse and given:
-            raise _too_many_zeros(cells, "Without ", Option(given[0]), ", it stays sparse.")
-        if too_sparse or not (given or options.numeric or log.guessed["format"] == "libsvm"):
-            if unknown := set(options.numeric).difference(cells.all_names):
-                raise unknown_name("column", min(unknown), cells.all_names)
-            shape, annotations = (cells.shape[0], len(cells.all_names)), tuple(cells.annotations.columns)
-            return SparseTable(cells, annotations=annotations, **_account(shape, file, options, log))
-        cells = _spelled_out(cells, cells.all_names)
+    found = _read_cells(file, options, log)
+    if not isinstance(found, Cells) and _stays_sparse(found, options, log):
+        shape, annotations = (found.shape[0], len(found.all_names)), tuple(found.annotations.columns)
+        return SparseTable(found, annotations=annotations, **_account(shape, file, options, log))
+    cells = found if isinstance(found, Cells) else _spelled_out(found, found.all_names)
     if options.transpose and log.guessed["format"] not in _TURN_THEMSELVES:
         cells = turn(cells.frame.columns, cells.frame.cast(pl.String), options, log)
     frame = assign_types(cells, _with_guesses(options, log), log, needed)
@@ -133,6 +122,19 @@ def load_compactly(
     except InputError as error:
         raise InputError("In the labels file: ", error.message) from None
     return join_labels(table, labels)
+
+
+def _stays_sparse(matrix: "NamedMatrix", options: ReadOptions, log: Log) -> bool:
+    given = [name for name in _NEED_A_FRAME if getattr(options, name)]
+    if log.guessed["format"] in _TURN_THEMSELVES and options.transpose:
+        given.remove("transpose")
+    if not limits.is_too_sparse(matrix):
+        return not (given or options.numeric or log.guessed["format"] == "libsvm")
+    if given:
+        raise limits.too_many_zeros(matrix, "Without ", Option(given[0]), ", it stays sparse.")
+    if unknown := set(options.numeric).difference(matrix.all_names):
+        raise unknown_name("column", min(unknown), matrix.all_names)
+    return True
 
 
 def _read_cells(file: Path | None, options: ReadOptions, log: Log) -> "Cells | NamedMatrix":

@@ -110,6 +110,8 @@ class Cells:
     annotations: tuple[str, ...] = ()
     # The file quotes its words but not NA, as R does.
     bare_na: bool = False
+    # The decimal mark of the columns that were read as numbers at once, if they prove one.
+    marks: tuple[str, ...] = ()
 
     def as_written(self) -> pl.DataFrame:
         return self.written() if self.written else self.frame

@@ -20,8 +20,6 @@ def parse_columns(columns: list[pl.Series], conventions: Conventions, log: Log) 
     >>> {name: column.to_list() for name, column in parse_columns(cells, Conventions(), Log()).items()}
     {'price': [1200.5, None]}
     """
-    if not columns:
-        return {}
     plain = read_plain(columns, conventions, log)
     rest = [column for column in columns if column.name not in plain.columns]
     maybe_numbers, maybe_dates, maybe_times, maybe_measures = _probe(rest, conventions)

@@ -20,6 +20,8 @@ class Conventions:
     latest_year: int | None = None
     numeric: Collection[str] = ()
     comma_separated: bool = False
+    # The decimal marks that columns which are numbers already have proven.
+    marks: Collection[str] = ()
     # An ambiguous cell raises an error only in these columns; any other column then stays text.
     needed: Collection[str] | None = None
 

@@ -6,7 +6,7 @@ from datetime import date
 import polars as pl
 
 from featpick.data.parsing.context import Conventions, DateOrder, Log, shown
-from featpick.data.parsing.numbers import is_missing, note_strays
+from featpick.data.parsing.numbers import FEW_CODES, is_missing, note_strays
 from featpick.data.parsing.spelling import MONTH
 from featpick.errors import InputError, Option, either
 
@@ -34,7 +34,7 @@ def read_dates(columns: list[pl.Series], conventions: Conventions, log: Log) -> 
     A column whose own cells leave the order open takes that of another column with the same spelling.
     """
     readings = {column.name: _readings(column, conventions) for column in columns}
-    settled = [(_shape(c), *readings[c.name]) for c in columns if len(readings[c.name]) == 1]
+    settled = [(_shape(c), next(iter(readings[c.name]))) for c in columns if len(readings[c.name]) == 1]
     dates, strays, chosen = {}, [], set()
     for column in columns:
         if not (found := readings[column.name]):
@@ -45,7 +45,11 @@ def read_dates(columns: list[pl.Series], conventions: Conventions, log: Log) -> 
             if conventions.latest_year is None:
                 _refuse_a_future_century(column, found[order])
         except InputError:
-            if conventions.needs(column.name):
+            if _may_be_versions(column):
+                log.note(
+                    f"{shown(column.name)} stays text, as it may hold versions or dates", Option("date_order")
+                )
+            elif conventions.needs(column.name):
                 raise
             continue
         if order:
@@ -58,6 +62,15 @@ def read_dates(columns: list[pl.Series], conventions: Conventions, log: Log) -> 
             strays += [unread] if len(unread) else []
     note_strays(strays, log)
     return dates
+
+
+def _may_be_versions(column: pl.Series) -> bool:
+    """Tell whether a column has a few recurring labels such as 13.11.12, which need no order to be of use."""
+    cells = column.filter(~is_missing(column)).str.strip_chars()
+    return (
+        cells.n_unique() <= min(FEW_CODES, len(cells) / 2)
+        and cells.str.contains(r"^[0-9]{2}(\.[0-9]{2}){2}$").all()
+    )
 
 
 def _shape(column: pl.Series) -> str:
@@ -102,7 +115,7 @@ def _year_may_lead(cells: pl.Series) -> bool:
     They do unless the last parts run without a break, as years do, and the first range over the month.
     """
     parts = cells.str.extract_groups(_SHORT).struct.unnest().drop_nulls()
-    if len(parts) < 0.9 * cells.str.contains("[0-9]").sum():
+    if len(parts) < 0.9 * int(cells.str.contains("[0-9]").sum()):
         return False  # A year has two digits, and 3/14/21 has not.
     firsts, lasts = (sorted(map(int, parts.to_series(j).unique())) for j in (0, 2))
 

@@ -1,17 +1,53 @@
 """Text columns of numbers that a cast can read, which is far quicker than the patterns of `numbers`."""
 
 from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
-from featpick.arrays import EXACT_WHOLE
+from featpick.arrays import EXACT_WHOLE, Mask
 from featpick.data.parsing.context import Conventions, Log
 from featpick.data.parsing.spelling import MISSING_NUMBER
 from featpick.data.parsing.stacking import by_column, by_position, sampled, stacked
 
 # The mark in these could also stand between groups of digits.
 _MAY_BE_GROUPED = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+
+
+@dataclass(frozen=True)
+class Sample:
+    """What a sample of its cells says of each column."""
+
+    whole: Mask
+    point: Mask
+    comma: Mask
+    # Some cell has a mark that can only be the decimal mark.
+    proven: Mask
+    has_leading_zeros: Mask
+    has_words: Mask
+
+    @classmethod
+    def of(cls, cells: pl.Series, n_columns: int, comma_separated: bool) -> Self:
+        """Judge the stacked cells of so many columns."""
+
+        def each(mask: pl.Series) -> Any:
+            return by_column(mask, n_columns)
+
+        def fit(numbers: pl.Series) -> Mask:
+            return (each(numbers.abs() < EXACT_WHOLE) | blank).all(axis=1) & ~blank.all(axis=1)
+
+        words = each(cells.str.to_lowercase().is_in(MISSING_NUMBER) & (cells != ""))
+        blank = words | each(cells.fill_null("") == "")
+        whole = fit(cells.cast(pl.Int64, strict=False))
+        point = fit(cells.cast(pl.Float64, strict=False)) & ~whole
+        comma = (
+            fit(cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)) & ~whole & ~point
+        )
+        proves = each(cells.str.contains_any([".", ","]) & ~cells.str.contains(_MAY_BE_GROUPED))
+        proven = (proves & ~blank).any(axis=1)
+        zeros = each(cells.str.contains("^0[0-9]")).any(axis=1)
+        return cls(whole, point, comma & proven & (not comma_separated), proven, zeros, words.any(axis=1))
 
 
 @dataclass
@@ -25,30 +61,15 @@ class PlainNumbers:
 
 def read_plain(columns: list[pl.Series], conventions: Conventions, log: Log) -> PlainNumbers:
     """Choose a cast for each column from a sample, and keep it if it reads every cell."""
-    frame, found = by_position(columns), PlainNumbers()
-    cells = sampled(frame)
-
-    def each(mask: pl.Series) -> np.ndarray:
-        return by_column(mask, frame.width)
-
-    blank = each(cells.is_null() | cells.str.to_lowercase().is_in(MISSING_NUMBER))
-
-    def fit(numbers: pl.Series) -> np.ndarray:
-        return (each(numbers.abs() < EXACT_WHOLE) | blank).all(axis=1) & ~blank.all(axis=1)
-
-    whole = fit(cells.cast(pl.Int64, strict=False))
-    point = fit(cells.cast(pl.Float64, strict=False)) & ~whole
-    comma = fit(cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)) & ~whole & ~point
-    has_mark = cells.str.contains_any([".", ","])
-    proven = (each(has_mark & ~cells.str.contains(_MAY_BE_GROUPED)) & ~blank).any(axis=1)
-    comma &= proven & (not conventions.comma_separated)
-    is_code = each(cells.str.contains("^0[0-9]")).any(axis=1)
-
+    frame, found = by_position(columns), PlainNumbers(marks=set(conventions.marks))
+    if not columns:
+        return found
+    sample = Sample.of(sampled(frame), frame.width, conventions.comma_separated)
     text = pl.all()
     casts = {
-        "": (whole, text.cast(pl.Int64, strict=False)),
-        ".": (point, text.cast(pl.Float64, strict=False)),
-        ",": (comma, text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)),
+        "": (sample.whole, text.cast(pl.Int64, strict=False)),
+        ".": (sample.point, text.cast(pl.Float64, strict=False)),
+        ",": (sample.comma, text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)),
     }
     for mark, (chosen, cast) in casts.items():
         if not (positions := np.flatnonzero(chosen).tolist()):
@@ -62,9 +83,9 @@ def read_plain(columns: list[pl.Series], conventions: Conventions, log: Log) -> 
             if is_read:
                 name = columns[j].name
                 found.columns[name] = column.alias(name)
-                if proven[j] and not is_code[j]:
+                if sample.proven[j] and not sample.has_leading_zeros[j]:
                     found.marks.add(mark)
-                elif mark and not proven[j]:
+                elif mark and not sample.proven[j]:
                     found.unproven.append(name)
     return found
 

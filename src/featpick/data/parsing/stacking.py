@@ -1,6 +1,7 @@
 """Many columns in one call to polars, which matters in a wide table."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -24,6 +25,6 @@ def sampled(frame: pl.DataFrame) -> pl.Series:
     return stacked(frame[np.arange(0, frame.height, max(1, frame.height // n_rows))].get_columns())
 
 
-def by_column(mask: pl.Series, n_columns: int) -> np.ndarray:
+def by_column(mask: pl.Series, n_columns: int) -> Any:
     """Turn a mask over stacked cells into one row for each column."""
     return mask.fill_null(False).to_numpy(writable=True).reshape(n_columns, -1)
