@@ -107,7 +107,7 @@ def load_compactly(
     if not isinstance(found, Cells) and _stays_sparse(found, options, log):
         shape, annotations = (found.shape[0], len(found.all_names)), tuple(found.annotations.columns)
         return SparseTable(found, annotations=annotations, **_account(shape, file, options, log))
-    cells = found if isinstance(found, Cells) else _spelled_out(found, found.all_names)
+    cells: Cells = found if isinstance(found, Cells) else _spelled_out(found, found.all_names)
     if options.transpose and log.guessed["format"] not in _TURN_THEMSELVES:
         cells = turn(cells.frame.columns, cells.frame.cast(pl.String), options, log)
     frame = assign_types(cells, _with_guesses(options, log), log, needed)
