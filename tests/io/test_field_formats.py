@@ -33,6 +33,7 @@ def test_spss(tmp_path):
         ("man", 1, 1.5, "007", date(2020, 1, 2)),
         ("woman", 3, None, "1", date(2020, 1, 2)),
     ]
+    assert table.notes[0].startswith("Read 'sex' by their value labels")
     write_table(table, survey.columns, tmp_path / "out.parquet")
     assert pl.read_parquet(tmp_path / "out.parquet").rows() == survey.rows()
 

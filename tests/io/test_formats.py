@@ -278,6 +278,11 @@ def test_transpose(read, content):
 
 
 def test_the_names_of_samples_may_stand_in_a_comment(read):
+    assert read("# by us,in,May\ngene,1,2\ng,3,5\nh,9,4\n", transpose=True).frame.columns == [
+        "gene",
+        "g",
+        "h",
+    ]
     assert read("# made by us\n#" + GENES, transpose=True).frame.rows() == SAMPLES
 
 

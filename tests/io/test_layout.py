@@ -183,6 +183,17 @@ def test_a_row_under_the_header_that_is_unlike_the_data_stops_the_run(read, name
     assert read(content, header_rows=1).frame.height == 31
 
 
+def test_the_name_of_an_index_is_no_sample(read):
+    body = "".join(f"s{n},{row}\n" for n, row in enumerate(SPECTRA.splitlines()))
+    with pytest.raises(InputError, match=r"Line 2 \('plot'"):
+        read(f",a,b,c,d,e,kind\nplot,,,,,,\n{body}")
+    assert read(f",a,b,c,d,e,kind\ns99,,,,,,\n{body}").frame.height == 31
+
+
+def test_a_quote_within_a_cell_does_not_cost_the_next_its_spaces(read):
+    assert read("p,q,x\n" + '"a, ""b""", lead,1\n' * 3).written().row(0) == ('a, "b"', " lead", "1")
+
+
 def test_two_rows_of_names_stop_the_run(read):
     content = "id,Rank these,,,,kind\n,bus,tram,car,boat,Response\n" + SPECTRA
     with pytest.raises(InputError, match=r"Lines 1 and 2 .*header_rows=2.*skip_rows=1"):

@@ -165,17 +165,21 @@ class Choice:
     @contextmanager
     def opened(self, path: str | os.PathLike[str], options: ReadOptions) -> Iterator[AnyTable]:
         """Read a new file as the first one was read, or else as it is. The given `options` come first."""
+        self._require_columns()
         with on_disk(Path(path)) as file:
             yield read_like_first(file, self, options)
 
     def columns_among(self, names: Sequence[str]) -> list[str]:
         """Return what to keep of a table with these columns, in the order of the output."""
-        if not self.selected:
-            raise InputError("The choice keeps no column: its run found no signal.")
+        self._require_columns()
         if fault := self.lacking(names):
             raise fault
         known = set(names)
         return [name for name in dict.fromkeys([*self.written, *self.selected]) if name in known]
+
+    def _require_columns(self) -> None:
+        if not self.selected:
+            raise InputError("The choice keeps no column: its run found no signal.")
 
     def lacking(self, names: Sequence[str]) -> InputError | None:
         """Return the error for a table with these columns, if it lacks any that were kept."""

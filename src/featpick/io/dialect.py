@@ -94,7 +94,9 @@ def find_dialect(text: bytes, options: ReadOptions) -> tuple[Dialect, int]:
     if separator == quote:
         raise InputError(Option("separator"), " and ", Option("quote"), " must differ.")
     escape = "\\" if found and found.escapechar == "\\" and quote != "none" else None
-    padded = separator == " " or f"{separator} {quote}" in sample.replace(f" {quote}{separator}", "")
+    mark, around = re.escape(separator), re.escape(quote)
+    unquoted = re.sub(f"(?m)(?:^|(?<={mark}))(?:{around}[^{around}]*{around})+", "", sample)
+    padded = separator == " " or bool(re.search(f"{mark} +{around}", unquoted))
     return Dialect(separator, None if quote == "none" else quote, escape, padded), skip_lines
 
 

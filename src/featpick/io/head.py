@@ -144,7 +144,7 @@ class Body:
                 return False
         # The name of pandas' index stands alone in a row of its own.
         lone_name = row.filled == 1 and row.cells[0] and verdicts["blank"] == self.width - 1 > 1
-        if lone_name and (verdicts["new"] or _ID_NAME.fullmatch(row.cells[0])):
+        if lone_name and not any(map(str.isdigit, row.cells[0])):
             return True
         odd = verdicts["new"] + (verdicts["far"] if verdicts["far"] >= 4 else 0)
         return odd > 4 * verdicts["fits"] and odd + verdicts["blank"] >= 2

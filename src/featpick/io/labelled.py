@@ -38,8 +38,9 @@ def read_labelled(raw: bytes, options: ReadOptions, log: Log, file: Path | None 
     # SPSS declares ordinary values such as 99 missing; the others have missing values of their own.
     stored = read(user_missing=True)[0] if title == "SPSS" else frame
     labels = _from_catalog(file, about, log) if title == "SAS" else about.variable_value_labels
-    columns = [_with_labels(column, labels.get(column.name, {})) for column in frame]
-    labelled = [new.name for new, old in zip(columns, frame, strict=True) if new is not old]
+    found = (_with_labels(column, labels.get(column.name, {})) for column in frame)
+    labelled = {column.name: column for column in found if column is not None}
+    columns = [labelled.get(column.name, column) for column in frame]
     log.how.insert(0, title)
     log.note_each("Read {} by their value labels; a written table gets the codes", [*map(shown, labelled)])
     declared = [
@@ -51,11 +52,11 @@ def read_labelled(raw: bytes, options: ReadOptions, log: Log, file: Path | None 
     return replace(typed_cells(columns, written), labelled=frozenset(labelled))
 
 
-def _with_labels(column: pl.Series, labels: dict[Any, str]) -> pl.Series:
+def _with_labels(column: pl.Series, labels: dict[Any, str]) -> pl.Series | None:
     """Return the labels if every value has one. A scale with labels only at its ends stays numbers."""
     values = [value for value in column.drop_nulls().unique() if value != ""] if labels else []
     if not values or not all(value in labels for value in values):
-        return column
+        return None
     uses = Counter(labels[value] for value in values)
     names = {
         value: labels[value] if uses[labels[value]] == 1 else f"{labels[value]} ({value})" for value in values

@@ -84,13 +84,9 @@ def find_grid(head: list[Row], options: ReadOptions, log: Log) -> tuple[list[str
         first = next((n for n, row in enumerate(head) if body.is_full(row) and not body.is_comment(row)), 0)
         # The names of the samples may stand in a comment, as after "#OTU ID".
         above = head[first - 1]
-        if (
-            first
-            and body.is_full(above)
-            and len(above.cells) == body.width
-            and not body.is_annotation(head[first])
-        ):
-            first -= 1
+        if first and body.is_full(above) and len(above.cells) == body.width:
+            is_prose = above.cells[0].startswith("# ") and body.is_header(head[first])
+            first -= not (is_prose or body.is_annotation(head[first]))
     _note_skipped(head[:first], "above the table", "skip_rows", log)
     if first + 1 == len(head):
         raise InputError("The file has only one row, so there is nothing to transpose.")
