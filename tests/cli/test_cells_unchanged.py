@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-N_ROWS = 60
+N_ROWS = 160
 # In a template, each # becomes a digit from 1 to 9. A column draws from one family.
 FAMILIES = [
     ["192.168.1##.1##"],
