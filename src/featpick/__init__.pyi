@@ -1,6 +1,7 @@
 # For editors and type checkers: at run time, these names load on first use.
 from featpick.advice.knowledge import Knowledge as Knowledge
 from featpick.advice.recommendation import Recommendation as Recommendation
+from featpick.api.choice import Choice as Choice
 from featpick.api.compare import Comparison as Comparison
 from featpick.api.compare import compare as compare
 from featpick.api.recommend import recommend as recommend

@@ -28,6 +28,10 @@ class Option:
         return f"{self.name}={'...' if self.value is ... else self.value}"
 
 
+class InPython(str):
+    """Words of a message that only a Python caller needs."""
+
+
 class Message(str):
     """Text for a Python caller, which remembers the options in it so that the command can spell them.
 
@@ -46,7 +50,8 @@ class Message(str):
         return message
 
     def spelled(self, spell: Callable[[Option], str]) -> str:
-        return "".join(spell(part) if isinstance(part, Option) else part for part in self.parts)
+        said = (part for part in self.parts if not isinstance(part, InPython))
+        return "".join(spell(part) if isinstance(part, Option) else part for part in said)
 
 
 class InputError(ValueError):

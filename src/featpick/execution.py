@@ -16,7 +16,7 @@ from itertools import islice
 from numbers import Integral
 from typing import Any, TypeVar
 
-from featpick.errors import InputError
+from featpick.errors import InputError, Option
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -92,7 +92,7 @@ def count_workers(n_jobs: int | None) -> int:
         share = os.environ.get("OMP_NUM_THREADS", "")
         return min(_usable_cores(), int(share) or 1) if share.isdecimal() else _usable_cores()
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
-        raise InputError(f"n_jobs must be a whole number other than 0, not {n_jobs!r}.")
+        raise InputError(Option("n_jobs"), f" must be a whole number other than 0, not {n_jobs!r}.")
     return min(n_jobs, _MOST_THREADS) if n_jobs > 0 else max(1, _usable_cores() + 1 + n_jobs)
 
 

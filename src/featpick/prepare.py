@@ -8,19 +8,26 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from featpick.arrays import Floats
+from featpick.data.annotated import unpacked
 from featpick.data.column import as_column
 from featpick.data.dataset import Dataset
+from featpick.data.misread import refuse_if_misread
 from featpick.data.naming import named_column, positions_of, split_target
+from featpick.data.sampling import sample_rows
 from featpick.data.space import SearchSpace
 from featpick.data.table import is_lazy
 from featpick.errors import InputError, Option
-from featpick.findings import NOTES, QUESTIONS, Finding
+from featpick.findings import IDENTIFYING, NOTES, QUESTIONS, Finding
 from featpick.screening import checks
 from featpick.screening.repeats import group_repeated_rows
+from featpick.stats.association import association
 from featpick.stats.survey import by_spelling, column
+from featpick.stats.twins import SAME, have_same_order
 
 if TYPE_CHECKING:
     from featpick.stats.census import Census
+
+_ROWS_COMPARED, _MOST_COMPARED = 2000, 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +42,8 @@ class Prepared:
     """The input without its target, as far as it is in memory."""
     census: "Census | None" = None
     """If the table was read in pieces; ``data`` is then its sample."""
+    covariates: tuple[int, ...] = ()
+    """The forced groups that are only adjusted for."""
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -49,6 +58,12 @@ class Prepared:
     def reasons(self) -> dict[str, str]:
         """Why each column was set aside, by its name."""
         return {self.data.names[j]: str(finding.text) for j, finding in self.set_aside.items()}
+
+    @property
+    def companions(self) -> tuple[str, ...]:
+        """The columns that are no features, but without which the smaller table is of little use."""
+        kinds = (*IDENTIFYING, "groups", "time", "weights")
+        return tuple(self.data.names[j] for j, finding in self.set_aside.items() if finding.kind in kinds)
 
     @property
     def candidates(self) -> Dataset:
@@ -95,6 +110,7 @@ def prepare(
     time: Any = None,
     weights: Any = None,
     keep: Any = (),
+    covariates: Any = (),
     exclude: Any = (),
     together: Any = (),
     screen: bool = True,
@@ -103,6 +119,7 @@ def prepare(
     client: Any = None,
 ) -> Prepared:
     """Convert and screen. ``groups``, ``time`` or ``weights`` may name a column, which is set aside."""
+    X, y, groups, time, weights = unpacked(X, y, groups, time, weights)
     roles = {"groups": groups, "time": time, "weights": weights}
     X, y, census = in_memory(X, y, task, seed, client)
     if census is not None and not all(isinstance(given, str | None) for given in roles.values()):
@@ -115,7 +132,8 @@ def prepare(
     )
     if census is not None:
         data = census.describing(data)
-    kept, excluded = positions_of(keep, data), positions_of(exclude, data)
+    adjusted, excluded = positions_of(covariates, data), positions_of(exclude, data)
+    kept = [*positions_of(keep, data), *adjusted]
     if both := [j for j in kept if j in excluded]:
         raise InputError(f"{data.names[both[0]]!r} cannot be both kept and excluded.")
     barred = dict.fromkeys(excluded, Finding("excluded"))
@@ -133,13 +151,30 @@ def prepare(
             if j in set_aside and set_aside[j].kind in ("constant", "empty")
         ]
         set_aside |= dict.fromkeys(rare, Finding("constant_in_sample"))
-    set_aside |= barred
+    set_aside = (_twins_of(excluded, data, kept) if screen else {}) | set_aside | barred
+    refuse_if_misread(data.names, {j: finding.kind for j, finding in set_aside.items()})
 
     space = _search_space(data, together, kept, set_aside)
     set_aside = {j: set_aside[j] for j in sorted(set_aside.keys() - set(space.columns.tolist()))}
+    adjusting = tuple(group for group in space.forced if np.isin(space.columns_of([group]), adjusted).any())
     questions = tuple(each for each in findings if each.kind in QUESTIONS and each.column not in barred)
     notes = (*data.notes, *(each.text for each in findings if each.kind in NOTES))
-    return Prepared(replace(data, notes=notes), space, set_aside, questions, X, census)
+    return Prepared(replace(data, notes=notes), space, set_aside, questions, X, census, adjusting)
+
+
+def _twins_of(excluded: list[int], data: Dataset, kept: list[int]) -> dict[int, Finding]:
+    """An excluded column must not come back in other units, or with fewer digits."""
+    numbers = [j for j in excluded if not data.n_levels[j]][:_MOST_COMPARED]
+    others = np.setdiff1d(np.flatnonzero(data.n_levels == 0), [*excluded, *kept]) if numbers else np.arange(0)
+    if not len(others):
+        return {}
+    pairs = np.argwhere(association(sample_rows(data, _ROWS_COMPARED, 0), np.array(numbers), others) > SAME)
+    found = [(numbers[row], int(others[place])) for row, place in pairs]
+    return {
+        twin: Finding("copy", twin, {"twin": data.names[j], "twin_column": j})
+        for j, twin in found
+        if have_same_order(data.block(np.array([j, twin])))
+    }
 
 
 def _row_labels(X: Any) -> Floats | None:

@@ -11,11 +11,12 @@ import numpy as np
 
 from featpick.api import explain
 from featpick.api.result import FORMAT, as_json
-from featpick.api.score import defined, score_all_columns
+from featpick.api.score import defined, predict_all_columns, score_subsets
 from featpick.api.steps import Options, Run
 from featpick.arrays import Floats
 from featpick.clock import Clock, Progress
 from featpick.data.dataset import Dataset
+from featpick.data.space import Groups
 from featpick.errors import InputError
 from featpick.execution import count_workers
 from featpick.rendering import Renderable
@@ -64,6 +65,7 @@ class Comparison(Renderable):
     notes: tuple[str, ...] = ()
     scale: str = "original"
     positive: str | None = None
+    covariates_alone: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return {"format": FORMAT} | as_json(self)
@@ -115,13 +117,15 @@ def compare(
             run.clock.report(f"Scoring {_entry(method).title}", done / len(listed))
             usual = racing_size(problem.space) if getattr(method, "k", None) is None else None
             own = replace(search, method=method, k=search.k if "k" in options else usual)
-            trials.append(_try(folds, own, run.clock.quiet(), first=not done))
-        all_columns = score_all_columns(folds, search.model, run.clock)
+            trials.append(_try(folds, own, prepared.covariates, run.clock.quiet(), first=not done))
+        of_all = predict_all_columns(folds, search.model, run.clock)
+        adjusted = [prepared.covariates] * len(folds.splits) if prepared.covariates else []
+        alone = score_subsets(folds, search.model, adjusted, run.clock)
         entries, chance = _rank(folds, trials)
     return Comparison(
         entries,
         problem.metric.name,
-        all_columns,
+        None if of_all is None else defined(folds.held_out.score(of_all)),
         chance,
         search.model.name,
         prepared.n_rows,
@@ -133,6 +137,7 @@ def compare(
         (*prepared.notes, *explain.scale_notes(problem), *explain.baseline_notes(problem)),
         folds.scored.data.target.scale,
         problem.metric.positive,
+        alone,
     )
 
 
@@ -157,7 +162,9 @@ def _entry(method: Any) -> Entry:
     return Entry(method, explain.method_title(method))
 
 
-def _try(folds: OuterFolds, search: Search, clock: Clock, first: bool) -> tuple[Entry, Floats | None]:
+def _try(
+    folds: OuterFolds, search: Search, covariates: Groups, clock: Clock, first: bool
+) -> tuple[Entry, Floats | None]:
     entry, n_folds, started = _entry(search.method), len(folds.splits), timer.perf_counter()
     if not first and clock.expired():
         return replace(entry, failure="There was no time left to run it."), None
@@ -165,12 +172,13 @@ def _try(folds: OuterFolds, search: Search, clock: Clock, first: bool) -> tuple[
         subsets = [each.groups for each in folds.repeat(search, clock.share(0.3), every_fold=True)]
     except Exception as error:  # One method's fault must not cost the user the others.
         return replace(entry, failure=str(error) or type(error).__name__), None
+    free = [[group for group in subset if group not in covariates] for subset in subsets]
     space, n_threads = folds.problem.space, min(n_folds, count_workers(None))
     return replace(
         entry,
-        size=float(np.mean([len(space.columns_of(subset)) for subset in subsets])),
+        size=float(np.mean([len(space.columns_of(subset)) for subset in free])),
         seconds=(timer.perf_counter() - started) / math.ceil(n_folds / n_threads),
-        stability=stability(subsets, len(space)),
+        stability=stability(free, len(space) - len(covariates)),
     ), folds.predict(subsets, folds.preferred(search.model, subsets))
 
 

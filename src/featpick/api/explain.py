@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from featpick.api.score import Score
 from featpick.clock import Clock
 from featpick.data.sparse import MOST_RANKED_COLUMNS, is_large
+from featpick.errors import Message, Option
 from featpick.models.family import ModelFamily
 from featpick.phrases import capital, listed
 from featpick.prepare import Prepared
@@ -94,6 +95,21 @@ def split_in_words(folds: OuterFolds) -> str:
         words += ", each tested on later rows than it was trained on"
         words += f" with a gap of {splitter.gap} steps" if splitter.gap else ""
     return words + ("" if data.groups is None else ", with no group on both sides")
+
+
+def split_notes(folds: OuterFolds) -> list[str]:
+    splitter = folds.whole.splitter
+    if not splitter.is_users or len(splitter.split(folds.problem.data, 5)) > 1:
+        return []
+    saw = "The final choice also saw the test rows of your one split."
+    return [Message(f"{saw} To score it on rows that it never saw, pass ", Option("test", ...), ".")]
+
+
+def margin_in_units(margin: float, problem: Problem) -> float:
+    """For a metric without bounds, the margin is a share of the way from a constant guess to perfection."""
+    if problem.metric.bounds[1] == 1:
+        return margin
+    return margin * abs(problem.metric_extremes[0] - problem.null_score)
 
 
 def search_notes(prepared: Prepared, reduced: Problem, selection: Selection, raced: bool) -> list[str]:

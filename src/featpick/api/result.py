@@ -1,13 +1,17 @@
 """What `select` returns."""
 
+import json
+import os
 from dataclasses import asdict, dataclass, field, is_dataclass
 from typing import Any
 
 import polars as pl
 
+from featpick.api.choice import Choice
 from featpick.api.explain import Standing
 from featpick.api.score import Score, defined
 from featpick.api.selector import AutoSelector
+from featpick.api.steps import Options
 from featpick.data.dataset import Dataset
 from featpick.measures.result import Profile
 from featpick.rendering import Renderable
@@ -17,7 +21,7 @@ FORMAT = 1
 _WRITTEN_AS_THEY_ARE = (
     *("rows", "task", "task_reason", "target", "classes", "method", "method_reason", "ties", "signal"),
     *("selected", "added", "removed", "margin", "stability", "split", "questions", "notes", "seconds"),
-    *("score", "race", "curve"),
+    *("score", "race", "curve", "test_score", "covariates", "forced"),
 )
 
 
@@ -32,12 +36,22 @@ class Result(Renderable):
     signal : bool or None
         Whether they beat chance at the 1% level; None if that could not be tested, as after an early stop.
     score : Score
+    test_score : Score or None
+        The score on the ``test`` table, if there was one.
+    covariates, forced : tuple of str
+        The columns that were adjusted for, and those that were kept on request.
+    companions : tuple of str
+        The columns that are no features but go along with them: identifiers, groups, time and weights.
     selector : AutoSelector
         Fitted on all rows, for a pipeline. It keeps at least one column even without a signal.
     columns : polars.DataFrame
-        A row for each input column but the target: ``name``, ``type``, ``status`` ("kept", "dropped" or
-        "set_aside"), ``reason``, ``stand_in`` (the kept column that a dropped one repeats), ``frequency``
-        (the share of folds that picked it) and, without a target, ``rebuilt`` (held-out R²).
+        A row for each input column but the target: ``name``, ``type``, ``status`` ("kept", "dropped",
+        "covariate" or "set_aside"),
+        ``reason``, ``stand_in`` (the kept column that a dropped one repeats), ``frequency``
+        (the share of folds that picked it) and, without a target, ``rebuilt`` (held-out R²). A kept
+        column also has ``direction`` (whether the target "rises" or "falls" with it, or "neither"). The first
+        twenty have ``loss_without`` (what the held-out score loses without it), ``substitutes`` (dropped
+        columns that resemble it) and ``substitute_costs`` (what the score loses with each in its place).
     method, method_reason : str
         The leading method's registry key, and a few sentences on why, what ties and what pooling changed.
     race : tuple of Standing
@@ -45,7 +59,8 @@ class Result(Renderable):
     added, removed : tuple of str
         What pooling and refining changed in the leader's own subset.
     curve : tuple of CurvePoint
-        Score against size on the inner folds, if ``k="auto"``; ``margin`` is what the size could give up.
+        Score against size on the inner folds, if ``k="auto"``; ``margin`` is what the size could give up
+        of the metric.
     stability : float or None
         Nogueira's measure of the subsets of the outer folds.
     questions : tuple of str
@@ -84,6 +99,16 @@ class Result(Renderable):
     data: Dataset = field(repr=False)
     """The screened table, for charts of its columns; a sample, if it was read in pieces."""
     all_rows: pl.DataFrame | None = None
+    test_score: Score | None = None
+    covariates: tuple[str, ...] = ()
+    forced: tuple[str, ...] = ()
+    companions: tuple[str, ...] = ()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the choice as JSON, as ``--save`` does. `Choice.load` reads it, in every later version."""
+        defaults, given = Options(), self.selector.get_params(deep=False)
+        changed = {name: own for name, own in given.items() if repr(own) != repr(getattr(defaults, name))}
+        Choice.of(self, settings=json.loads(json.dumps(changed, default=repr))).save(path)
 
     @property
     def ties(self) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """What a selection scores on rows that took no part in it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,11 +9,14 @@ import numpy as np
 from sklearn import config_context
 from sklearn.base import BaseEstimator
 
+from featpick.arrays import Floats
 from featpick.clock import Clock
-from featpick.data.space import Subset
+from featpick.data.space import Groups, Subset
+from featpick.models.estimator import OwnEstimator
 from featpick.models.family import ModelFamily
 from featpick.search.reduce import baseline
-from featpick.validation.nested import OuterFolds
+from featpick.validation.intervals import HeldOut
+from featpick.validation.nested import Model, OuterFolds
 from featpick.validation.stability import stability
 
 
@@ -32,7 +36,7 @@ class Score:
     random_subset: float | None = None
     chance: float | None = None
     p_value: float | None = None
-    """Of the test that ``selected`` beats chance."""
+    """Of the test that ``selected`` beats chance or, with covariates, adds to them."""
     model: str | None = None
     """The kind of model: the one asked for, the one that the rows prefer, or "estimator"."""
     estimator: str | None = None
@@ -46,62 +50,108 @@ class Score:
     """The class that the metric looks for, if that makes a difference."""
     other_split: float | None = None
     """If a question asks whether a column names subjects, the score with the other answer."""
+    difference_interval: tuple[float, float] | None = None
+    """The 90% interval of ``selected`` less ``all_columns``."""
+    covariates_alone: float | None = None
+    forced_alone: float | None = None
+    """With only the columns that were kept on request, and any covariates."""
 
 
 def score_selection(
-    folds: OuterFolds, model: ModelFamily, subsets: list[Subset], chosen: Subset, clock: Clock
+    folds: OuterFolds,
+    model: ModelFamily,
+    subsets: list[Subset],
+    chosen: Subset,
+    covariates: Groups,
+    clock: Clock,
 ) -> Score:
     """Score each fold's own subset on its test rows, beside all columns, a random subset and chance."""
-    whole, metric = folds.whole, folds.whole.metric
-    score = Score(metric.name, scale=folds.scored.data.target.scale, positive=metric.positive)
+    whole, space = folds.whole, folds.whole.space
     if not subsets:
-        return score
+        return Score(whole.metric.name, scale=folds.scored.data.target.scale, positive=whole.metric.positive)
     clock.report("Scoring on unseen rows", 0)
     held_out, models = folds.held_out, folds.preferred(model, subsets)
     predictions = folds.predict(subsets, models)
     assert predictions is not None
-    selected, error = held_out.score(predictions), held_out.error(held_out.resampled(predictions))
-    steadiness = stability(subsets, len(whole.space))
-    leaves_nothing = not whole.data.supervised and len(chosen) == len(whole.space)
-
     clock.report("Scoring on unseen rows", 1 / 3)
-    all_columns = score_all_columns(folds, model, clock)
+    of_all = predict_all_columns(folds, model, clock)
+    score = score_predictions(held_out, predictions, of_all, stability(subsets, len(space)))
+
     clock.report("Scoring on unseen rows", 2 / 3)
-    rng = np.random.default_rng(whole.seed)
-    drawn = [whole.space.leading(rng.permutation(whole.space.free), len(subset)) for subset in subsets]
+    rng, n_folds = np.random.default_rng(whole.seed), len(subsets)
+    drawn = [space.leading(rng.permutation(space.free), len(subset)) for subset in subsets]
     commonest = max(models, key=models.count)
     assert isinstance(commonest, ModelFamily)
-    return replace(
+    score = replace(
         score,
-        selected=defined(selected),
-        interval=held_out.interval(selected, error, steadiness) if np.isfinite(selected + error) else None,
-        all_columns=all_columns,
-        random_subset=_scored(folds, drawn, models, clock),
-        chance=defined(held_out.chance(predictions)),
-        p_value=None if leaves_nothing else held_out.p_value(predictions),
+        random_subset=_scored(folds, folds.predict(drawn, models, clock)),
         model=commonest.key,
         estimator=_as_code(commonest.estimator(whole.narrowed(chosen))) if whole.data.supervised else None,
-        folds=len(subsets),
         rows=folds.problem.data.n_rows,
     )
+    if len(space.forced) > len(covariates):
+        score = replace(score, forced_alone=score_subsets(folds, model, [space.forced] * n_folds, clock))
+    if len(covariates):
+        alone = folds.predict([covariates] * n_folds, folds.preferred(model, [covariates] * n_folds))
+        # Any further column changes how a model fits the covariates, so shuffled ones must be beaten too.
+        shuffled = folds.with_shuffled(subsets, covariates).predict(subsets, list(map(_on_numbers, models)))
+        rivals = [each for each in (alone, shuffled) if each is not None]
+        p_value = held_out.p_value(predictions, rivals) if len(chosen) > len(covariates) else 1.0
+        score = replace(score, covariates_alone=_scored(folds, alone), p_value=p_value)
+    return score if whole.data.supervised or len(chosen) < len(space) else replace(score, p_value=None)
 
 
-def score_all_columns(folds: OuterFolds, model: ModelFamily, clock: Clock) -> float | None:
+def score_predictions(
+    held_out: HeldOut, own: Floats, of_all: Floats | None, steadiness: float | None = None
+) -> Score:
+    """Score the predictions from the selected columns, beside those from all columns."""
+    selected, resampled = held_out.score(own), held_out.resampled(own)
+    error = held_out.error(resampled)
+    score = Score(
+        held_out.metric.name,
+        defined(selected),
+        held_out.interval(selected, error, steadiness) if np.isfinite(selected + error) else None,
+        chance=defined(held_out.chance(own)),
+        p_value=held_out.p_value(own),
+        folds=len(held_out.splits),
+        scale=held_out.data.target.scale,
+        positive=held_out.metric.positive,
+    )
+    if of_all is None:
+        return score
+    whole, reach = (
+        held_out.score(of_all),
+        held_out.reach(held_out.error(resampled - held_out.resampled(of_all))),
+    )
+    bounds = (
+        (selected - whole - reach, selected - whole + reach)
+        if np.isfinite(selected + whole + reach)
+        else None
+    )
+    return replace(score, all_columns=defined(whole), difference_interval=bounds)
+
+
+def predict_all_columns(folds: OuterFolds, model: ModelFamily, clock: Clock) -> Floats | None:
     """All columns get the model that suits them, or selection would look better than it is."""
     if clock.expired():
         return None
-    return score_subsets(
-        folds, model, [baseline(folds.training(fold)) for fold in range(len(folds.splits))], clock
-    )
+    subsets = [baseline(folds.training(fold)) for fold in range(len(folds.splits))]
+    return folds.predict(subsets, folds.preferred(model, subsets), clock)
 
 
-def score_subsets(folds: OuterFolds, model: ModelFamily, subsets: list[Any], clock: Clock) -> float | None:
-    return _scored(folds, subsets, folds.preferred(model, subsets), clock) if subsets else None
+def score_subsets(
+    folds: OuterFolds, model: ModelFamily, subsets: Sequence[Groups], clock: Clock
+) -> float | None:
+    return _scored(folds, folds.predict(subsets, folds.preferred(model, subsets), clock)) if subsets else None
 
 
-def _scored(folds: OuterFolds, subsets: list[Any], models: list[Any], clock: Clock) -> float | None:
-    predictions = folds.predict(subsets, models, clock)
+def _scored(folds: OuterFolds, predictions: Floats | None) -> float | None:
     return None if predictions is None else defined(folds.held_out.score(predictions))
+
+
+def _on_numbers(model: Model) -> Model:
+    """The user's own table does not hold the shuffled cells."""
+    return OwnEstimator(model.model, 0) if isinstance(model, OwnEstimator) else model
 
 
 def _as_code(estimator: Any) -> str:

@@ -9,8 +9,10 @@ import numpy as np
 
 from featpick.api import explain
 from featpick.api.columns import column_table
+from featpick.api.contributions import contributions, directions
 from featpick.api.result import Result
 from featpick.api.score import Score, score_selection, score_subsets
+from featpick.api.second_table import SecondTable
 from featpick.api.selector import AutoSelector
 from featpick.api.steps import Run
 from featpick.clock import Clock, Progress
@@ -20,9 +22,11 @@ from featpick.errors import Message
 from featpick.findings import Finding
 from featpick.measures.profile import profile_of
 from featpick.measures.result import Profile
+from featpick.models.registry import families
 from featpick.prepare import Prepared
 from featpick.search.forecast import profile_seconds, select_seconds
 from featpick.validation.intervals import SIGNIFICANCE
+from featpick.validation.metrics import positive_class_of
 from featpick.validation.nested import OuterFolds
 from featpick.validation.problem import Problem
 from featpick.validation.stability import stability
@@ -32,6 +36,7 @@ def select(
     X: Any,
     y: Any = None,
     *,
+    test: Any = None,
     groups: Any = None,
     time: Any = None,
     sample_weight: Any = None,
@@ -51,6 +56,9 @@ def select(
     y : array of shape (n_rows,), str or None
         The target, or the name of its column. Without one, columns are judged by how well they rebuild
         the others.
+    test : (X, y), table or None
+        A second table, which takes no part in the choice. The choice is scored on it once, beside all
+        columns. A table alone must hold the target's column.
     groups, time, sample_weight : array of shape (n_rows,), str or None
         See `AutoSelector.fit`.
     progress : callable or None
@@ -69,37 +77,49 @@ def select(
     ('petal', True, 'balanced_accuracy')
     """
     started, selector = timer.perf_counter(), AutoSelector(**options)
+    target = y if isinstance(y, str) else getattr(y, "name", None)
+    target = None if target in (None, "") else str(target)
     with Run.start(selector._options(), progress, stop) as run:
         prepared = run.prepare_for_search(X, y, groups, time, sample_weight)
         problem, search = run.pose(prepared)
         folds = OuterFolds(problem, search.model.most_scored_rows)
+        second = None if test is None else SecondTable(test, target, run, folds)
         clock = run.clock.expecting(min(select_seconds(folds, search), selector.time_budget or np.inf))
 
         profile = _profile(prepared, problem, clock)
         reduced = search.reduce(problem)
         selection = search.run(reduced, clock.share(0.25, (0.03, 0.2)))
+        chosen, covariates = selection.groups, prepared.covariates
         selector._fitted(prepared, reduced, selection, y)
 
         subsets = [each.groups for each in folds.repeat(search, clock.share(0.55, (0.2, 0.8)))]
-        score = score_selection(folds, search.model, subsets, selection.groups, clock.share(0.9, (0.8, 1)))
+        score = score_selection(folds, search.model, subsets, chosen, covariates, clock.share(0.8, (0.8, 1)))
         score, questions = _with_other_split(score, run, prepared)
         signal = None if score.p_value is None else score.p_value < SIGNIFICANCE
-        columns = column_table(prepared, selection.groups, subsets, signal, folds)
-
-    def names(groups: Groups) -> tuple[str, ...]:
-        return (
-            ()
-            if signal is False
-            else tuple(prepared.data.names[j] for j in prepared.space.columns_of(groups))
+        test_score, shifts = (
+            second.score(search.model, chosen) if second and not clock.stopped.is_set() else (None, [])
         )
 
-    target, leaders = (
-        y if isinstance(y, str) else getattr(y, "name", None),
-        next(iter(selection.finalists), selection.groups),
+        scored_by = search.proxied_by or families().get(score.model or "")
+        worth = (
+            contributions(folds, scored_by, subsets, chosen, clock.share(0.8)) if signal and scored_by else {}
+        )
+        ways = directions(problem, chosen, positive_class_of(problem.data, selector.positive))
+        columns = column_table(prepared, chosen, subsets, signal, folds, worth, ways)
+
+    def names(groups: Groups) -> tuple[str, ...]:
+        return tuple(prepared.data.names[j] for j in prepared.space.columns_of(groups))
+
+    def picked(groups: Groups, others: Groups = covariates) -> tuple[str, ...]:
+        return () if signal is False else names([group for group in groups if group not in others])
+
+    leaders, free = (
+        next(iter(selection.finalists), chosen),
+        [np.setdiff1d(each, covariates).tolist() for each in subsets],
     )
     effort = explain.effort_notes(prepared.n_rows, profile.n_rows, selection.n_rows, score, clock)
     return Result(
-        selected=list(names(selection.groups)),
+        selected=list(picked(chosen)),
         signal=signal,
         score=score,
         selector=selector,
@@ -107,24 +127,34 @@ def select(
         rows=prepared.n_rows,
         task=prepared.data.task,
         task_reason=prepared.data.target.reason,
-        target=None if target in (None, "") else str(target),
+        target=target,
         classes=_class_counts(prepared),
         profile=profile,
         method=selection.method,
         method_title=explain.method_title(selection.method),
         method_reason=explain.method_reason(selection, search.model),
         race=explain.standings(selection),
-        added=names([group for group in selection.groups if group not in leaders]),
-        removed=names([group for group in leaders if group not in selection.groups]),
+        added=picked(chosen, leaders),
+        removed=picked(leaders, chosen),
         curve=selection.curve,
-        margin=search.margin,
-        stability=stability(subsets, len(problem.space)),
+        margin=explain.margin_in_units(search.margin, problem),
+        stability=stability(free, len(problem.space) - len(covariates)),
         split=explain.split_in_words(folds),
         questions=questions,
-        notes=(*selector.notes_, *explain.baseline_notes(problem), *effort),
+        notes=(
+            *selector.notes_,
+            *explain.baseline_notes(problem),
+            *explain.split_notes(folds),
+            *effort,
+            *shifts,
+        ),
         seconds=timer.perf_counter() - started,
         data=prepared.data,
         all_rows=None if prepared.census is None else prepared.census.columns(),
+        test_score=test_score,
+        covariates=names(covariates),
+        forced=names([group for group in problem.space.forced if group not in covariates]),
+        companions=prepared.companions,
     )
 
 

@@ -28,11 +28,11 @@ class AutoSelector(Options, ColumnSelector):
     Parameters
     ----------
     k : "auto", int or float
-        How many columns to keep, or what share. "auto" takes the smallest size whose held-out loss is
+        How many columns to keep, or what share. "auto" takes the smallest size whose held-out score is
         within ``margin`` of the best size's. At least one column is always kept.
-    model : {"auto", "naive_bayes", "linear", "trees", "knn"} or estimator
+    model : {"auto", "naive_bayes", "linear", "trees", "boosted_trees", "knn"} or estimator
         The model that will use the columns. "auto" serves both a linear and a tree model. An estimator
-        is given an array of numbers, with missing cells filled and nominal columns one-hot encoded.
+        is given the same kind of table as came in or, if it cannot take that, a complete array of numbers.
     scoring : str, callable or None
         A scikit-learn scorer, which is shown predictions and not ``X``. By default ROC AUC for two
         classes, balanced accuracy for more, and R².
@@ -42,6 +42,9 @@ class AutoSelector(Options, ColumnSelector):
     cv : int, splitter, iterable or None
     keep, exclude : sequence of str or int
         Columns that must be kept, whatever screening finds, and columns that must not.
+    covariates : sequence of str or int
+        Columns to adjust for, such as age or batch. They are in every model and are handed on by
+        `transform`, but do not count toward ``k``. The others are ranked by what they add to them.
     together : sequence of sequences of str or int
         Sets of columns, such as ready-made dummies, to keep or drop whole. A set counts as one toward ``k``.
     task : {"classification", "regression", "unsupervised"} or None
@@ -52,8 +55,8 @@ class AutoSelector(Options, ColumnSelector):
     gap : int
         With ``time``, the time steps left out between training and test rows.
     margin : float or None
-        The loss that ``k="auto"`` may give up, as a share of the null loss: 0.005 by default, and
-        0.1 of the table's variance without a target.
+        What ``k="auto"`` may give up of the metric: 0.003 by default, and 0.1 of the table's variance
+        without a target. For a metric without bounds it is a share of the null loss.
     method : str or Selector
         "auto" races. A registry key or a selector runs that method alone, "paper" the first paper's rule.
     time_budget : float or None

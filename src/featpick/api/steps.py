@@ -41,6 +41,7 @@ class Options:
     positive: Any = None
     cv: Any = None
     keep: Sequence[str | int] = ()
+    covariates: Sequence[str | int] = ()
     exclude: Sequence[str | int] = ()
     together: Sequence[Sequence[str | int]] = ()
     task: str | None = None
@@ -93,6 +94,7 @@ class Run:
             time=time,
             weights=sample_weight,
             keep=options.keep,
+            covariates=options.covariates,
             exclude=options.exclude,
             together=options.together,
             screen=options.screen,
@@ -115,6 +117,8 @@ class Run:
         """Check the options against the table; return the problem, and the search that is to solve it."""
         prepared.require_candidates()
         options, space, data = self.options, prepared.space, on_robust_scale(prepared.candidates)
+        if prepared.covariates and (len(space) == len(prepared.covariates) or not data.supervised):
+            raise InputError(Option("covariates"), " need a target, and other columns to choose from.")
         model = family_of(options.model, data, self.seed, prepared.features)
         if prepared.census is not None and isinstance(options.cv, Sequence | PredefinedSplit):
             raise InputError("This table is read in pieces, so cv cannot name its rows. Use groups or time.")
@@ -131,16 +135,19 @@ class Run:
         )
         if not (isinstance(margin, Real) and 0 <= margin < 1):
             raise InputError(Option("margin"), f" must be a share from 0 to below 1, not {margin!r}.")
-        k = self.size(prepared)
+        k, n_covariates = self.size(prepared), len(prepared.covariates)
         if k is not None and k < len(space.forced):
-            raise InputError(Option("k"), f" is {k}, but {len(space.forced)} columns must be kept.")
+            n_kept = len(space.forced) - n_covariates
+            raise InputError(Option("k"), f" is {k - n_covariates}, but {n_kept} columns must be kept.")
         return problem, Search(k, model, margin, options.method, options.knowledge, resembling(model, data))
 
     def size(self, prepared: Prepared) -> int | None:
-        """Return the number of groups that is asked for. A share is one of all the input's columns."""
-        space, k = prepared.space, self.options.k
+        """Return the number of groups that is asked for. A share is one of all columns but covariates."""
+        space, k, n_covariates = prepared.space, self.options.k, len(prepared.covariates)
+        if k is None or str(k) == "auto":
+            return None
         n_counted = prepared.data.n_columns - len(space.columns) + len(space)  # A tied set is one.
-        return None if k is None or str(k) == "auto" else min(len(space), count_to_keep(k, n_counted))
+        return min(len(space), n_covariates + count_to_keep(k, n_counted - n_covariates))
 
     def _rebuildable(self, prepared: Prepared) -> Prepared:
         """Leave a large table without a target as many columns as can be rebuilt from each other."""

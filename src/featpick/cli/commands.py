@@ -60,6 +60,7 @@ def select(
     roles: Roles = _ROLES,
     choosing: Choosing = _CHOOSING,
     method: Annotated[str, Parameter(group="Choosing", metavar="NAME", completer=method_names)] = "auto",
+    test: Annotated[Path | None, Parameter(group="Choosing", metavar="FILE")] = None,
     showing: Showing = _SHOWING,
     writing: Writing = _WRITING,
     save: Annotated[Destination, Parameter(group=OUTPUT)] = None,
@@ -79,17 +80,21 @@ def select(
     Parameters
     ----------
     file
-        The table: CSV, Parquet (a file or a folder), xlsx, ARFF, KEEL or libsvm; - is standard input.
+        The table, in any format that --format lists, or a folder of Parquet files; - is standard input.
     method
         auto races the methods. Or name one from 'featpick methods', or paper for the first paper's rule.
+    test
+        A second table, which takes no part in the choice. The choice is scored on it once.
     save
         Store the choice as JSON, for 'featpick apply'.
     """
     from featpick.cli import job, runs
 
-    files = {"out": writing.out, "save": save, "knowledge": choosing.knowledge}
-    with job.started(file, roles, reading, running, showing, typed, **files) as started:
-        runs.select(started, choosing, method, writing, save)
+    files: dict[str, Any] = {"out": writing.out, "save": save, "knowledge": choosing.knowledge, "test": test}
+    with job.started(
+        file, roles, reading, running, showing, typed, covariates=choosing.covariates, **files
+    ) as started:
+        runs.select(started, choosing, method, writing, save, test)
 
 
 @app.command(sort_key=1)
@@ -184,7 +189,16 @@ def compare(
     from featpick.cli import job, runs
 
     names = [name.strip() for given in method for name in given.split(",")]
-    with job.started(file, roles, reading, running, showing, typed, knowledge=choosing.knowledge) as started:
+    with job.started(
+        file,
+        roles,
+        reading,
+        running,
+        showing,
+        typed,
+        knowledge=choosing.knowledge,
+        covariates=choosing.covariates,
+    ) as started:
         runs.compare(started, choosing, names or None)
 
 

@@ -22,3 +22,9 @@ def method_names(context: Any) -> list[str]:
     from featpick.selectors.registry import registry
 
     return ["auto", "paper", *registry()]
+
+
+def model_names(context: Any) -> list[str]:
+    from featpick.models.registry import families
+
+    return list(families())

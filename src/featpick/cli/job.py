@@ -7,13 +7,18 @@ from pathlib import Path
 from textwrap import indent
 from typing import Any
 
+from featpick.api.choice import Choice
+from featpick.api.matching import on_disk, read_like_first
 from featpick.cli.cluster import connected
-from featpick.cli.columns import many_columns, names_of, one_column
-from featpick.cli.options import Roles, Running, Sharing, Showing, changed
+from featpick.cli.columns import many_columns, one_column
+from featpick.cli.flags import in_flags
+from featpick.cli.options import Roles, Running, Sharing, Showing
 from featpick.cli.output import check_destinations, command_line, note
 from featpick.errors import InputError
-from featpick.io import AnyTable, ReadOptions, Table, open_table
+from featpick.io import AnyTable, ReadOptions, SparseTable, Table, open_table
+from featpick.io.options import changed
 from featpick.memory import capped
+from featpick.phrases import listed
 from featpick.report.document import Origin
 from featpick.report.python_lines import Source, call, script
 
@@ -44,8 +49,8 @@ class Job:
     def how_read(self) -> dict[str, Any]:
         table = self.table
         options = {"given": changed(self.reading), "options": asdict(table.options)}
-        file = {"file": self.file.name, "columns": len(names_of(table))}
-        return {**file, "summary": table.summary, "notes": table.notes, **options}
+        file = {"file": self.file.name, "columns": len(table.names)}
+        return {**file, "summary": table.summary, "notes": [*map(in_flags, table.notes)], **options}
 
     def origin(self, imports: Sequence[str], *steps: str) -> Origin:
         """Describe the run, given the Python lines that lead from ``table`` to ``result``."""
@@ -62,10 +67,24 @@ class Job:
         return Origin(
             "standard input" if str(self.file) == "-" else self.file.name,
             self.table.summary,
-            self.table.notes,
+            tuple(map(in_flags, self.table.notes)),
             command_line(self.typed),
             script(imports, steps),
         )
+
+    @contextmanager
+    def second_table(self, file: Path | None) -> Iterator[Any]:
+        """Read a test file as the first one was read. Without a file, yield None."""
+        if file is None:
+            yield None
+            return
+        needed = [] if self.roles.target is None else [self.roles.target]
+        with on_disk(file) as path:
+            table = read_like_first(
+                path, Choice(needed, list(self.table.names), read=self.how_read), ReadOptions()
+            )
+            note(table.notes)
+            yield table.frame
 
     def origin_of(self, function: str, options: dict[str, Any]) -> Origin:
         """Describe a call on the whole table and the name of its target."""
@@ -85,9 +104,11 @@ def started(
     out: str | None = None,
     save: str | None = None,
     knowledge: str | None = None,
+    test: Path | None = None,
+    covariates: Sequence[str] = (),
 ) -> Iterator[Job]:
     """Check the destinations, open the file and look up the columns. Cap and cluster hold in the block."""
-    check_destinations([file, reading.labels, knowledge], out, showing.report, save)
+    check_destinations([file, reading.labels, knowledge, test], out, showing.report, save)
     if roles.target is None and roles.task in (None, "unsupervised"):
         note(["There is no --target, so this run is unsupervised."])
     address = running.scheduler if isinstance(running, Sharing) else None
@@ -95,7 +116,25 @@ def started(
         table = open_table(file, reading)
         check_destinations(table.sources, out, showing.report, save)
         note(table.notes)
-        yield Job(file, table, _looked_up(roles, names_of(table)), reading, running, showing, typed, client)
+        roles = _without_annotations(_looked_up(roles, table.names), table, covariates)
+        yield Job(file, table, roles, reading, running, showing, typed, client)
+
+
+def _without_annotations(roles: Roles, table: AnyTable, covariates: Sequence[str]) -> Roles:
+    """Exclude the columns that only name or describe the rows, unless the user has a use for them."""
+    used = {roles.target, roles.group, roles.time, roles.weight, *roles.keep, *roles.exclude}
+    used |= set(many_columns(covariates, table.names, roles.target))
+    unused = [name for name in table.annotations if name not in used]
+    if unused:
+        note([f"Not offered as features, as they name or describe the rows: {listed([*map(repr, unused)])}."])
+    if not isinstance(table, SparseTable):
+        return replace(roles, exclude=(*roles.exclude, *unused))
+    # The annotations of a sparse matrix are not among its columns.
+    if kept := [name for name in roles.keep if name in table.annotations]:
+        raise InputError(
+            f"{kept[0]!r} is no column of the sparse matrix, so --keep cannot take it. --out writes it."
+        )
+    return replace(roles, exclude=tuple(name for name in roles.exclude if name not in table.annotations))
 
 
 def _looked_up(roles: Roles, names: Sequence[str]) -> Roles:

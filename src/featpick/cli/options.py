@@ -1,12 +1,12 @@
 """The sets of options that commands share. Each docstring is the help text of its options."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass
+from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 
-from featpick.cli.completion import column_names
+from featpick.cli.completion import column_names, model_names
 from featpick.errors import InputError
 from featpick.io.options import ReadOptions
 
@@ -32,7 +32,7 @@ Scheduler = Annotated[
 Typed = Annotated[Sequence[str], Parameter(parse=False)]
 """The arguments as they were typed, which a report repeats."""
 Task = Literal["classification", "regression", "unsupervised"]
-Model = Literal["auto", "naive_bayes", "linear", "trees", "knn"]
+Model = Annotated[str, Parameter(metavar="KIND", completer=model_names)]
 
 OUTPUT = Group("Output", sort_key=4)
 _RUNNING = Group("Running", sort_key=5)
@@ -61,6 +61,8 @@ class Roles:
         Columns that must not be kept, given in the same ways.
     screen
         Set aside constants, copies, identifiers and leaks, and treat codes such as -999 as missing.
+    independent
+        Take the rows to be independent. By default, rows that are found to be related are split apart.
     """
 
     target: Annotated[Column, Parameter(alias="-t")] = None
@@ -71,6 +73,7 @@ class Roles:
     keep: Columns = ()
     exclude: Columns = ()
     screen: bool = True
+    independent: Flag = False
 
 
 @Parameter(name="*", group=Group("Choosing", sort_key=2))
@@ -83,25 +86,32 @@ class Choosing:
     k
         How many columns to keep: a count, a share such as 0.25 or 25%, or auto.
     model
-        The kind of model that will use the columns. auto serves both a linear and a tree model.
+        The model that will use the columns: linear, trees, boosted_trees, naive_bayes or knn. auto serves
+        both a linear and a tree model.
+    covariates
+        Columns to adjust for, such as age or batch. They are in every model, and do not count toward -k.
     together
         Columns to keep or drop as one, such as 'red,green,blue' or 'colour_*'. Repeat it for each set.
     scoring
         A scikit-learn scorer. By default roc_auc for two classes, balanced_accuracy for more, else r2.
+    positive
+        Of two classes, the one that a scorer such as f1 looks for. By default 1 or true, or else the rarer.
     cv
         The number of folds.
     gap
         With --time, the time steps left out between training and test rows.
     margin
-        The share of the loss by chance that -k auto may give up for a smaller table.
+        What -k auto may give up of the score for a smaller table, such as 0.01 for one point.
     budget
         Seconds, after which the best answer so far is given.
     """
 
     k: Size = None
     model: Model = "auto"
+    covariates: Columns = ()
     together: Columns = ()
     scoring: str | None = None
+    positive: Annotated[str | None, Parameter(metavar="CLASS")] = None
     cv: int | None = None
     gap: int = 0
     margin: float | None = None
@@ -119,7 +129,8 @@ class Wishes:
     k
         How many columns to keep: a count, or a share such as 25%. By default about the root of their number.
     model
-        The kind of model that will use the columns. auto weighs linear and tree models alike.
+        The model that will use the columns: linear, trees, boosted_trees, naive_bayes or knn. auto weighs
+        linear and tree models alike.
     size_weight
         The points (hundredths) of the score that you would give to halve the number of columns.
     time_weight
@@ -191,12 +202,6 @@ class Writing:
 
     out: Annotated[Destination, Parameter(alias="-o")] = None
     escape_formulas: bool = True
-
-
-def changed(options: Any) -> dict[str, Any]:
-    """Return the fields of a set of options that differ from their defaults."""
-    values = ((field, getattr(options, field.name)) for field in fields(options))
-    return {field.name: value for field, value in values if value != field.default}
 
 
 def as_size(k: str) -> float | str:

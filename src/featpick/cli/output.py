@@ -6,14 +6,15 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, TextIO
 
-from featpick.cli.columns import names_of
+from featpick.cli.flags import in_flags
 from featpick.cli.options import Showing
 from featpick.cli.streams import heard_or_not
 from featpick.errors import InputError
-from featpick.io import AnyTable, LazyTable, check_destination, write_table
+from featpick.io import AnyTable, check_destination, write_table
 from featpick.io.destination import real_path
 from featpick.phrases import counted
 from featpick.rendering import Renderable
@@ -51,7 +52,7 @@ def show(screen: Screen, stream: TextIO) -> None:
 
 
 def note(notes: Iterable[str], label: str = "Note") -> None:
-    show([Line(label, text) for text in notes], sys.stderr)
+    show([Line(label, in_flags(text)) for text in notes], sys.stderr)
 
 
 def print_json(content: object) -> None:
@@ -61,6 +62,7 @@ def print_json(content: object) -> None:
 
 def present(result: Renderable, showing: Showing, origin: Origin, **more: Any) -> None:
     """Print the answer, and write the report. ``more`` joins the JSON."""
+    result, origin = _with_flags(result), _with_flags(origin)
     show(notes_of(result), sys.stderr)
     if showing.json:
         print_json(result.to_dict() | more)
@@ -73,10 +75,18 @@ def present(result: Renderable, showing: Showing, origin: Origin, **more: Any) -
         note([showing.report], "Wrote")
 
 
+def _with_flags(record: Any) -> Any:
+    """Return the record with the options in its notes and questions spelled as flags."""
+    said = [each.name for each in fields(record) if each.name in ("notes", "questions")]
+    changes: dict[str, Any] = {name: tuple(map(in_flags, getattr(record, name))) for name in said}
+    if "data" in vars(record):
+        changes["data"] = _with_flags(record.data)
+    return replace(record, **changes)
+
+
 def write_columns(table: AnyTable, wanted: Iterable[str], out: str, escape_formulas: bool) -> None:
     """Write those of the ``wanted`` columns that the table has, in the order given."""
-    known = set(names_of(table))
+    known = set(table.names)
     columns = [name for name in dict.fromkeys(wanted) if name in known]
     note(write_table(table, columns, out, escape_formulas=escape_formulas))
-    n_rows = table.n_rows if isinstance(table, LazyTable) else table.frame.shape[0]
-    note([f"{out}: {counted(n_rows, 'row')}, {counted(len(columns), 'column')}"], "Wrote")
+    note([f"{out}: {counted(table.n_rows, 'row')}, {counted(len(columns), 'column')}"], "Wrote")

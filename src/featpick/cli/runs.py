@@ -2,19 +2,19 @@
 
 import sys
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
 import featpick
-from featpick.api.result import Result, as_json
-from featpick.cli.columns import many_columns, names_of
+from featpick.api.choice import Choice
+from featpick.cli.columns import many_columns
 from featpick.cli.job import Job
-from featpick.cli.options import Choosing, Wishes, Writing, as_size, changed
+from featpick.cli.options import Choosing, Wishes, Writing, as_size
 from featpick.cli.output import note, present, print_json, show, write_columns
 from featpick.cli.progress import Watch
-from featpick.cli.saved import SavedChoice
 from featpick.data.sampling import as_seed
 from featpick.execution import workers
-from featpick.findings import IDENTIFYING, SET_ASIDE
+from featpick.io.options import changed
 from featpick.measures.profile import profile_of
 from featpick.prepare import prepare
 from featpick.report.document import Origin, Table
@@ -22,32 +22,30 @@ from featpick.report.python_lines import Source, call
 from featpick.selectors.registry import registry
 
 
-def select(job: Job, choosing: Choosing, method: str, writing: Writing, save: str | None) -> None:
-    options = _options(job, choosing) | ({} if method == "auto" else {"method": method})
-    with Watch().running(stoppable=True) as watch:
-        result = featpick.select(
-            job.table.frame, job.roles.target, progress=watch, stop=watch.stop, client=job.client, **options
-        )
-    present(result, job.showing, job.origin_of("select", options), read=job.how_read)
+def select(
+    job: Job, choosing: Choosing, method: str, writing: Writing, save: str | None, test: Path | None
+) -> None:
+    options: dict[str, Any] = _options(job, choosing) | ({} if method == "auto" else {"method": method})
+    with job.second_table(test) as second, Watch().running(stoppable=True) as watch:
+        running: dict[str, Any] = {"progress": watch, "stop": watch.stop, "client": job.client}
+        result = featpick.select(job.table.frame, job.roles.target, test=second, **running, **options)
+    shown = options | ({} if test is None else {"test": Source(call("featpick.read_table", [str(test)], {}))})
+    present(result, job.showing, job.origin_of("select", shown), read=job.how_read)
     if not (writing.out or save):
         return
-    wanted = {*result.selected, *_companions(job, result)}
-    columns = [name for name in names_of(job.table) if name in wanted]
+    roles = job.roles
+    choice = Choice.of(
+        result,
+        columns=job.table.names,
+        companions=[roles.group, roles.time, roles.weight, *job.table.annotations],
+        settings=options | ({"memory": job.running.memory} if job.running.memory else {}),
+        read=job.how_read,
+    )
     if save:
-        SavedChoice(
-            selected=result.selected,
-            written=columns,
-            target=job.roles.target,
-            task=result.task,
-            method=result.method,
-            score=as_json(result.score),
-            seed=job.running.seed,
-            settings=as_json(options | ({"memory": job.running.memory} if job.running.memory else {})),
-            read=job.how_read,
-        ).write(save)
+        choice.save(save)
         note([save], "Wrote")
     if writing.out and result.selected:
-        write_columns(job.table, columns, writing.out, writing.escape_formulas)
+        write_columns(job.table, choice.written, writing.out, writing.escape_formulas)
     elif writing.out:
         note([f"No column is kept, so {writing.out} was not written."])
 
@@ -125,9 +123,11 @@ def _options(job: Job, choosing: Choosing) -> dict[str, Any]:
     }
     if choosing.k is not None:
         options["k"] = as_size(choosing.k)
+    if choosing.covariates:
+        options["covariates"] = many_columns(choosing.covariates, job.table.names, job.roles.target)
     if choosing.together:
         options["together"] = [
-            many_columns([tied], names_of(job.table), job.roles.target) for tied in choosing.together
+            many_columns([tied], job.table.names, job.roles.target) for tied in choosing.together
         ]
     return job.arguments | options
 
@@ -135,11 +135,6 @@ def _options(job: Job, choosing: Choosing) -> dict[str, Any]:
 def _screening(job: Job) -> dict[str, Any]:
     names = {"group": "groups", "weight": "weights"}
     given = {names.get(name, name): value for name, value in changed(job.roles).items() if name != "target"}
+    if given.pop("independent", False):
+        given["related"] = "none"
     return given | {"seed": as_seed(job.running.seed)}
-
-
-def _companions(job: Job, result: Result) -> list[str]:
-    """The columns that are no features, but without which the smaller table is of little use."""
-    roles, reasons = job.roles, {SET_ASIDE[kind] for kind in IDENTIFYING}
-    found = [name for name, reason in result.selector.set_aside_.items() if reason in reasons]
-    return [*found, *filter(None, (roles.target, roles.group, roles.time, roles.weight))]

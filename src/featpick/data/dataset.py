@@ -10,10 +10,10 @@ import numpy as np
 from featpick.arrays import Array, Floats, Ints
 from featpick.data.cache import Cache
 from featpick.data.column import ColumnType, as_written
-from featpick.data.sources import excerpt, without_codes
+from featpick.data.sources import DenseSource, Excerpt, excerpt, without_codes
 from featpick.data.table import Table, as_table
 from featpick.data.target import Target, as_target, as_vector, require_same_order
-from featpick.errors import InputError
+from featpick.errors import InputError, InPython, Option
 from featpick.execution import spans
 from featpick.memory import cap, require
 
@@ -74,7 +74,9 @@ class Dataset:
                 "while a minimum of 1 is required."
             )
         if n_rows < 2:
-            raise InputError("The table has only one row (1 sample)." if n_rows else "The table has no rows.")
+            raise InputError(
+                "The table has ", *(["only one row", InPython(" (1 sample)")] if n_rows else ["no rows"]), "."
+            )
         for name, cells in {
             "the target": y,
             "groups": groups,
@@ -170,6 +172,26 @@ class Dataset:
         table = replace(self.table, source=without_codes(self.table.source, by_origin), complete=False)
         return replace(self.take(), table=table, codes=by_origin, as_given=self.table)
 
+    def with_cells(self, blocks: dict[int, Floats], *, as_numbers: bool = False) -> "Dataset":
+        """Return the view on a table of its own, where each block of columns replaces the one at its key."""
+        widths = np.ones(self.n_columns, np.intp)
+        widths[list(blocks)] = [len(block) for block in blocks.values()]
+        starts, columns, old = np.cumsum(widths) - widths, np.arange(widths.sum()), self.table
+        rows, first = np.unique(self.rows, return_index=True)
+        cells = old.source.by_column(rows, self.columns.repeat(widths))
+        for j, block in blocks.items():
+            cells[starts[j] : starts[j] + len(block)] = block[:, first]
+        source = Excerpt(DenseSource(cells.T), rows, columns, (old.source.shape[0], len(columns)), False)
+        kept = {
+            int(starts[j]): own
+            for j, own in enumerate(self.columns.tolist())
+            if not (as_numbers and j in blocks)
+        }
+        types = {j: old.types[origin] for j, origin in kept.items() if origin in old.types}
+        levels = {j: old.levels[origin] for j, origin in kept.items() if origin in old.levels}
+        table = Table(source, old.complete, old.n_infinite, types=types, levels=levels)
+        return replace(self.take(), table=table, columns=columns, codes={}, as_given=None)
+
     def restored(self) -> "Dataset":
         """Return the view with its target in the user's own units."""
         return self if self.target.original is None else replace(self.take(), target=self.target.restored())
@@ -227,9 +249,13 @@ def _as_time(time: Any, n_rows: int) -> Floats:
     if written := as_written(column, fewest=1):
         column = written[0]
     if column.type == "nominal":
-        raise InputError(f"time must hold dates or numbers, not text such as {column.levels[0]!r}.")
+        raise InputError(
+            Option("time"), f" must hold dates or numbers, not text such as {column.levels[0]!r}."
+        )
     if n_missing := np.count_nonzero(~np.isfinite(column.values)):
-        raise InputError(f"time is missing in {n_missing:,} rows, so they cannot be put in order.")
+        raise InputError(
+            Option("time"), f" is missing in {n_missing:,} rows, so they cannot be put in order."
+        )
     return column.values
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 
+from featpick.data.annotated import unpacked
 from featpick.data.dataset import Dataset
 from featpick.data.table import column_names, is_lazy, is_named_sparse
 from featpick.errors import InputError, unknown_name
@@ -12,6 +13,7 @@ from featpick.errors import InputError, unknown_name
 
 def split_target(X: Any, y: Any) -> tuple[Any, Any]:
     """If ``y`` is the name of a column, take that column out of the frame. A lazy frame is left as it is."""
+    X, y = unpacked(X, y)
     if not isinstance(y, str) or is_lazy(X):
         return X, y
     target = named_column(X, y)

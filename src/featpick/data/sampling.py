@@ -8,7 +8,7 @@ import numpy as np
 
 from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
-from featpick.errors import InputError
+from featpick.errors import InputError, InPython, Option
 
 
 def sample_rows(data: Dataset, most: int, seed: int) -> Dataset:
@@ -56,4 +56,9 @@ def as_seed(random_state: Any) -> int:
         return int(random_state.randint(1 << 31))
     if random_state is None or isinstance(random_state, np.random.Generator):
         return int(np.random.default_rng(random_state).integers(1 << 31))
-    raise InputError(f"random_state must be None or a whole number from 0 up, not {random_state!r}.")
+    raise InputError(
+        Option("random_state"),
+        " must be ",
+        InPython("None or "),
+        f"a whole number from 0 up, not {random_state!r}.",
+    )

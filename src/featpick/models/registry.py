@@ -9,7 +9,7 @@ from typing import Any
 from featpick import models
 from featpick.data.column import as_array
 from featpick.data.dataset import Dataset
-from featpick.errors import InputError, Option, unknown_name
+from featpick.errors import InputError, InPython, Option, unknown_name
 from featpick.models.estimator import OwnEstimator
 from featpick.models.family import ModelFamily
 
@@ -43,7 +43,10 @@ def family_of(model: Any, data: Dataset, seed: int = 0, table: Any = None) -> Mo
     else:
         known = ", ".join(families())
         raise InputError(
-            Option("model"), f" must be one of {known} or a scikit-learn estimator, not {model!r}."
+            Option("model"),
+            f" must be one of {known}",
+            InPython(" or a scikit-learn estimator"),
+            f", not {model!r}.",
         )
     family.check(data)
     return family.for_table(data)

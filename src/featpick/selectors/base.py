@@ -16,11 +16,12 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from featpick.arrays import Floats, Ints, Mask
+from featpick.data.annotated import unpacked
 from featpick.data.column import as_array
 from featpick.data.dataset import Dataset
 from featpick.data.naming import split_target
 from featpick.data.table import column_names, is_lazy, is_sparse
-from featpick.errors import InputError, unknown_name
+from featpick.errors import InputError, InPython, Option, unknown_name
 from featpick.execution import workers
 
 SUPERVISED: tuple[str, ...] = ("classification", "regression")
@@ -95,7 +96,9 @@ def count_to_keep(k: Any, n_columns: int) -> int:
             return min(int(k), n_columns)
         if isinstance(k, Real) and 0 < float(k) <= 1:
             return max(1, math.ceil(float(k) * n_columns - 1e-6))
-    raise InputError(f"k must be a number of columns (1 or more) or a share of them (up to 1.0), not {k!r}.")
+    raise InputError(
+        Option("k"), f" must be a number of columns (1 or more) or a share of them (up to 1.0), not {k!r}."
+    )
 
 
 def check_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
@@ -106,7 +109,7 @@ def check_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
 def check_count(name: str, value: Any, least: int = 1, most: float = math.inf) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
         bounds = f"of at least {least}" if most == math.inf else f"from {least} to {most}"
-        raise InputError(f"{name} must be a whole number {bounds}, not {value!r}.")
+        raise InputError(Option(name), f" must be a whole number {bounds}, not {value!r}.")
 
 
 def _by_names(lazy: Any, names: list[str]) -> Any:
@@ -130,6 +133,7 @@ class ColumnSelector(SelectorMixin, BaseEstimator):
         """
         check_is_fitted(self)
         kept = np.flatnonzero(self.support_)
+        (X,) = unpacked(X)
         if is_lazy(X):
             return _by_names(X, self.get_feature_names_out().tolist())
         is_frame = nw.dependencies.is_into_dataframe(X)
@@ -151,6 +155,7 @@ class ColumnSelector(SelectorMixin, BaseEstimator):
 
     def _record(self, X: Any, data: Dataset, kept: Ints) -> None:
         """Remember the input's columns, and which of them (by position in it) are kept."""
+        (X,) = unpacked(X)
         self._check_columns(X if hasattr(X, "shape") else as_array(X), reset=True)
         self.support_ = np.zeros(self.n_features_in_, bool)
         self.support_[kept] = True
@@ -224,7 +229,13 @@ class Selector(ColumnSelector):
         if data.task not in self.method.tasks:
             name = type(self).__name__
             if not data.supervised:
-                raise InputError(f"{name} requires y to be passed, but the target y is None.")
+                raise InputError(
+                    f"{name} requires ",
+                    Option("y"),
+                    " to be passed",
+                    InPython(", but the target y is None"),
+                    ".",
+                )
             raise InputError(f"{name} has no meaning for {data.task}, and {data.target.reason}.")
         given = tuple(dict.fromkeys(map(int, given)))
         k = None if self.k is None else max(count_to_keep(self.k, data.n_columns), len(given))

@@ -30,10 +30,14 @@ def earlier_twins(standardised: Floats) -> Ints:
     near = KDTree(places).query(places, _N_NEIGHBOURS, distance_upper_bound=_REACH)[1]
     for later in np.flatnonzero(near.min(axis=1) < first):
         for earlier in np.unique(first[near[later][near[later] < later]]):
-            if abs(standardised[earlier] @ standardised[later]) > SAME * n_rows:
-                # One wild row, which both share, would make the same correlation.
-                one, other = scaled(ranks(standardised[[earlier, later]]))
-                if abs(one @ other) > (1 - 10 * (1 - SAME)) * n_rows:
-                    first[later] = earlier
-                    break
+            pair = standardised[[earlier, later]]
+            if abs(pair[0] @ pair[1]) > SAME * n_rows and have_same_order(pair):
+                first[later] = earlier
+                break
     return first
+
+
+def have_same_order(pair: Floats) -> bool:
+    """Check a high correlation on the ranks: one wild row, which both share, would make the same."""
+    one, other = scaled(ranks(pair))
+    return bool(abs(one @ other) > (1 - 10 * (1 - SAME)) * np.sqrt((one @ one) * (other @ other)))

@@ -4,15 +4,10 @@ A nominal column of many levels becomes the mean target of each level, learned o
 was taken for a missing-value code gets an indicator, so that nothing is lost if it was real.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from featpick.arrays import Floats, Ints
-from featpick.data.cache import Cache
 from featpick.data.dataset import Dataset
-from featpick.data.sources import DenseSource, Excerpt
-from featpick.data.table import Table
 from featpick.stats.bins import MANY_LEVELS
 from featpick.stats.shape import column_shape
 from featpick.validation.splits import Split, cross_fitting
@@ -36,7 +31,7 @@ def encoded(
         blocks |= {j: _level_means(data, data.block(np.array([j]))[0], parts) for j in many}
     widths = np.ones(data.n_columns, np.intp)
     widths[list(blocks)] = [len(block) for block in blocks.values()]
-    return (_with_blocks(data, blocks, widths) if blocks else data), widths
+    return (data.with_cells(blocks, as_numbers=True) if blocks else data), widths
 
 
 def _states(data: Dataset) -> dict[int, Floats]:
@@ -82,26 +77,4 @@ def _level_means(data: Dataset, values: Floats, parts: list[Split]) -> Floats:
     step = np.maximum(means.std(axis=1, keepdims=True), 1e-300) / _STEPS_A_DEVIATION
     return np.vstack(
         [np.round(means / step), level == np.flatnonzero(counts >= _COMMON * data.n_rows)[:, None]]
-    )
-
-
-def _with_blocks(data: Dataset, blocks: dict[int, Floats], widths: Ints) -> Dataset:
-    """Return the dataset on a table of its own, in which each block stands for a column."""
-    starts, columns = np.cumsum(widths) - widths, np.arange(widths.sum())
-    rows, first = np.unique(data.rows, return_index=True)
-    cells = data.table.source.by_column(rows, data.columns.repeat(widths))
-    for j, block in blocks.items():
-        cells[starts[j] : starts[j] + len(block)] = block[:, first]
-    source = Excerpt(DenseSource(cells.T), rows, columns, (data.table.source.shape[0], len(columns)), False)
-    old = data.table
-    kept = {int(starts[j]): origin for j, origin in enumerate(data.columns.tolist()) if j not in blocks}
-    table = Table(
-        source,
-        old.complete,
-        old.n_infinite,
-        types={j: old.types[origin] for j, origin in kept.items() if origin in old.types},
-        levels={j: old.levels[origin] for j, origin in kept.items() if origin in old.levels},
-    )
-    return replace(
-        data, table=table, columns=columns, codes={}, as_given=None, cache=Cache(data.cache.capacity)
     )

@@ -1,6 +1,7 @@
 """From held-out predictions to a score, its interval, and the test against chance."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -66,7 +67,9 @@ class HeldOut:
     def error(self, resampled: Floats) -> float:
         defined = resampled[np.isfinite(resampled)]
         return (
-            _INFLATION * float(defined.std()) * math.sqrt(1 + 1 / self._freedom) if len(defined) else math.nan
+            self._inflation * float(defined.std()) * math.sqrt(1 + 1 / self._freedom)
+            if len(defined)
+            else math.nan
         )
 
     def reach(self, error: float) -> float:
@@ -95,13 +98,16 @@ class HeldOut:
             np.fmax(constant, np.mean([self.score(rng.permutation(predictions)) for _ in range(_SHUFFLES)]))
         )
 
-    def p_value(self, predictions: Floats) -> float | None:
+    def p_value(self, predictions: Floats, rivals: Sequence[Floats] = ()) -> float | None:
         """Test that the predictions say something of the target. None if too few groups or periods can tell.
 
         The test is on ranks whatever the metric, so it hangs neither on a few extreme rows nor on a rare
-        class, nor on where a threshold lies. For two classes it is a test of the ROC AUC.
+        class, nor on where a threshold lies. For two classes it is a test of the ROC AUC. With
+        ``rivals``, the predictions must beat each of them.
         """
-        if self.data.supervised:
+        if rivals:
+            lead = min(self._lead_in_ranks(predictions, rival) for rival in rivals)
+        elif self.data.supervised:
             lead = self._lead_in_ranks(predictions)
             # Drifting series go together by chance for a while, so numbers must also beat the constant guess.
             if self.data.time is not None and self.metric.name == "r2" and self.score(predictions) <= 0:
@@ -112,22 +118,31 @@ class HeldOut:
         undecided = self._freedom < 2 and lead > 2 and p_value >= SIGNIFICANCE
         return None if math.isnan(p_value) or undecided else p_value
 
-    def _lead_in_ranks(self, predictions: Floats) -> float:
-        """Return by how many standard errors the ranks of predictions and targets agree."""
-        targets, weights = self.data.target.take(self.rows).matrix(), self._weights / self._weights.sum()
-        truth, guess = np.zeros((2, *targets.shape))
-        for part in self._periods or [np.arange(len(weights))]:
-            for own, out in ((targets, truth), (predictions.T, guess)):
-                places = ranks(own[:, part]) / len(weights[part])
-                out[:, part] = places - np.average(places, 1, weights[part] + 1e-300, keepdims=True)
+    def _ranks(self, outputs: Floats) -> Floats:
+        """Centre each output's ranks, period by period."""
+        centred = np.zeros(outputs.shape)
+        for part in self._periods or [np.arange(len(self.rows))]:
+            places = ranks(outputs[:, part]) / len(part)
+            centred[:, part] = places - np.average(places, 1, self._weights[part] + 1e-300, keepdims=True)
+        return centred
+
+    def _lead_in_ranks(self, predictions: Floats, rival: Floats | None = None) -> float:
+        """Return by how many standard errors predictions agree with the target, or better than a rival."""
+        truth, weights = (
+            self._ranks(self.data.target.take(self.rows).matrix()),
+            self._weights / self._weights.sum(),
+        )
+        guess = self._ranks(predictions.T) - (0 if rival is None else self._ranks(rival.T))
         products = (truth * guess).sum(axis=0)
         lead = float(products @ weights)
         scatter = (products - lead) * weights
         by_row, by_cluster = scatter @ scatter, np.square(np.bincount(self._clusters, scatter)).sum()
         # Sure predictions hardly scatter, but shuffled ones would. Clusters widen that as they do the rest.
         shuffled = np.vdot((truth * weights) @ truth.T, (guess * weights) @ guess.T) * (weights @ weights)
-        variance = max(by_cluster, shuffled * max(1, by_cluster / max(by_row, 1e-300)), 1e-300)
-        return lead / (_INFLATION * math.sqrt(variance * (1 + 1 / self._freedom)))
+        variance = max(
+            by_cluster, (rival is None) * shuffled * max(1, by_cluster / max(by_row, 1e-300)), 1e-300
+        )
+        return lead / (self._inflation * math.sqrt(variance * (1 + 1 / self._freedom)))
 
     @cached_property
     def _weights(self) -> Floats:
@@ -146,6 +161,10 @@ class HeldOut:
             time, n_blocks = self.data.time[self.rows], _BLOCKS_A_PERIOD * len(self.splits)
             options.append(np.searchsorted(np.quantile(time, np.arange(1, n_blocks) / n_blocks), time))
         return min((np.unique(option, return_inverse=True)[1] for option in options), key=np.max)
+
+    @property
+    def _inflation(self) -> float:
+        return _INFLATION if len(self.splits) > 1 else 1
 
     @property
     def _freedom(self) -> int:

@@ -16,7 +16,7 @@ from sklearn.metrics import get_scorer, get_scorer_names
 from featpick.arrays import Array, Floats, Ints
 from featpick.data.dataset import Dataset
 from featpick.data.sampling import draw_by_weight
-from featpick.errors import InputError, unknown_name
+from featpick.errors import InputError, Option, unknown_name
 from featpick.stats.survey import ranks
 from featpick.validation.guard import foreign_code
 
@@ -63,7 +63,7 @@ class Metric:
     @classmethod
     def of(cls, scoring: Any, data: Dataset, positive: Any = None, *, own_model: bool = False) -> "Metric":
         """Accept None, the name of a scikit-learn scorer, or a scorer."""
-        positive_class = _positive_class(data, positive)
+        positive_class = positive_class_of(data, positive)
         if not data.supervised:
             if scoring not in (None, "reconstruction_r2"):
                 raise InputError(
@@ -93,7 +93,8 @@ class Metric:
                 score = _Scorer.tried(scoring, name, data, positive_class if positive is None else None)
         else:
             raise InputError(
-                f"scoring must be the name of a scikit-learn scorer, or a scorer, not {scoring!r}."
+                Option("scoring"),
+                f" must be the name of a scikit-learn scorer, or a scorer, not {scoring!r}.",
             )
         by_row = name.removesuffix("_score") in _UNBALANCED or any(part in name for part in _UNBALANCED_PARTS)
         metric = cls(name, score, classifying and not by_row, scoring in _SMOOTH, _bounds(scoring))
@@ -113,12 +114,12 @@ def is_for_regression(scoring: Any) -> bool:
     return name.removesuffix("_score").endswith(_FOR_NUMBERS)
 
 
-def _positive_class(data: Dataset, asked: Any) -> int | None:
+def positive_class_of(data: Dataset, asked: Any) -> int | None:
     """Of two classes: the one asked for, or else 1 or true, or else the rarer."""
     labels = data.target.classes
     if len(labels) != 2:
         if asked is not None:
-            raise InputError(f"positive must be one of two classes, but {data.target.reason}.")
+            raise InputError(Option("positive"), f" must be one of two classes, but {data.target.reason}.")
         return None
     spelled = [str(label) for label in labels]
     if asked is None:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from typing import Generic, Protocol, TypeVar
@@ -126,6 +127,14 @@ class OuterFolds:
                 return None
             predictions.append(model.predict(self.scored, subset, self.splits[fold]))
         return np.vstack(predictions)
+
+    def with_shuffled(self, subsets: Sequence[Groups], spared: Groups) -> "OuterFolds":
+        """Return the folds on these subsets' columns, with the rows of all but the ``spared`` shuffled."""
+        folds, problem = copy(self), self.scored.narrowed(np.unique(np.concatenate(subsets)))
+        data, moved = problem.data, problem.positions(problem.space.without(spared))
+        blocks = data.block(moved)[:, None, np.random.default_rng(problem.seed).permutation(data.n_rows)]
+        folds.scored = replace(problem, data=data.with_cells(dict(zip(moved.tolist(), blocks, strict=True))))
+        return folds
 
     @property
     def held_out(self) -> HeldOut:

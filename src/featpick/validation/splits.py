@@ -14,7 +14,7 @@ from sklearn.model_selection import PredefinedSplit
 from featpick.arrays import Array, Floats, Ints, Mask
 from featpick.data.dataset import Dataset
 from featpick.data.sampling import as_seed
-from featpick.errors import InputError
+from featpick.errors import InputError, InPython, Option
 
 _CROSS_FITTING_FOLDS = 5
 
@@ -58,9 +58,9 @@ class Splitter:
     def of(cls, cv: Any, data: Dataset, *, seed: int = 0, gap: int = 0) -> "Splitter":
         """Accept what scikit-learn takes as ``cv``: None, a number of folds, a splitter or pairs of rows."""
         if isinstance(gap, bool) or not isinstance(gap, Integral) or gap < 0:
-            raise InputError(f"gap must be a whole number of time steps, 0 or more, not {gap!r}.")
+            raise InputError(Option("gap"), f" must be a whole number of time steps, 0 or more, not {gap!r}.")
         if gap and data.time is None:
-            raise InputError("A gap needs a time to count its steps in.")
+            raise InputError(Option("gap"), " needs a ", Option("time"), " to count its steps in.")
         ours = cls(seed, gap, times=np.unique(data.time) if gap and data.time is not None else None)
         if cv is None or (isinstance(cv, Integral) and int(cv) >= 2):
             return replace(ours, n_folds=None if cv is None else int(cv))
@@ -78,7 +78,10 @@ class Splitter:
             return replace(ours, fixed=tuple(Split(rows[train], rows[test]) for train, test in cv))
         except (TypeError, ValueError, IndexError) as error:
             raise InputError(
-                "cv must be a number of folds (2 or more), a splitter, or pairs of training and test rows."
+                Option("cv"),
+                " must be a number of folds (2 or more)",
+                InPython(", a splitter, or pairs of training and test rows"),
+                ".",
             ) from error
 
     def split(self, data: Dataset, n_folds: int, n_repeats: int = 1) -> list[Split]:

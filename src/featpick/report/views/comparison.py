@@ -48,7 +48,11 @@ def page(found: Comparison, origin: Origin) -> Page:
         common.repeat_section(origin),
     ]
     scores = {f"Best {measure(found)}": scored[0].score} if scored else {}
-    scores |= {"With all columns": found.all_columns, "By chance": found.chance}
+    scores |= {
+        "With all columns": found.all_columns,
+        "With the covariates alone": found.covariates_alone,
+        "By chance": found.chance,
+    }
     facts = [Line(label, score(value)) for label, value in scores.items() if value is not None]
     title = common.titled("Methods compared", origin)
     return Page(title, _answer(found, scored), sections, facts, checks=common.some(found.questions))
@@ -108,7 +112,10 @@ def _table(found: Comparison, on_page: bool = False) -> Table:
 
 
 def _baselines(found: Comparison) -> str:
-    return f"All columns: {score(found.all_columns)}; chance: {score(found.chance)}."
+    alone = (
+        "" if found.covariates_alone is None else f"the covariates alone: {score(found.covariates_alone)}; "
+    )
+    return f"All columns: {score(found.all_columns)}; {alone}chance: {score(found.chance)}."
 
 
 def _how(found: Comparison) -> str:

@@ -3,6 +3,8 @@
 from inspect import signature
 from typing import Any
 
+import polars as pl
+
 from featpick.api.result import Result
 from featpick.phrases import capital, listed
 from featpick.report.document import Block, Items, Line, Number, Origin, Page, Screen, Section, Table, lines
@@ -20,6 +22,12 @@ def screen(result: Result, origin: Origin) -> Screen:
         ("Profile", profile.in_brief(result.profile)),
         ("Method", f"{capital(result.method_title)}. {result.method_reason}"),
         ("Result", text.worth(result)),
+        ("Test", text.on_test_table(result)),
+        (
+            "Size",
+            text.margin(result) and f"The fewest columns that give up no more than {text.margin(result)}.",
+        ),
+        ("Given", text.forced_in(result)),
         ("Kept", ", ".join(kept) if len(kept) <= _MOST_NAMED else listed(kept, _MOST_NAMED - 1)),
         ("Stable", text.steadiness(result)),
     )
@@ -40,6 +48,10 @@ def page(result: Result, origin: Origin) -> Page:
     ]
     method = f"{capital(result.method_title)}. {result.method_reason}"
     sections = [
+        Section(
+            "The kept columns",
+            [*filter(None, [text.forced_in(result), text.on_test_table(result)]), *_kept(result)],
+        ),
         Section("The table", table),
         Section("The method", [method, *charts.race(result), *_standings(result), *_remarks(result)]),
         Section("Size and stability", [*charts.curve(result), *charts.frequencies(result)]),
@@ -61,11 +73,36 @@ def _facts(result: Result) -> list[Line]:
     scores = {
         f"{capital(measure(found))}{whose}": found.selected,
         "With all columns": text.all_columns(result),
+        "On the test table": None if result.test_score is None else result.test_score.selected,
+        "With the covariates alone": found.covariates_alone,
+        "With the forced columns alone": found.forced_alone,
         "With a random subset": found.random_subset,
         "By chance": found.chance,
     }
     size = Line("Columns kept", f"{len(result.selected):,} of {result.columns.height:,}")
     return [size, *(Line(label, score(value)) for label, value in scores.items() if value is not None)]
+
+
+def _kept(result: Result) -> list[Block]:
+    examined = result.columns.filter(pl.col("loss_without").is_not_null(), status="kept")
+    rows = [
+        (
+            shortened(column["name"], common.LONGEST_NAME),
+            number(column["loss_without"], ".3f"),
+            column["direction"] or "",
+            ", ".join(
+                f"{shortened(name, common.LONGEST_NAME)} ({score(cost and round(cost, 3))})"
+                for name, cost in zip(column["substitutes"], column["substitute_costs"], strict=True)
+            ),
+        )
+        for column in examined.sort("loss_without", descending=True, maintain_order=True).to_dicts()
+    ]
+    caption = (
+        f"Losses and costs are in {measure(result.score)}, for a proxy model on the outer folds. A "
+        "column that another kept one repeats loses little. The direction is that of the column alone."
+    )
+    header = ("Column", "Loss without it", "With it, the outcome", "Substitutes (cost)")
+    return [Table(header, rows, caption)] if rows else []
 
 
 def _standings(result: Result) -> list[Block]:
@@ -98,7 +135,7 @@ def _columns(result: Result, columns: list[dict[str, Any]]) -> Table:
     figures = {"Picked": ("frequency", ".0%")} if result.selected else {}
     if result.task == "unsupervised":
         figures["Rebuilt R²"] = ("rebuilt", ".2f")
-    marks = {"kept": "● kept", "dropped": "○ dropped", "set_aside": "✕ set aside"}
+    marks = {"kept": "● kept", "dropped": "○ dropped", "covariate": "◆ covariate", "set_aside": "✕ set aside"}
     rows = (
         (
             column["name"],
@@ -121,8 +158,17 @@ def _python(result: Result) -> str:
     given = selector.get_params(deep=False)
     options = {name: value for name, value in given.items() if repr(value) != repr(defaults[name].default)}
     options |= {name: Source(name) for name in ("client", "knowledge") if name in options}
-    by_row = {"groups": data.groups, "time": data.time, "sample_weight": data.weights}
+    by_row = {
+        "groups": data.groups,
+        "time": data.time,
+        "sample_weight": data.weights,
+        "test": result.test_score,
+    }
     options |= {name: Source(name) for name, values in by_row.items() if values is not None}
-    setup = ["# Leave out groups= if screening found the groups by itself."] if "groups" in options else []
+    setup = [
+        f"# Leave out {name}= if screening found it by itself."
+        for name in ("groups", "time")
+        if name in options
+    ]
     table = Source("X" if result.task == "unsupervised" else "X, y")
     return script([], [*setup, call("result = featpick.select", [table], options)])

@@ -8,7 +8,15 @@ from featpick.api.result import Result
 from featpick.phrases import counted, listed
 from featpick.report.document import Block, Code, Items, Section
 from featpick.report.views.common import some
-from featpick.report.views.selection_text import all_columns, run_notes, set_aside, size
+from featpick.report.views.selection_text import (
+    all_columns,
+    margin,
+    on_test_table,
+    run_notes,
+    set_aside,
+    signal_rival,
+    size,
+)
 from featpick.report.wording import interval, measure, model_name, score
 from featpick.selectors.registry import registry
 
@@ -27,6 +35,10 @@ def _table(result: Result) -> list[str]:
     sentences = [f"Features were selected with featpick {__version__} from a table of {shape}."]
     if aside := len(set_aside(result)):
         sentences.append(f"Before selection, {aside:,} of them {'was' if aside == 1 else 'were'} set aside.")
+    if result.covariates:
+        sentences.append(f"Every model was adjusted for {listed(result.covariates, 12)}.")
+    if result.forced:
+        sentences.append(f"The features {listed(result.forced, 12)} were forced into every model.")
     if result.profile.mvs is not None:
         mvs, group = (result.profile.figure(key).text for key in ("mvs", "group"))
         sentences.append(
@@ -44,11 +56,8 @@ def _choice(result: Result) -> list[str]:
         f"The following methods were compared on shared inner folds: {raced}.",
         f"The leader was {result.method_title}; the leaders' selections were pooled and refined.",
     ]
-    if result.curve:
-        sentences.append(
-            f"The size was the smallest whose loss stayed close to that of the best size, within a margin of "
-            f"{result.margin * 100:g}% of the loss by chance."
-        )
+    if margin(result):
+        sentences.append(f"The size was the smallest expected to give up no more than {margin(result)}.")
     return sentences
 
 
@@ -62,16 +71,23 @@ def _estimate(result: Result) -> list[str]:
     bounds = f" (90% bootstrap interval {interval(found.interval)})" if found.interval else ""
     whole = all_columns(result)
     beside = "" if whole is None else f", against {score(whole)} with all candidates"
+    rival, level = signal_rival(result)
     p_value = "p < 0.001" if found.p_value < 0.001 else f"p = {found.p_value:.3f}"
     sentences = [
         "To avoid selection bias (Ambroise and McLachlan 2002), the selection was repeated on the training "
         f"rows of an outer cross-validation{sample} ({result.split}), and judged on the test rows "
         f"by {judge}.",
         f"The {measure(found)} was {score(found.selected)}{bounds}{beside}.",
-        f"This exceeded chance ({score(found.chance)}; {p_value}), and the selection held {size(result)}."
+        f"This exceeded {rival} ({score(level)}; {p_value}), and the selection held {size(result)}."
         if result.signal
-        else f"This did not exceed chance ({score(found.chance)}) at the 1% level ({p_value}).",
+        else f"This did not exceed {rival} ({score(level)}) at the 1% level ({p_value}).",
     ]
+    if found.forced_alone is not None:
+        sentences.append(
+            f"The forced features alone reached {score(found.forced_alone)}; the test does not show that the "
+            "others add to them."
+        )
+    sentences += filter(None, [on_test_table(result)])
     if result.signal and result.stability is not None:
         sentences.append(
             f"The stability of the selection was {result.stability:.2f} (Nogueira, Sechidis and Brown 2018)."

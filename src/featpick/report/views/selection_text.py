@@ -42,6 +42,8 @@ def worth(result: Result) -> str:
     measured = f"{metric} {score(found.selected)}{bounds} on unseen rows."
     others = {
         "all columns": all_columns(result),
+        "the covariates alone": found.covariates_alone,
+        "the forced columns alone": found.forced_alone,
         "a random subset": found.random_subset,
         "chance": found.chance,
     }
@@ -50,6 +52,40 @@ def worth(result: Result) -> str:
         "No signal, so no column is kept. The best try has" if result.signal is False else f"{size(result)};"
     )
     return " ".join([start, measured, capital(baselines) + "." if baselines else ""]).strip()
+
+
+def signal_rival(result: Result) -> tuple[str, float | None]:
+    """Return what the subset must beat, and its score."""
+    if result.covariates:
+        return "the covariates alone", result.score.covariates_alone
+    return "chance", result.score.chance
+
+
+def on_test_table(result: Result) -> str:
+    if (found := result.test_score) is None:
+        return ""
+    bounds = f" ({interval(found.interval)})" if found.interval else ""
+    said = f"{capital(measure(found))} {score(found.selected)}{bounds} on {found.rows:,} test rows."
+    if found.difference_interval is None or result.task == "unsupervised":
+        return said
+    difference = interval(found.difference_interval, "+.3f")
+    return f"{said} All columns: {score(found.all_columns)}; the difference lies within {difference}."
+
+
+def forced_in(result: Result) -> str:
+    """Say what was in every model whatever the data said."""
+    parts = {"Adjusted for": result.covariates, "Kept on request:": result.forced}
+    return " ".join(f"{how} {listed(names, 8)}." for how, names in parts.items() if names)
+
+
+def margin(result: Result) -> str:
+    """What the chosen size may give up, in the metric's own points or units."""
+    if not (result.curve and result.selected):
+        return ""
+    name = measure(result.score)
+    if result.score.metric.startswith("neg_"):
+        return f"{result.margin:.2g} of the {name}"
+    return f"{100 * result.margin:.2g} {'point' if result.margin == 0.01 else 'points'} of {name}"
 
 
 def steadiness(result: Result) -> str:
@@ -69,15 +105,21 @@ def answer(result: Result) -> list[str]:
     aim += "" if result.task == "unsupervised" else result.target or "the target"
     bounds = f" (90% interval {interval(found.interval)})" if found.interval else ""
     measured = f"{metric} {score(found.selected)}{bounds}"
+    rival, level = signal_rival(result)
     if result.signal is False:
         return [
-            f"No subset of the columns was shown to {aim} better than chance.",
-            f"On unseen rows the best try reaches {measured}, where chance gives {score(found.chance)}.",
+            f"No subset of the columns was shown to {aim} better than {rival}.",
+            f"On unseen rows the best try reaches {measured}, against {score(level)} for {rival}.",
             "No column is put forward: there may be too few rows to show a signal, or none to show.",
         ]
     n_aside = len(set_aside(result))
     whole = f"all {result.columns.height - n_aside:,} usable columns" if n_aside else "all columns"
-    others = {f"with {whole}": all_columns(result), "by chance": found.chance}
+    others = {
+        f"with {whole}": all_columns(result),
+        "with the covariates alone": found.covariates_alone,
+        "with the forced columns alone": found.forced_alone,
+        "by chance": found.chance,
+    }
     beside = listed([f"{score(value)} {name}" for name, value in others.items() if value is not None])
     subject = "they reach" if result.task == "unsupervised" else f"{model_name(found.model)} reaches"
     how = f"led a race of {len(result.race)} methods" if result.race else "made the choice"

@@ -1,0 +1,66 @@
+"""Scoring a choice once on a second table, which took no part in it."""
+
+from copy import copy
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from featpick.api.score import Score, score_predictions
+from featpick.api.steps import Run
+from featpick.data.column import as_array
+from featpick.data.joining import matching_columns, with_test_rows
+from featpick.data.space import Subset
+from featpick.data.table import as_table
+from featpick.errors import InputError, Option
+from featpick.models.estimator import OwnEstimator
+from featpick.models.family import ModelFamily
+from featpick.phrases import listed
+from featpick.prepare import in_memory
+from featpick.search.reduce import baseline
+from featpick.stats.shift import shifted_columns
+from featpick.validation.intervals import HeldOut
+from featpick.validation.nested import OuterFolds
+from featpick.validation.splits import Split
+
+
+class SecondTable:
+    """The user's ``test``, which is checked before any work is done."""
+
+    def __init__(self, test: Any, target: str | None, run: Run, folds: OuterFolds) -> None:
+        if isinstance(test, tuple) and len(test) != 2:
+            raise InputError(
+                Option("test"), " must be a pair (X, y), or a table that holds the target's column."
+            )
+        X, y = test if isinstance(test, tuple) else (test, target if folds.whole.data.supervised else None)
+        self.features, self.y, _ = in_memory(X, y, run.options.task, run.seed, run.options.client)
+        self.folds = folds
+        matching_columns(folds.whole.data, as_table(self.features))
+        with_test_rows(folds.scored.data.take(columns=[0]), self.features, self.y)
+
+    def score(self, model: ModelFamily, chosen: Subset) -> tuple[Score, list[str]]:
+        """Fit on the first table and score on the second. Return also a note on the columns that shifted."""
+        folds = self.folds
+        everything = np.union1d(baseline(folds.whole), chosen)
+        training = folds.scored.narrowed(everything)
+        problem = training.renewed(with_test_rows(training.data, self.features, self.y))
+        split = Split(*np.split(np.arange(problem.data.n_rows), [training.data.n_rows]))
+        if isinstance(model, OwnEstimator) and model.tables:
+            model = copy(model)
+            model.tables = [
+                *model.tables,
+                self.features if hasattr(self.features, "shape") else as_array(self.features),
+            ]
+        own_model = model.preferred(folds.problem, chosen)
+        own = own_model.predict(problem, chosen, split)
+        whole = model.preferred(folds.problem, everything).predict(problem, everything, split)
+        score = score_predictions(HeldOut(problem.data, [split], problem.metric, problem.seed), own, whole)
+        score = replace(score, model=own_model.key, folds=1, rows=len(split.test))
+
+        shifted = shifted_columns(problem.data, *split)
+        is_kept = np.isin(shifted, problem.positions(chosen))
+        notes = []
+        for what, own in {"kept": shifted[is_kept], "other": shifted[~is_kept]}.items():
+            if names := listed([problem.data.names[j] for j in own]):
+                notes.append(f"In the test table, the distribution has shifted in {what} columns: {names}.")
+        return score, notes
