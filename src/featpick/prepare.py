@@ -8,7 +8,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from featpick.arrays import Floats
-from featpick.data.annotated import unpacked
+from featpick.data.annotated import unpacked, with_covariates
 from featpick.data.column import as_column
 from featpick.data.dataset import Dataset
 from featpick.data.misread import refuse_if_misread
@@ -119,7 +119,8 @@ def prepare(
     client: Any = None,
 ) -> Prepared:
     """Convert and screen. ``groups``, ``time`` or ``weights`` may name a column, which is set aside."""
-    X, y, groups, time, weights = unpacked(X, y, groups, time, weights)
+    _, y, groups, time, weights = unpacked(X, y, groups, time, weights)
+    X, covariates = with_covariates(X, covariates)
     roles = {"groups": groups, "time": time, "weights": weights}
     X, y, census = in_memory(X, y, task, seed, client)
     if census is not None and not all(isinstance(given, str | None) for given in roles.values()):

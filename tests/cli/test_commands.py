@@ -19,7 +19,17 @@ SELECT = f"select t.csv --target y -k 2 {QUICK}"
 def test_the_answer_fits_one_screen_and_is_plain_when_piped(featpick, table):
     run = featpick("select t.csv --target y --model linear")
     said = {line[:10].strip(): line[11:] for line in run.out.splitlines()}
-    assert list(said) == ["Read", "Task", "Set aside", "Profile", "Method", "Result", "Kept", "Stable"]
+    assert list(said) == [
+        "Read",
+        "Task",
+        "Set aside",
+        "Profile",
+        "Method",
+        "Result",
+        "Size",
+        "Kept",
+        "Stable",
+    ]
     assert said["Set aside"] == "customer_id (identifier); same (constant)."
     assert set(said["Kept"].split(", ")) == {"a", "b"}
     assert said["Result"].startswith("2 of 7 columns; ROC AUC 0.9")
@@ -156,7 +166,7 @@ def test_the_report_says_how_to_repeat_the_run(featpick, table, command):
         ("select t.csv -t y --group y", "both the --target and the --group"),
         ("select t.csv -t y --exclude *", "No usable column"),
         ("select t.csv -t y --method mrmmr", "Did you mean 'mrmr'"),
-        ("select t.csv -t y --model tree", 'Did you mean "trees"'),
+        ("select t.csv -t y --model tree", "Did you mean 'trees'"),
         ("select t.csv -t y -k many", "-k must be"),
         ("select t.csv -t y -k 0", "-k must be"),
         ("select t.csv -t y --cv 1", "--cv must be a number of folds (2 or more)."),
@@ -175,7 +185,7 @@ def test_the_report_says_how_to_repeat_the_run(featpick, table, command):
         ("select t.csv -t y --save -", "JSON file"),
         ("select t.csv -t Churn Value", "'Value' belongs to no option"),
         ("select t.csv --missing -999,NA", "write --missing=VALUE"),
-        ("select t.csv --method info_gain", "needs a --target"),
+        ("select t.csv --method info_gain", "requires --target"),
         ("select t.csv -t y --gap 3", "--gap needs a --time"),
         ("profile t.csv --report ./t.csv", "input file"),
         ("select t.csv -t y --out a.csv --save a.csv", "two outputs"),

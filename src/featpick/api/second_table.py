@@ -60,7 +60,7 @@ class SecondTable:
         shifted = shifted_columns(problem.data, *split)
         is_kept = np.isin(shifted, problem.positions(chosen))
         notes = []
-        for what, own in {"kept": shifted[is_kept], "other": shifted[~is_kept]}.items():
-            if names := listed([problem.data.names[j] for j in own]):
+        for what, some in {"kept": shifted[is_kept], "other": shifted[~is_kept]}.items():
+            if names := listed([problem.data.names[j] for j in some]):
                 notes.append(f"In the test table, the distribution has shifted in {what} columns: {names}.")
         return score, notes

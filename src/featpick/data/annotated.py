@@ -2,10 +2,12 @@
 
 import sys
 from collections import Counter
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
+from featpick.data.column import as_column
 from featpick.errors import InputError, unknown_name
 
 
@@ -28,6 +30,34 @@ def unpacked(X: Any, *roles: Any) -> tuple[Any, ...]:
         if isinstance(role, str) and role not in annotations and role not in X.columns:
             raise unknown_name("column", role, [*annotations, *X.columns])
     return X, *(annotations.get(role, role) if isinstance(role, str) else role for role in roles)
+
+
+def with_covariates(X: Any, covariates: Any) -> tuple[Any, list[Any]]:
+    """Return the table with the annotations among ``covariates`` as further features, and all their names.
+
+    A sparse matrix holds only numbers, so there each level of a nominal one gets a column.
+    """
+    names = (
+        [covariates]
+        if isinstance(covariates, str | Integral)
+        else list(() if covariates is None else covariates)
+    )
+    features, *found = unpacked(X, *names)
+    added = {name: cells for name, cells in zip(names, found, strict=True) if cells is not name}
+    if not added:
+        return features, names
+    if not hasattr(features, "annotations"):
+        return features.assign(**{name: cells.array for name, cells in added.items()}), names
+    from scipy.sparse import hstack
+
+    numbers: dict[str, Any] = {}
+    for name, cells in added.items():
+        values, _, levels = as_column(cells)
+        by_level = {f"{name}={level}": values == code for code, level in enumerate(levels)}
+        numbers |= dict(sorted(by_level.items())) or {name: values}
+    matrix = hstack([features, np.column_stack(list(numbers.values())).astype(float)])
+    kept = [name for name in names if name not in added]
+    return features.of(matrix, [*features.columns, *numbers], features.annotations), [*kept, *numbers]
 
 
 def features_of(data: Any) -> Any:
