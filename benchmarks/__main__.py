@@ -17,6 +17,9 @@ NAMES = (
     "startup",
     "quality",
     "honesty",
+    "dependence",
+    "steadiness",
+    "coverage",
     "advice",
 )
 

@@ -92,7 +92,7 @@ def select(
         chosen, covariates = selection.groups, prepared.covariates
         selector._fitted(prepared, reduced, selection, y)
 
-        subsets = [each.groups for each in folds.repeat(search, clock.share(0.55, (0.2, 0.8)))]
+        subsets = [each.groups for each in folds.repeat(search.for_folds(), clock.share(0.55, (0.2, 0.8)))]
         score = score_selection(folds, search.model, subsets, chosen, covariates, clock.share(0.8, (0.8, 1)))
         score, questions = _with_other_split(score, run, prepared)
         signal = None if score.p_value is None else score.p_value < SIGNIFICANCE
@@ -187,7 +187,10 @@ def _score_otherwise(run: Run, prepared: Prepared, doubt: Finding) -> float | No
     problem, search = run.pose(other)
     folds = OuterFolds(problem, search.model.most_scored_rows)
     return score_subsets(
-        folds, search.model, [each.groups for each in folds.repeat(search, clock.share(0.6))], clock
+        folds,
+        search.model,
+        [each.groups for each in folds.repeat(search.for_folds(), clock.share(0.6))],
+        clock,
     )
 
 

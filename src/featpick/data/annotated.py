@@ -43,7 +43,7 @@ def with_covariates(X: Any, covariates: Any) -> tuple[Any, list[Any]]:
         else list(() if covariates is None else covariates)
     )
     features, *found = unpacked(X, *names)
-    added = {name: cells for name, cells in zip(names, found, strict=True) if cells is not name}
+    added = {str(name): cells for name, cells in zip(names, found, strict=True) if cells is not name}
     if not added:
         return features, names
     if not hasattr(features, "annotations"):

@@ -17,7 +17,7 @@ from featpick.search.reduce import reduce_for_method, reduce_for_race, rows_to_r
 from featpick.search.refine import refine, with_orders
 from featpick.search.selection import Selection
 from featpick.search.single import by_method
-from featpick.search.size import choose_size, given_size, prune, racing_size
+from featpick.search.size import MOST_ROUNDS, choose_size, given_size, prune, racing_size
 from featpick.validation.problem import Problem
 from featpick.validation.splits import TooFewRows
 
@@ -40,6 +40,11 @@ class Search:
     knowledge: Any = None
     proxied_by: ModelFamily | None = None
     """The family that searches on behalf of the user's estimator, if it is of a known kind."""
+    most_rounds: int = MOST_ROUNDS
+
+    def for_folds(self) -> "Search":
+        """Return the search for the outer folds. Their scores are pooled, so each size may be less steady."""
+        return replace(self, most_rounds=2)
 
     def reduce(self, problem: Problem) -> Problem:
         """Shortlist the columns of a very large table, and sample the rows of a long one."""
@@ -78,7 +83,7 @@ class Search:
         clock.report("Choosing the size", 0.4)
         curves = Curves(proxy, model, contenders, raced_size)
         size = (
-            choose_size(curves, self.margin, clock.share(0.5))
+            choose_size(curves, self.margin, self.most_rounds, clock.share(0.5))
             if self.k is None
             else given_size(curves, clock.share(0.3))
         )
@@ -98,7 +103,7 @@ class Search:
             has_eliminated=has_eliminated,
         )
         if self.k is None:
-            subset = prune(problem, model, subset, size.loss_margin / 2, clock)
+            subset = prune(problem, model, subset, size.loss_margin, clock)
         return Selection(
             subset,
             put_first(space.by_score(votes), subset),

@@ -13,18 +13,21 @@ from featpick.data.space import SearchSpace, Subset
 from featpick.data.sparse import MOST_RANKED_COLUMNS
 from featpick.execution import run
 from featpick.models.family import ModelFamily
-from featpick.models.proxy import standard_error
 from featpick.search.curve import Curves, Round
+from featpick.stats.evidence import evidence_alone
 from featpick.validation.problem import Problem
 
 MARGIN = 0.003
 UNSUPERVISED_MARGIN = 0.1
 _MOST_CELLS = 4_000_000
-_CAUTION = 0.25  # standard errors
-_SOFTNESS = 0.7
+# In standard errors. On 27 small tables of the corpus, these give up as much as the margin on average, and
+# five seeds differ least in size. The rest of the constants were set on the same tables.
+_CAUTION, _SOFTNESS = 0.4, 0.85
+_LEAST_POINTS_A_LOSS, _MOST_POINTS_A_LOSS = 0.2, 2
 # Rounds go on until the logarithm of the size is known so well, or until they have seen so many rows.
-_STEADY, _MOST_ROUNDS, _MOST_TESTED_ROWS = 0.08, 8, 9000
-_MOST_PRUNED, _FEWEST_ROWS_TO_PRUNE, _MOST_ELIMINATED = 8, 250, 100
+_STEADY, MOST_ROUNDS, _MOST_TESTED_ROWS = 0.08, 6, 6000
+_MOST_PRUNED, _FEWEST_ROWS_TO_PRUNE, _MOST_ELIMINATED = 12, 250, 100
+_RELEVANT = 0.01
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ def size_grid(smallest: int, largest: int) -> list[int]:
     return sizes
 
 
-def choose_size(curves: Curves, margin: float, clock: Clock) -> Size:
+def choose_size(curves: Curves, margin: float, most_rounds: int, clock: Clock) -> Size:
     """Cross-validate the sizes, and again on other folds for as long as the answer depends on the folds."""
     problem = curves.proxy.problem
     space, n_rows = problem.space, problem.data.n_rows
@@ -78,10 +81,11 @@ def choose_size(curves: Curves, margin: float, clock: Clock) -> Size:
     sizes = sizes[: len(rounds[0].losses)]
     loss_margin = margin / _points_a_loss(problem, rounds[0])
     can_repeat = problem.data.time is None and not (problem.splitter.is_users or curves.model.is_users)
-    n_rounds = min(_MOST_ROUNDS, math.ceil(_MOST_TESTED_ROWS / n_rows)) if can_repeat else 1
+    n_rounds = min(most_rounds, math.ceil(_MOST_TESTED_ROWS / n_rows)) if can_repeat else 1
     while len(rounds) < n_rounds and not (_is_steady(sizes, rounds, loss_margin) or clock.expired()):
-        # Sizes beyond the best are the dearest to score, and have little say in the answer.
-        n_scored = int(_mean_losses(rounds).argmin()) + 2
+        # Sizes far beyond the answer are the dearest to score, and have little say in it.
+        reach = np.searchsorted(np.log(sizes), _log_size(sizes, rounds, loss_margin) + math.log(4))
+        n_scored = int(max(reach, _mean_losses(rounds).argmin())) + 1
         rounds.append(curves.another_round(len(rounds), sizes[:n_scored], clock))
     k = round(math.exp(_log_size(sizes, rounds, loss_margin))) if sizes[-1] >= curves.k else curves.k
     return Size(
@@ -114,7 +118,13 @@ def _points_a_loss(problem: Problem, found: Round) -> float:
         return 1.0
     # Near the top, the metric's error is a power of the loss. Near chance, its gain is the loss's root.
     power = math.log((1 - score) / (1 - chance)) / math.log(loss)
-    return float(np.clip(min(power * (1 - score) / loss, (score - chance) / (2 * (1 - loss))), 0.1, 2))
+    return float(
+        np.clip(
+            min(power * (1 - score) / loss, (score - chance) / (2 * (1 - loss))),
+            _LEAST_POINTS_A_LOSS,
+            _MOST_POINTS_A_LOSS,
+        )
+    )
 
 
 def _mean_losses(rounds: list[Round]) -> Floats:
@@ -125,43 +135,42 @@ def _mean_losses(rounds: list[Round]) -> Floats:
     return np.nanmean(steps, axis=0).cumsum()
 
 
-def _behind(rounds: list[Round], margin: float) -> tuple[Floats, Floats]:
-    """Return each size's loss behind the best, and its standard error.
-
-    The lowest loss of many is partly luck, so the best is a mean of the sizes that come close to it.
-    """
+def _behind_the_best(rounds: list[Round]) -> tuple[Floats, Floats]:
+    """Return each size's loss behind the lowest, and its standard error."""
     means, losses = _mean_losses(rounds), rounds[0].losses
-    weights = np.exp((means.min() - means) / max(margin, 1e-9))
-    weights /= weights.sum()
-    errors = (losses - weights @ losses).std(axis=1) / math.sqrt(max(1, losses.shape[1] - 1))
-    return means - weights @ means, errors
+    errors = (losses - losses[means.argmin()]).std(axis=1) / math.sqrt(max(1, losses.shape[1] - 1))
+    return means - means.min(), errors
 
 
-def _log_size(sizes: list[int], rounds: list[Round], margin: float) -> float:
-    """Return the expected logarithm of the smallest size within the margin.
+def _noise(rounds: list[Round], margin: float) -> float:
+    """Return the usual standard error where the curve is flat; 0 if no size comes near the best."""
+    behind, errors = _behind_the_best(rounds)
+    near = (behind < 3 * errors + margin) & (errors > 0)
+    return float(np.median(errors[near])) if near.any() else 0.0
+
+
+def _log_size(sizes: list[int], rounds: list[Round], margin: float, shift: float = 0) -> float:
+    """Return the expected logarithm of the smallest size within the margin, were the losses so much higher.
 
     Where the curve is flat within its noise, the first size to pass would be a lottery. So each step up
-    counts by the chance that no smaller size is enough.
+    counts by the chance that no smaller size is enough. The lowest loss is partly luck too, so the best is
+    taken to be a mean of the sizes that come close to it.
     """
-    behind, errors = _behind(rounds, margin)
-    too_small = ndtr((behind + _CAUTION * errors - margin) / np.hypot(_SOFTNESS * errors, margin / 3 + 1e-12))
+    behind, noise = _behind_the_best(rounds)[0], _noise(rounds, margin)
+    weights = np.exp(-behind / (margin + noise + 1e-12))
+    excess = behind - np.average(behind, weights=weights) + shift + _CAUTION * noise - margin
+    too_small = ndtr(excess / math.hypot(_SOFTNESS * noise, margin / 3 + 1e-12))
     return math.log(sizes[0]) + float(np.minimum.accumulate(too_small)[:-1] @ np.diff(np.log(sizes)))
 
 
 def _is_steady(sizes: list[int], rounds: list[Round], margin: float) -> bool:
-    """Whether another round would hardly move the size, going by the curve's error or the rounds' spread."""
-    if len(rounds) == 1:
-        shift = float(np.median(_behind(rounds, margin)[1])) / 2
-        return (
-            _log_size(sizes, rounds, max(margin - shift, 0)) - _log_size(sizes, rounds, margin + shift)
-            < 2 * _STEADY
-        )
-    alone = [_log_size(sizes[: len(each.losses)], [each], margin) for each in rounds]
-    return len(rounds) > 2 and bool(np.std(alone, ddof=1) / math.sqrt(len(rounds)) < _STEADY)
+    """Whether another round would hardly move the size. Other folds move a loss by about half its error."""
+    luck = _noise(rounds, margin) / 2 / math.sqrt(len(rounds))
+    return _log_size(sizes, rounds, margin, luck) - _log_size(sizes, rounds, margin, -luck) < 2 * _STEADY
 
 
 def _curve(problem: Problem, sizes: list[int], rounds: list[Round]) -> tuple[CurvePoint, ...]:
-    behind, errors = _behind(rounds, 0)
+    behind, errors = _behind_the_best(rounds)
     curve = []
     for size, score, lag, error in zip(
         sizes, rounds[0].scores, behind.tolist(), errors.tolist(), strict=True
@@ -173,34 +182,32 @@ def _curve(problem: Problem, sizes: list[int], rounds: list[Round]) -> tuple[Cur
 
 
 def prune(problem: Problem, model: ModelFamily, subset: Subset, margin: float, clock: Clock) -> Subset:
-    """Drop from a small subset the groups whose absence, all told, stays within the margin.
+    """Drop from a small subset the groups that say nothing alone, if their absence stays within the margin.
 
-    The curve rests on orders found in each fold, and the refined subset may do as well with fewer.
+    Beyond a sharp bend in the curve, the expected size holds a few columns of noise.
     """
-    forced = problem.space.forced
-    if (
-        not max(1, len(forced)) < len(subset) <= _MOST_PRUNED
-        or problem.effective_rows < _FEWEST_ROWS_TO_PRUNE
-    ):
+    space, is_small = problem.space, max(1, len(problem.space.forced)) < len(subset) <= _MOST_PRUNED
+    if not (is_small and problem.data.supervised and problem.effective_rows >= _FEWEST_ROWS_TO_PRUNE):
         return subset
+    part = problem.narrowed(subset)
+    log_p = np.minimum.reduceat(evidence_alone(part.data), part.starts[:-1])
+    # The subset holds the luckiest of all the columns.
+    is_idle = log_p > math.log(_RELEVANT / math.sqrt(len(space)))
+    idle = [group for group in part.space.groups[is_idle][::-1].tolist() if group not in space.forced]
     # A model that fits these columns worse would drop and keep them more by chance.
-    proxy = model.preferred(problem, subset).proxy(problem.narrowed(subset))
-
-    whole, smallest = proxy.losses_in_time(subset, clock.expired), subset
+    proxy = model.preferred(problem, subset).proxy(part) if idle else None
+    if proxy is None or (whole := proxy.losses_in_time(subset, clock.expired)) is None:
+        return subset
 
     def loss(groups: Subset) -> float:
         losses = proxy.losses_in_time(groups, clock.expired)
-        if losses is None or whole is None:
-            return np.inf
-        return float(np.mean(losses - whole)) + _CAUTION * standard_error(losses - whole)
+        return np.inf if losses is None else float(np.mean(losses - whole)) / proxy.problem.null_loss
 
-    limit = margin * proxy.problem.null_loss
+    smallest = subset
     # One step past a failure too, since a forest's loss need not rise with every column that goes.
-    while len(subset) > max(1, len(forced), len(smallest) - 2) and not clock.expired():
-        smaller = [
-            [each for each in subset if each != gone] for gone in reversed(subset) if gone not in forced
-        ]
+    while idle and len(subset) > max(1, len(smallest) - 2) and not clock.expired():
+        smaller = [[each for each in subset if each != gone] for gone in idle]
         losses = run(loss, smaller)
-        subset = smaller[int(np.argmin(losses))]
-        smallest = subset if min(losses) <= limit else smallest
+        subset, _ = smaller[int(np.argmin(losses))], idle.pop(int(np.argmin(losses)))
+        smallest = subset if min(losses) <= margin else smallest
     return smallest
