@@ -38,6 +38,8 @@ def read_delimited(text: bytes, options: ReadOptions, log: Log) -> Cells:
     limits.check_shape(_count(text, "\n"), len(head[len(head) // 2].cells))
     if options.separator is None:
         _refuse_aligned_cells(head)
+        if dialect.separator == " ":
+            _refuse_split_phrases(head, text)
     if options.transpose:
         top, layout = find_grid(head, options, log)
         cells = turn(top, _grid(text, dialect, layout, options, log), options, log)
@@ -63,6 +65,23 @@ def _refuse_aligned_cells(head: list[Row]) -> None:
     if all(len(row.cells) <= 3 and _SPACED_NUMBERS(row.cells[0][:500]) for row in head[len(head) // 2 :]):
         fault = f"Line {head[-1].above + 1:,} has several numbers in one cell. If spaces separate them, pass "
         raise InputError(fault, Option("separator", "space"), ".")
+
+
+def _refuse_split_phrases(head: list[Row], text: bytes) -> None:
+    """Stop where single spaces split lines without a number, as they would a column of names."""
+    cells = (cell for row in head for cell in row.cells)
+    if (
+        all(2 <= len(row.cells) <= 3 for row in head)
+        and not re.search(rb'  |\t|" | "', text[: 2**12])
+        and not any(kind_of(cell) is Kind.NUMBER for cell in cells)
+    ):
+        raise InputError(
+            "The file may be one column whose cells hold spaces. Pass ",
+            Option("separator", "tab"),
+            " if it is, or ",
+            Option("separator", "space"),
+            " if spaces separate the columns.",
+        )
 
 
 def _with_numbers(

@@ -34,6 +34,10 @@ class Dialect:
     def reader(self, lines: Iterator[str], strict: bool = False) -> Any:
         if self.separator == " ":
             lines = (_tabs_as_spaces(line).strip() + "\n" for line in lines)
+        if self.escape:
+            # Before any other character, as in C:\data or MySQL's \N, a backslash is itself.
+            marks = re.escape(f"\\{self.separator}{self.quote}\r\n")
+            lines = (re.sub(rf"(\\[{marks}])|\\", lambda m: m[1] or r"\\", line) for line in lines)
         return csv.reader(
             lines,
             delimiter=self.separator,
@@ -84,8 +88,11 @@ def find_dialect(text: bytes, options: ReadOptions) -> tuple[Dialect, int]:
     skip_lines = max(options.skip_rows or 0, bool(announced))
     stated = options.separator or (announced and announced[1].decode("latin-1"))
     sample = _sample(text, skip_lines)
-    found = Sniffer().sniff(sample, delimiters=[stated] if stated else SEPARATORS.values())
-    if found is None and not stated and re.search("[,;\t| ]", sample.strip().partition("\n")[0]):
+    first, _, rest = sample.strip().partition("\n")
+    # A space that only the first line has is part of a name.
+    marks = [mark for mark in SEPARATORS.values() if mark != " " or " " in (rest or first)]
+    found = Sniffer().sniff(sample, delimiters=[stated] if stated else marks)
+    if found is None and not stated and any(mark in first for mark in marks):
         raise InputError("It is not clear what separates the cells. Name the ", Option("separator"), ".")
     # A single column has no separator, and its commas must not split it.
     separator = stated or (found and found.delimiter) or ("\t" if "," in sample else ",")
@@ -109,6 +116,8 @@ def _sample(text: bytes, skip_lines: int) -> str:
         (comments if line.startswith("#") else lines).append(
             start[0].rstrip("\r\n") + "\n" if start else line
         )
-        if len(lines) >= (_FEWEST_LINES if sum(map(len, lines)) > _SAMPLE_CHARACTERS else _SAMPLE_LINES):
+        beyond = len(lines) - (_FEWEST_LINES if sum(map(len, lines)) > _SAMPLE_CHARACTERS else _SAMPLE_LINES)
+        # Cut off within a cell of several lines, the sample would seem to have no quoting.
+        if beyond >= _FEWEST_LINES or (beyond >= 0 and "".join(lines).count('"') % 2 == 0):
             break
     return "".join(lines or comments[:_FEWEST_LINES]).replace("\0", "")  # clevercsv refuses this byte.

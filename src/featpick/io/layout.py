@@ -42,9 +42,9 @@ def find_layout(head: list[Row], options: ReadOptions, log: Log) -> Layout:
     has_header = options.header if options.header is not None else body.is_header(top)
     _note_skipped(head[:first], "above the table", "skip_rows", log)
     log.guessed.update(skip_rows=top.above, header=has_header)
+    if first and options.header is None and options.separator is None:
+        _refuse_unsplit_names(head[first - 1], top, body, has_header)
     if not has_header:
-        if first and options.header is None and options.separator is None:
-            _refuse_unsplit_names(head[first - 1], top, body)
         log.how.append("no header")
         return Layout(
             None, top.above, max(body.width, len(top.cells)) if options.broken_rows == "pad" else body.width
@@ -139,11 +139,14 @@ def _names_what_is_blank(upper: Row, lower: Row, body: Body, options: ReadOption
     return bool(named) and (named != [0] or upper.filled > 2)
 
 
-def _refuse_unsplit_names(above: Row, top: Row, body: Body) -> None:
+def _refuse_unsplit_names(above: Row, top: Row, body: Body, has_header: bool) -> None:
     """Stop where a line just above the data has not been split: it may be a header, and the split wrong."""
     if len(above.cells) > 1 or above.above + 1 < top.above or body.is_comment(above):
         return
-    if body.width <= 3 or re.search(r"[,;\t|]\S", above.cells[0]):
+    marks = re.findall(r"[,;\t|](?=\S)", above.cells[0])
+    # Under a real title, the names would not hold its separator too.
+    in_names = any(mark in cell for mark in marks for cell in top.cells)
+    if in_names if has_header else body.width <= 3 or marks:
         raise InputError(
             f"Line {above.above + 1:,} has one cell, but the lines below it have {body.width:,}. Pass ",
             Option("skip_rows", top.above),
