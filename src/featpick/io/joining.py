@@ -11,12 +11,14 @@ from featpick.io.table import Table
 from featpick.phrases import counted, listed
 
 _SEARCHED_COLUMNS = 10  # of each type, from the left
+_Keys = tuple[pl.Series, pl.Series]
 
 
 def join_labels(table: Table, labels: Table) -> Table:
     """Return `table` with the other columns of `labels`. Its rows keep their order."""
     own_id, their_id = _id_columns(table.frame, labels.frame, table.options.labels_id)
-    ids, their_ids = _keys(table.frame[own_id], labels.frame[their_id])
+    spelled = _spelled(table, own_id), _spelled(labels, their_id)
+    ids, their_ids = _closer(_keys(*spelled), _keys(table.frame[own_id], labels.frame[their_id]))
     firsts = _first_rows(labels.frame, their_ids)
     rows = ids.replace_strict(their_ids.gather(firsts), firsts, default=None)
 
@@ -37,7 +39,7 @@ def join_labels(table: Table, labels: Table) -> Table:
 
     return Table(
         # As text, a numbered key is no measurement to those who pass the frame on.
-        frame=joined(table.frame.with_columns(table.frame[own_id].cast(pl.String)), labels.frame),
+        frame=joined(table.frame.with_columns(spelled[0]), labels.frame),
         annotations=tuple(dict.fromkeys([*table.annotations, own_id])),
         typed=table.typed.union(
             name
@@ -52,7 +54,22 @@ def join_labels(table: Table, labels: Table) -> Table:
     )
 
 
-def _keys(own: pl.Series, theirs: pl.Series) -> tuple[pl.Series, pl.Series]:
+def _spelled(table: Table, name: str) -> pl.Series:
+    """Return ids as text, with the zeros that reading them as numbers has dropped."""
+    column = table.frame[name]
+    if column.dtype.is_numeric() and name not in table.typed:
+        return table.written()[name].cast(pl.String).str.strip_chars().set(column.is_null(), None)
+    return column.cast(pl.String)
+
+
+def _closer(spelled: _Keys, read: _Keys) -> _Keys:
+    """Match 007 with 7 only if that finds more rows, and makes no two ids of one file equal."""
+    if any(text.n_unique() > numbers.n_unique() for text, numbers in zip(spelled, read, strict=True)):
+        return spelled
+    return max(spelled, read, key=lambda keys: keys[0].is_in(keys[1].implode()).sum())
+
+
+def _keys(own: pl.Series, theirs: pl.Series) -> _Keys:
     """Return both id columns as text. R turns the dashes of a column name into points, so they are alike."""
     keys = own.cast(pl.String), theirs.cast(pl.String)
     if keys[0].is_in(keys[1].implode()).any():
