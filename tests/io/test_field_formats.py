@@ -9,7 +9,6 @@ import pandas as pd
 import polars as pl
 import pyreadstat
 import pytest
-from featpick.data.prepare import prepare
 from scipy import sparse
 from scipy.io import savemat
 
@@ -18,6 +17,7 @@ from featpick.cli import main
 from featpick.data.sources import SparseSource
 from featpick.errors import InputError
 from featpick.io import SparseTable, load, open_table, write_table
+from featpick.prepare import prepare
 
 SURVEY = {"sex": [1, 2, 2, 1], "trust": [1, 3, 5, 2], "income": [1.5, 99, 2.5, None], "zip": ["007", "1"] * 2}
 LABELS = {"sex": {1: "man", 2: "woman"}, "trust": {1: "none", 5: "full"}}
@@ -154,3 +154,37 @@ def test_a_series_matrix_gathers_characteristics_by_their_tags(read, line_end):
 def test_a_damaged_series_matrix(read, cut, message):
     with pytest.raises(InputError, match=message):
         read(SERIES.replace(cut, ""))
+
+
+def test_a_series_matrix_keeps_quotes_and_a_tag_called_title(read):
+    table = read(SERIES.replace('"one"', '"the "first" one"').replace("age: 50", "title: Dr"))
+    assert table.frame.select("title", "title_2").row(0) == ('the "first" one', "Dr")
+
+
+def test_matlab_vectors_are_not_given_to_the_wrong_matrix(tmp_path):
+    savemat(tmp_path / "t.mat", {"kernel": np.eye(4), "X": np.full((4, 2), 0.5), "y": [0, 1, 0, 1]})
+    with pytest.raises(InputError, match=r"'kernel' and 'X'.*sheet"):
+        load(tmp_path / "t.mat")
+    assert featpick.read_table(tmp_path / "t.mat", sheet="X").row(1) == (0.5, 0.5, 1)
+    with pytest.raises(InputError, match="no matrix 'Z'"):
+        featpick.read_table(tmp_path / "t.mat", sheet="Z")
+
+
+def test_a_matlab_workspace_of_vectors(tmp_path):
+    savemat(tmp_path / "t.mat", {"range": [0, 9], "weight": [1.5, 2.5, 3.5], "cylinders": [4, 6, 8]})
+    table = load(tmp_path / "t.mat")
+    assert table.frame.row(1, named=True) == {"weight": 2.5, "cylinders": 6} and "'range'" in table.notes[0]
+
+
+@pytest.mark.parametrize("format", ["stata", "h5ad"])
+def test_single_precision_gains_no_digits(tmp_path, format):
+    frame = pd.DataFrame({"dose": np.array([0.44, np.nan, 1.6], np.float32)})
+    if format == "stata":
+        frame.to_stata(tmp_path / "t")
+    else:
+        anndata = pytest.importorskip("anndata")
+        with pd.option_context("future.infer_string", False):
+            frame.index = pd.Index(["a", "b", "c"], dtype=object)
+            anndata.AnnData(np.eye(3), obs=frame).write_h5ad(tmp_path / "t")
+    write_table(load(tmp_path / "t"), ["dose"], tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text().split() == ["dose", "0.44", '""', "1.6"]

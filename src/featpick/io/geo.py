@@ -1,6 +1,5 @@
 """GEO's series matrix: a probe in each row, below lines that describe the samples."""
 
-import csv
 import re
 
 import polars as pl
@@ -36,7 +35,7 @@ def read_geo(text: bytes, options: ReadOptions, log: Log) -> Cells:
         raise InputError(f"The series matrix is damaged: {str(error).splitlines()[0]}") from None
     described = _described(above.decode(), n_samples)
     probes = grid.to_series(0)[1:].fill_null("_").to_list()
-    names = distinct_names(["geo_accession", *described, *probes], log)
+    names = distinct_names(["geo_accession", *(tag for tag, _ in described), *probes], log)
     accessions, *values = grid[:, 1:].transpose().get_columns()
     columns = [accessions, *(pl.Series(cells, dtype=pl.String) for cells in described.values()), *values]
     log.how.insert(0, "GEO series matrix, transposed")
@@ -45,17 +44,21 @@ def read_geo(text: bytes, options: ReadOptions, log: Log) -> Cells:
     )
 
 
-def _described(text: str, n_samples: int) -> dict[str, list[str | None]]:
+def _described(text: str, n_samples: int) -> dict[tuple[str, bool], list[str | None]]:
     """Gather characteristics by their tags, as a sample that lacks one has its others a line higher."""
-    columns: dict[str, list[str | None]] = {}
+    columns: dict[tuple[str, bool], list[str | None]] = {}
     for field, line in _DESCRIBING.findall(text):
-        for sample, cell in enumerate(next(csv.reader([line], delimiter="\t"), [])[:n_samples]):
+        for sample, quoted in enumerate(line.split("\t")[:n_samples]):
+            # Quotes within a cell need not be doubled.
+            cell = re.sub('^"(.*)"$', r"\1", quoted).replace('""', '"')
             tag, colon, value = cell.partition(":")
             if not (colon and tag.strip() and field.startswith("characteristics")):
                 tag, value = field, cell
             elif not field.endswith("ch1"):
                 tag = f"{tag}_{field[-3:]}"
             if value := value.strip():
-                cells = columns.setdefault(tag.strip(), [None] * n_samples)
+                cells = columns.setdefault(
+                    (tag.strip(), field.startswith("characteristics")), [None] * n_samples
+                )
                 cells[sample] = value if cells[sample] is None else f"{cells[sample]}; {value}"
     return columns

@@ -52,6 +52,8 @@ def read_h5ad(raw: bytes, options: ReadOptions, log: Log) -> Cells | NamedMatrix
 
 def _series(name: str, cells: Any) -> pl.Series:
     """Convert a column of pandas without pyarrow, which AnnData does not bring."""
+    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "fiu":
+        return pl.Series(name, cells.to_numpy(), nan_to_null=True)  # A float32 must not gain digits.
     values = [None if missing else value for value, missing in zip(cells.tolist(), cells.isna(), strict=True)]
     series = pl.Series(name, values, strict=False)
     return series.cast(pl.String) if cells.dtype.name == "category" else series

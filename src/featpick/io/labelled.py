@@ -35,6 +35,11 @@ def read_labelled(raw: bytes, options: ReadOptions, log: Log, file: Path | None 
     about = read(metadataonly=True)[1]
     limits.check_shape(about.number_rows or 0, about.number_columns)
     frame = read()[0]
+    # pyreadstat widens Stata's floats, which would write 0.44 as 0.4399999976158142.
+    kinds = about.readstat_variable_types
+    frame = pl.DataFrame(
+        [c.cast(pl.Float32) if kinds[c.name] == "float" and c.dtype.is_float() else c for c in frame]
+    )
     # SPSS declares ordinary values such as 99 missing; the others have missing values of their own.
     stored = read(user_missing=True)[0] if title == "SPSS" else frame
     labels = _from_catalog(file, about, log) if title == "SAS" else about.variable_value_labels

@@ -2,6 +2,7 @@
 
 import io
 import zlib
+from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,12 @@ from scipy.sparse import issparse
 
 from featpick.data.named import NamedMatrix
 from featpick.data.parsing.context import Log, shown
-from featpick.errors import InputError, Option
+from featpick.errors import InputError, Option, unknown_name
 from featpick.io import limits
 from featpick.io.grid import distinct_names
 from featpick.io.options import ReadOptions
 from featpick.io.table import Cells
+from featpick.phrases import listed
 
 
 def read_matlab(raw: bytes, options: ReadOptions, log: Log) -> Cells | NamedMatrix:
@@ -29,12 +31,12 @@ def read_matlab(raw: bytes, options: ReadOptions, log: Log) -> Cells | NamedMatr
     matrices = {
         name: each for name, each in variables.items() if each.ndim == 2 and each.dtype.kind in "fiub"
     }
-    if not matrices:
-        raise InputError("The MATLAB file holds no matrix of real numbers.")
-    title = max(matrices, key=lambda name: np.prod(matrices[name].shape))
+    vectors = {name: column for name, each in variables.items() if (column := _vector(each)) is not None}
+    if not matrices and options.sheet is None:
+        return _of_vectors(vectors, list(variables), log)
+    title = _chosen(matrices, options)
     matrix = matrices[title].T if options.transpose else matrices[title]
     n_rows, width = matrix.shape
-    vectors = {name: column for name, each in variables.items() if (column := _vector(each)) is not None}
     columns = {name: column for name, column in vectors.items() if len(column) == n_rows}
     across = {name: column for name, column in vectors.items() if len(column) == width != n_rows}
     if (
@@ -63,6 +65,34 @@ def read_matlab(raw: bytes, options: ReadOptions, log: Log) -> Cells | NamedMatr
     limits.check_shape(n_rows, width)
     frame = pl.DataFrame(matrix.astype(matrix.dtype.newbyteorder("=")), schema=names[:width], orient="row")
     return Cells(frame.hstack(others), nominal=frozenset(others.columns), typed=frozenset(names))
+
+
+def _chosen(matrices: dict[str, Any], options: ReadOptions) -> str:
+    """Name the largest matrix, unless the vectors could as well belong to another."""
+    if options.sheet is not None:
+        if options.sheet not in matrices:
+            raise unknown_name("matrix", options.sheet, matrices)
+        return options.sheet
+    title = max(matrices, key=lambda name: np.prod(matrices[name].shape))
+    axis = 1 if options.transpose else 0
+    n_samples = matrices[title].shape[axis]
+    # A sparse vector has two dimensions too.
+    fits = [shown(n) for n, each in matrices.items() if each.shape[axis] == n_samples and 1 not in each.shape]
+    if len(fits) > 1:
+        fault = f"The matrices {listed(fits)} have as many samples each. Name the one with the features in "
+        raise InputError(fault, Option("sheet"), ".")
+    return title
+
+
+def _of_vectors(vectors: dict[str, pl.Series], variables: list[str], log: Log) -> Cells:
+    """Without a matrix, the vectors of the commonest length are the columns."""
+    n_rows = mode([len(column) for column in vectors.values() if len(column)] or [0])
+    if not n_rows:
+        raise InputError("The MATLAB file holds no matrix of real numbers, and no vector.")
+    columns = {name: column for name, column in vectors.items() if len(column) == n_rows}
+    log.how.insert(0, "MATLAB")
+    log.note_each("Left out the variables {}", [shown(name) for name in variables if name not in columns])
+    return Cells(pl.DataFrame(columns), nominal=frozenset(columns), typed=frozenset(columns))
 
 
 def _flat(variables: dict[str, Any], prefix: str = "") -> dict[str, Any]:

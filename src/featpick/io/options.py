@@ -30,7 +30,7 @@ class ReadOptions:
     quote
         The character around cells that hold a separator, or "none".
     sheet
-        The sheet of a workbook: its name, or its number from 1.
+        The sheet of a workbook: its name, or its number from 1. In a MATLAB file, the name of the matrix.
     skip_rows
         The number of lines above the column names, or above the data if there are none.
     header

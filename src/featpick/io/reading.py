@@ -143,8 +143,8 @@ def _read_cells(file: Path | None, options: ReadOptions, log: Log) -> "Cells | N
     if format not in source.BINARY_FORMATS:
         raw = source.as_utf8(raw, options.encoding, log)
     format = log.guessed["format"] = format or source.text_format(raw)
-    if options.sheet is not None and format != "xlsx":
-        raise InputError(Option("sheet"), " is for workbooks, and this file is not one.")
+    if options.sheet is not None and format not in ("xlsx", "mat"):
+        raise InputError(Option("sheet"), " is for workbooks and MATLAB files, and this file is neither.")
     module = _MODULES.get(format, format)
     read = getattr(import_module(f"featpick.io.{module}"), f"read_{module}")
     try:
