@@ -55,3 +55,10 @@ def test_ids_that_differ_stay_apart_in_a_join(read, tmp_path, own, theirs, expec
     )
     assert table.frame["id"].to_list() == own.split()
     assert table.frame["y"].to_list() == list(expected)
+
+
+def test_words_between_tabs_are_not_split_in_silence(read):
+    text = "last seen\tfull name\n" + "".join(f"2021-03-1{j} 1{j}:30:00\tLee, Ann\n" for j in range(9)) * 4
+    with pytest.raises(InputError, match='separator="tab"'):
+        read(text)
+    assert read(text, separator="tab").frame["full name"][0] == "Lee, Ann"

@@ -37,7 +37,7 @@ def with_covariates(X: Any, covariates: Any) -> tuple[Any, list[Any]]:
 
     A sparse matrix holds only numbers, so there each level of a nominal one gets a column.
     """
-    names = (
+    names: list[Any] = (
         [covariates]
         if isinstance(covariates, str | Integral)
         else list(() if covariates is None else covariates)

@@ -68,19 +68,20 @@ def _refuse_aligned_cells(head: list[Row]) -> None:
 
 
 def _refuse_split_phrases(head: list[Row], text: bytes) -> None:
-    """Stop where single spaces split lines without a number, as they would a column of names."""
-    cells = (cell for row in head for cell in row.cells)
-    if (
-        all(2 <= len(row.cells) <= 3 for row in head)
-        and not re.search(rb'  |\t|" | "', text[: 2**12])
-        and not any(kind_of(cell) is Kind.NUMBER for cell in cells)
-    ):
+    """Stop where single spaces may lie within cells: in a column of names, or in words between tabs."""
+    start, kinds = text[: 2**12], {kind_of(cell) for row in head[1:20] for cell in row.cells[:100]}
+    if b"\t" in start:
+        tabs = {line.strip().count(b"\t") for line in start.splitlines()[:-1]}
+        in_doubt = len(tabs) == 1 and tabs != {0} and Kind.WORD in kinds
+    else:
+        in_doubt = 2 <= max(len(row.cells) for row in head) <= 3 and Kind.NUMBER not in kinds
+    if in_doubt and not re.search(rb'  |" | "', start):
         raise InputError(
-            "The file may be one column whose cells hold spaces. Pass ",
+            "The spaces in this file may be part of its cells. Pass ",
             Option("separator", "tab"),
-            " if it is, or ",
+            " if they are, or ",
             Option("separator", "space"),
-            " if spaces separate the columns.",
+            " if they separate columns.",
         )
 
 
