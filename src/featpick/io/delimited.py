@@ -38,6 +38,8 @@ def read_delimited(text: bytes, options: ReadOptions, log: Log) -> Cells:
     limits.check_shape(_count(text, "\n"), len(head[len(head) // 2].cells))
     if options.separator is None:
         _refuse_aligned_cells(head)
+        if dialect.separator == " ":
+            _refuse_split_phrases(head, text)
     if options.transpose:
         top, layout = find_grid(head, options, log)
         cells = turn(top, _grid(text, dialect, layout, options, log), options, log)
@@ -63,6 +65,24 @@ def _refuse_aligned_cells(head: list[Row]) -> None:
     if all(len(row.cells) <= 3 and _SPACED_NUMBERS(row.cells[0][:500]) for row in head[len(head) // 2 :]):
         fault = f"Line {head[-1].above + 1:,} has several numbers in one cell. If spaces separate them, pass "
         raise InputError(fault, Option("separator", "space"), ".")
+
+
+def _refuse_split_phrases(head: list[Row], text: bytes) -> None:
+    """Stop where single spaces may lie within cells: in a column of names, or in words between tabs."""
+    start, kinds = text[: 2**12], {kind_of(cell) for row in head[1:20] for cell in row.cells[:100]}
+    if b"\t" in start:
+        tabs = {line.strip().count(b"\t") for line in start.splitlines()[:-1]}
+        in_doubt = len(tabs) == 1 and tabs != {0} and Kind.WORD in kinds
+    else:
+        in_doubt = 2 <= max(len(row.cells) for row in head) <= 3 and Kind.NUMBER not in kinds
+    if in_doubt and not re.search(rb'  |" | "', start):
+        raise InputError(
+            "The spaces in this file may be part of its cells. Pass ",
+            Option("separator", "tab"),
+            " if they are, or ",
+            Option("separator", "space"),
+            " if they separate columns.",
+        )
 
 
 def _with_numbers(
