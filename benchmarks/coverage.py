@@ -23,7 +23,8 @@ def trial(path, task, n_rows):
     result = featpick.select(first, "target", task=task, test=second, n_jobs=1)
     (low, high), truth = result.score.interval, result.test_score.selected
     print(
-        f"{path.stem:28}{first.height:7,} rows {low:6.3f} {result.score.selected:6.3f} {high:6.3f}  new rows: {truth:6.3f}",
+        f"{path.stem:28}{first.height:7,}",
+        *np.round([low, result.score.selected, high, truth], 3),
         flush=True,
     )
     return low <= truth <= high, result.score.selected - truth
@@ -42,9 +43,7 @@ def main():
         tables = index.select("name", "task").iter_rows()
         jobs = (delayed(trial)(corpus / "data" / f"{name}.parquet", task, n_rows) for name, task in tables)
         covered, errors = np.array(Parallel(args.jobs)(jobs)).T
-        print(
-            f"On {rows} rows: {covered.sum():.0f} of {len(covered)} covered; median error {np.median(errors):+.4f}"
-        )
+        print(f"{rows} rows: {covered.sum():.0f} of {len(covered)} covered; error {np.median(errors):+.4f}")
 
 
 if __name__ == "__main__":

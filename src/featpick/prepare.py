@@ -12,7 +12,7 @@ from featpick.data.annotated import unpacked, with_covariates
 from featpick.data.column import as_column
 from featpick.data.dataset import Dataset
 from featpick.data.misread import refuse_if_misread
-from featpick.data.naming import named_column, positions_of, split_target
+from featpick.data.naming import as_list, named_column, positions_of, split_target
 from featpick.data.sampling import sample_rows
 from featpick.data.space import SearchSpace
 from featpick.data.table import is_lazy
@@ -44,6 +44,8 @@ class Prepared:
     """If the table was read in pieces; ``data`` is then its sample."""
     covariates: tuple[int, ...] = ()
     """The forced groups that are only adjusted for."""
+    covariate_names: tuple[str, ...] = ()
+    """Their names in the user's table, where an annotation may have become several columns."""
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -120,7 +122,8 @@ def prepare(
 ) -> Prepared:
     """Convert and screen. ``groups``, ``time`` or ``weights`` may name a column, which is set aside."""
     _, y, groups, time, weights = unpacked(X, y, groups, time, weights)
-    X, covariates = with_covariates(X, covariates)
+    asked = as_list(covariates)
+    X, covariates = with_covariates(X, asked)
     roles = {"groups": groups, "time": time, "weights": weights}
     X, y, census = in_memory(X, y, task, seed, client)
     if census is not None and not all(isinstance(given, str | None) for given in roles.values()):
@@ -158,9 +161,12 @@ def prepare(
     space = _search_space(data, together, kept, set_aside)
     set_aside = {j: set_aside[j] for j in sorted(set_aside.keys() - set(space.columns.tolist()))}
     adjusting = tuple(group for group in space.forced if np.isin(space.columns_of([group]), adjusted).any())
+    names = [data.names[j] for j in space.columns_of(adjusting)] if covariates == asked else asked
     questions = tuple(each for each in findings if each.kind in QUESTIONS and each.column not in barred)
     notes = (*data.notes, *(each.text for each in findings if each.kind in NOTES))
-    return Prepared(replace(data, notes=notes), space, set_aside, questions, X, census, adjusting)
+    return Prepared(
+        replace(data, notes=notes), space, set_aside, questions, X, census, adjusting, tuple(names)
+    )
 
 
 def _twins_of(excluded: list[int], data: Dataset, kept: list[int]) -> dict[int, Finding]:

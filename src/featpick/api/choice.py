@@ -148,7 +148,7 @@ class Choice:
 
     def _of_frame(self, table: Any) -> Any:
         if is_anndata(table):
-            kept = set(self.columns_among([*map(str, table.var_names)]))
+            kept = set(self.columns_among([*map(str, table.var_names), *map(str, table.obs.columns)]))
             return table[:, [str(name) in kept for name in table.var_names]].copy()
         if hasattr(table, "all_names"):  # A sparse matrix from `open_table`.
             return table.select(self.columns_among(table.all_names))

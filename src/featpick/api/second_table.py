@@ -8,8 +8,10 @@ import numpy as np
 
 from featpick.api.score import Score, score_predictions
 from featpick.api.steps import Run
+from featpick.data.annotated import unpacked, with_covariates
 from featpick.data.column import as_array
 from featpick.data.joining import matching_columns, with_test_rows
+from featpick.data.naming import as_list
 from featpick.data.space import Subset
 from featpick.data.table import as_table
 from featpick.errors import InputError, Option
@@ -33,6 +35,7 @@ class SecondTable:
                 Option("test"), " must be a pair (X, y), or a table that holds the target's column."
             )
         X, y = test if isinstance(test, tuple) else (test, target if folds.whole.data.supervised else None)
+        y, X = unpacked(X, y)[1], with_covariates(X, as_list(run.options.covariates))[0]
         self.features, self.y, _ = in_memory(X, y, run.options.task, run.seed, run.options.client)
         self.folds = folds
         matching_columns(folds.whole.data, as_table(self.features))

@@ -152,7 +152,7 @@ def select(
         data=prepared.data,
         all_rows=None if prepared.census is None else prepared.census.columns(),
         test_score=test_score,
-        covariates=names(covariates),
+        covariates=prepared.covariate_names,
         forced=names([group for group in problem.space.forced if group not in covariates]),
         companions=prepared.companions,
     )

@@ -10,6 +10,7 @@ import numpy as np
 from featpick.api.explain import search_notes
 from featpick.api.steps import Options, Run
 from featpick.data.annotated import with_covariates
+from featpick.data.naming import as_list
 from featpick.data.space import put_first
 from featpick.execution import cluster
 from featpick.findings import LEAKING, REQUESTED
@@ -117,7 +118,7 @@ class AutoSelector(Options, ColumnSelector):
 
     def transform(self, X: Any) -> Any:
         """Return the kept columns and the covariates, in their original order and kind of table."""
-        return super().transform(with_covariates(X, self.covariates)[0])
+        return super().transform(with_covariates(X, as_list(self.covariates))[0])
 
     def _options(self) -> Options:
         """Return the parameters, with the splits of a generator, which can be read only once, in a list."""

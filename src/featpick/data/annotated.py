@@ -32,8 +32,8 @@ def unpacked(X: Any, *roles: Any) -> tuple[Any, ...]:
     return X, *(annotations.get(role, role) if isinstance(role, str) else role for role in roles)
 
 
-def with_covariates(X: Any, covariates: Any) -> tuple[Any, list[Any]]:
-    """Return the table with the annotations among ``covariates`` as further features, and all their names.
+def with_covariates(X: Any, names: list[Any]) -> tuple[Any, list[Any]]:
+    """Return the table with the annotations among ``names`` as further features, and all their names.
 
     A sparse matrix holds only numbers, so there each level of a nominal one gets a column.
     """

@@ -33,9 +33,14 @@ def named_column(X: Any, name: str) -> Any:
     return nw.from_native(X, eager_only=True)[:, names.index(name)].to_native()
 
 
+def as_list(columns: Any) -> list[Any]:
+    """A single column may stand alone."""
+    return [columns] if isinstance(columns, str | Integral) else [] if columns is None else list(columns)
+
+
 def positions_of(columns: Any, data: Dataset) -> list[int]:
-    """Look up column names or positions; a single one may stand alone. A number is a name if it can be."""
-    listed = [columns] if isinstance(columns, str | Integral) else [] if columns is None else list(columns)
+    """Look up column names or positions. A number is a name if it can be."""
+    listed = as_list(columns)
     named = {name: j for j, name in enumerate(data.names)} if listed else {}
     positions = []
     for column in listed:

@@ -23,7 +23,7 @@ from featpick.validation.splits import Split
 _MOST_LEVELS = 254  # scikit-learn's limit, less one for missing cells
 _MOST_CLASSES = 8
 # A third of the rounds of scikit-learn and LightGBM, at three times their rate.
-_SETTINGS = Settings(n_rounds=30, learning_rate=0.25, n_leaves=24, fewest_rows=20, penalty=3.0)
+_SETTINGS = Settings(n_rounds=45, learning_rate=0.17, n_leaves=24, fewest_rows=20, penalty=3.0)
 
 
 class BoostedModels(ModelFamily):

@@ -111,6 +111,8 @@ def _lies_apart(code: float, rest: Floats, counts: Ints, proven: frozenset[float
     if code in proven and distance > 3 * extent / len(rest):
         return True
     is_spelled = _is_spelled_like_a_code(code) and not 0 < code < rest[0]
+    if abs(code) <= 9 and len(rest) < _VARIED and (rest % 1).any():
+        return False  # The end of a rescaled range.
     if 2 * counts.max() > counts.sum() and not (is_spelled and code < 0):
         # The few large values of an amount that is mostly 0 can lie anywhere.
         return is_spelled and bool(distance > 10 * extent)

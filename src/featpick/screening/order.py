@@ -49,9 +49,10 @@ def find_order(data: Dataset, survey: Survey, features: Mask, places: Floats) ->
     columns, keys = np.setdiff1d(columns, keys), keys[:_MOST_KEYS]
     target = resemblance.of_target(data, pairs, keys)
     alike = resemblance.of_features(data, columns, pairs, keys)
-    # A single drifting column can fool a model. Beside a sorted target it may be a step that the bins missed.
-    single = 0 if by_target else alike.strongest(_SURE + 1) / 3
-    strength = max(alike.mean * (alike.at_least(_SURE) > 0), single) * target.mean
+    # A single drifting column can fool a model. Beside a sorted target, which resembles itself whatever the
+    # rows are, a few columns may only be further sort keys, so a typical one must be alike.
+    in_features = (alike.typical if by_target else alike.mean) * (alike.at_least(_SURE) > 0)
+    strength = max(in_features, 0 if by_target else alike.strongest(_SURE + 1) / 3) * target.mean
     if target.at_least(_LIKELY) <= 0 or strength < _FAINT:
         return None
     ordered, traced = data.take(rows=rows), np.argsort(-alike.by_column, kind="stable")[:_MOST_TRACED]

@@ -135,7 +135,9 @@ class HeldOut:
         guess = self._ranks(predictions.T) - (0 if rival is None else self._ranks(rival.T))
         products = (truth * guess).sum(axis=0)
         lead = float(products @ weights)
-        scatter = (products - lead) * weights
+        # As in a regression of guesses on the truth: rows far from the mean target are expected to give more.
+        squares = np.square(truth).sum(axis=0)
+        scatter = (products - lead * squares / max(squares @ weights, 1e-300)) * weights
         by_row, by_cluster = scatter @ scatter, np.square(np.bincount(self._clusters, scatter)).sum()
         # Sure predictions hardly scatter, but shuffled ones would. Clusters widen that as they do the rest.
         shuffled = np.vdot((truth * weights) @ truth.T, (guess * weights) @ guess.T) * (weights @ weights)
