@@ -9,14 +9,15 @@ import numpy as np
 from featpick.api.score import Score, score_predictions
 from featpick.api.steps import Run
 from featpick.data.annotated import unpacked, with_covariates
-from featpick.data.column import as_array
 from featpick.data.joining import matching_columns, with_test_rows
 from featpick.data.naming import as_list
 from featpick.data.space import Subset
+from featpick.data.sparse import MOST_RANKED_COLUMNS
 from featpick.data.table import as_table
 from featpick.errors import InputError, Option
 from featpick.models.estimator import OwnEstimator
 from featpick.models.family import ModelFamily
+from featpick.models.registry import as_indexable
 from featpick.phrases import listed
 from featpick.prepare import in_memory
 from featpick.search.reduce import baseline
@@ -38,8 +39,10 @@ class SecondTable:
         y, X = unpacked(X, y)[1], with_covariates(X, as_list(run.options.covariates))[0]
         self.features, self.y, _ = in_memory(X, y, run.options.task, run.seed, run.options.client)
         self.folds = folds
-        matching_columns(folds.whole.data, as_table(self.features))
-        with_test_rows(folds.scored.data.take(columns=[0]), self.features, self.y)
+        matching_columns(folds.whole.data, table := as_table(self.features))
+        with_test_rows(folds.scored.data.take([0, 1], slice(MOST_RANKED_COLUMNS)), self.features, self.y)
+        names = folds.whole.data.table.given_names
+        self.places = {name: j for j, name in enumerate(table.names)} if names and table.given_names else None
 
     def score(self, model: ModelFamily, chosen: Subset) -> tuple[Score, list[str]]:
         """Fit on the first table and score on the second. Return also a note on the columns that shifted."""
@@ -50,10 +53,8 @@ class SecondTable:
         split = Split(*np.split(np.arange(problem.data.n_rows), [training.data.n_rows]))
         if isinstance(model, OwnEstimator) and model.tables:
             model = copy(model)
-            model.tables = [
-                *model.tables,
-                self.features if hasattr(self.features, "shape") else as_array(self.features),
-            ]
+            model.tables = [*model.tables, as_indexable(self.features)]
+            model.later_places = self.places
         own_model = model.preferred(folds.problem, chosen)
         own = own_model.predict(problem, chosen, split)
         whole = model.preferred(folds.problem, everything).predict(problem, everything, split)

@@ -2,7 +2,6 @@
 
 import sys
 from collections import Counter
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -37,11 +36,6 @@ def with_covariates(X: Any, names: list[Any]) -> tuple[Any, list[Any]]:
 
     A sparse matrix holds only numbers, so there each level of a nominal one gets a column.
     """
-    names: list[Any] = (
-        [covariates]
-        if isinstance(covariates, str | Integral)
-        else list(() if covariates is None else covariates)
-    )
     features, *found = unpacked(X, *names)
     added = {str(name): cells for name, cells in zip(names, found, strict=True) if cells is not name}
     if not added:

@@ -40,6 +40,8 @@ class OwnEstimator(ModelFamily):
         unseeded = [name for name, value in parameters if name.endswith("random_state") and value is None]
         self.model = clone(model).set_params(**dict.fromkeys(unseeded, seed))
         self.tables, self.names = tables, names
+        self.later_places: dict[str, int] | None = None
+        """Where the second table has each column, if it goes by name."""
         self._seconds_a_cell = 0.0
 
     @property
@@ -76,6 +78,7 @@ class OwnEstimator(ModelFamily):
         table, *later = self.tables
         if later and rows[0] >= table.shape[0]:
             table, rows = later[0], rows - table.shape[0]
+            columns = [self.later_places[self.names[j]] for j in columns] if self.later_places else columns
         if nw.dependencies.is_into_dataframe(table):
             return nw.from_native(table, eager_only=True)[:, columns][rows].to_native()
         return table.tocsc()[:, columns].tocsr()[rows] if is_sparse(table) else table[rows[:, None], columns]
