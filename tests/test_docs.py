@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +14,24 @@ import featpick
 from featpick.cli import main
 
 ROOT = Path(__file__).parents[1]
+RELEASE = "f386745"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
+def examples_in(text):
+    return re.findall(r"^```(python|console)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
 def examples_of(page):
-    return re.findall(
-        r"^```(python|console)\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL
-    )
+    return examples_in(page.read_text(encoding="utf-8"))
+
+
+def run(examples, names):
+    for language, code in examples:
+        if language == "python":
+            exec(code, names)
+        for line in re.findall(r"^\$ featpick (.*)", code, re.MULTILINE):
+            assert main(shlex.split(line)) == 0, line
 
 
 def small_table(seed, target):
@@ -52,11 +64,23 @@ def reader(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples_of(page)], ids=lambda page: page.name)
 def test_the_examples_run(page, reader):
-    for language, code in examples_of(page):
-        if language == "python":
-            exec(compile(code, page.name, "exec"), reader)
-        for line in re.findall(r"^\$ featpick (.*)", code, re.MULTILINE):
-            assert main(shlex.split(line)) == 0, line
+    run(examples_of(page), reader)
+
+
+def test_the_examples_of_the_released_manual_still_run(reader):
+    def released(*arguments):
+        done = subprocess.run(["git", "-C", ROOT, *arguments], capture_output=True, encoding="utf-8")
+        return done.stdout if done.returncode == 0 else pytest.skip("this copy lacks the released commit")
+
+    pages = [
+        name for name in released("ls-tree", "-r", "--name-only", RELEASE).split() if name.endswith(".md")
+    ]
+    assert "docs/guide.md" in pages
+    for name in pages:
+        examples = examples_in(released("show", f"{RELEASE}:{name}"))
+        # Those that today's page still has are run with it.
+        if not ((ROOT / name).exists() and set(examples) <= set(examples_of(ROOT / name))):
+            run(examples, dict(reader))
 
 
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)

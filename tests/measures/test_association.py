@@ -5,10 +5,10 @@ from scipy import sparse, stats
 from scipy.sparse.csgraph import connected_components
 
 from featpick.data.dataset import Dataset
+from featpick.data.shape import column_shape
 from featpick.kernels.correlation import first_of_component
 from featpick.measures.ranks import ranked
 from featpick.stats.association import association, walk_pairs
-from featpick.stats.shape import column_shape
 from tests.measures import twins
 
 

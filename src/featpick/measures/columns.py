@@ -4,10 +4,10 @@ import numpy as np
 
 from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
+from featpick.data.shape import VERY_SKEWED, column_shape
 from featpick.measures.figure import Figure, percent, undefined
 from featpick.phrases import counted
 from featpick.stats.information import information
-from featpick.stats.shape import VERY_SKEWED, column_shape
 
 _INFORMATION_KEPT = 0.9
 

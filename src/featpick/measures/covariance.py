@@ -9,6 +9,7 @@ from scipy.special import chdtrc
 
 from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
+from featpick.data.shape import column_shape, standardised
 from featpick.data.sparse import is_packed
 from featpick.execution import run, spans
 from featpick.measures.classes import class_views, each_class
@@ -16,7 +17,6 @@ from featpick.measures.figure import Figure, undefined
 from featpick.phrases import counted
 from featpick.stats.association import measurable
 from featpick.stats.scaled import scaled_operator
-from featpick.stats.shape import column_shape, standardised
 from featpick.stats.sums import add_up
 
 LEVEL = 0.05

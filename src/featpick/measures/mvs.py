@@ -8,10 +8,10 @@ import numpy as np
 
 from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset, shared
+from featpick.data.shape import column_shape
 from featpick.kernels.correlation import N_BINS, first_of_component, tally
 from featpick.measures.calibration import PAPER, Calibration
 from featpick.stats.association import NEAR_DUPLICATE, Tile, measurable, walk_pairs
-from featpick.stats.shape import column_shape
 
 MOST_EXACT_COLUMNS = 20_000
 FEWEST_ANCHORS = 200

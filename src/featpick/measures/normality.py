@@ -8,11 +8,11 @@ from scipy.special import chdtrc
 
 from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
+from featpick.data.shape import column_shape
 from featpick.execution import run, spans
 from featpick.measures.covariance import FLAT, LEVEL, Space
 from featpick.measures.figure import Figure, undefined
 from featpick.phrases import counted
-from featpick.stats.shape import column_shape
 
 MOST_ROWS = 1000
 

@@ -12,6 +12,7 @@ from featpick import execution
 from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
 from featpick.data.sampling import as_seed
+from featpick.data.shape import VERY_SKEWED, column_shape
 from featpick.errors import InputError, unknown_name
 from featpick.measures.calibration import PAPER, Calibration, calibrate_counts
 from featpick.measures.classes import mean_correlation_figures
@@ -28,7 +29,6 @@ from featpick.measures.size import class_sizes, size_figures, sparsity_ratio_fig
 from featpick.measures.spectrum import k_index_figures
 from featpick.memory import capped
 from featpick.prepare import in_memory
-from featpick.stats.shape import VERY_SKEWED, column_shape
 
 if TYPE_CHECKING:
     from featpick.stats.census import Census

@@ -7,13 +7,13 @@ from scipy.special import betainc, betaincinv
 
 from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
+from featpick.data.shape import column_shape
 from featpick.kernels.correlation import FEWEST_ROWS, N_BINS
 from featpick.measures.calibration import Calibration
 from featpick.measures.figure import Figure, percent, undefined
 from featpick.measures.mvs import CorrelationStructure
 from featpick.phrases import counted
 from featpick.stats.association import NEAR_DUPLICATE, measurable
-from featpick.stats.shape import column_shape
 
 _GROUP_MEANINGS = {
     "strong_independent": "Most pairs of columns have little in common",

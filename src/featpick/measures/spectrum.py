@@ -8,6 +8,7 @@ import numpy as np
 
 from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
+from featpick.data.shape import column_shape, standardised
 from featpick.data.sparse import is_packed
 from featpick.execution import spans
 from featpick.measures.figure import Figure, percent, undefined
@@ -15,7 +16,6 @@ from featpick.measures.redundancy import why_no_pairs
 from featpick.phrases import counted
 from featpick.stats.association import association, many_levels, measurable
 from featpick.stats.scaled import scaled_operator
-from featpick.stats.shape import column_shape, standardised
 from featpick.stats.sums import add_up
 
 MOST_EXACT_SIDE = 2048

@@ -7,6 +7,7 @@ import numpy as np
 
 from featpick.arrays import Ints
 from featpick.data.dataset import Dataset, shared
+from featpick.data.shape import column_shape
 from featpick.data.space import Shortlist
 from featpick.data.sparse import MOST_RANKED_COLUMNS, is_large
 from featpick.models.family import ModelFamily
@@ -15,7 +16,6 @@ from featpick.selectors.registry import registry
 from featpick.selectors.significance import ChiSquared, FTest
 from featpick.stats.census import Census
 from featpick.stats.evidence import N_BINS, count_discoveries, evidence, evidence_alone, evidence_beside
-from featpick.stats.shape import column_shape
 from featpick.stats.twins import earlier_twins
 from featpick.validation.problem import Problem
 

@@ -8,10 +8,10 @@ from scipy.special import entr
 
 from featpick.arrays import Mask
 from featpick.data.dataset import Dataset
+from featpick.data.shape import VERY_SKEWED, column_shape
 from featpick.errors import InputError
 from featpick.selectors.base import ANY_TASK, Method, Ranking, Selector, best_first
 from featpick.stats.association import many_levels, measurable
-from featpick.stats.shape import VERY_SKEWED, column_shape
 
 
 def _usable(data: Dataset) -> Mask:

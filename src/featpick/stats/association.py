@@ -14,12 +14,12 @@ import numpy as np
 
 from featpick.arrays import Codes, Floats, Ints, Mask
 from featpick.data.dataset import Dataset, shared
+from featpick.data.shape import column_shape, standardised
 from featpick.data.sparse import is_packed
 from featpick.execution import run, spans
 from featpick.kernels.correlation import FEWEST_ROWS, ROUNDING, correlation_ratios, cramers_v, settle
 from featpick.stats.bins import level_codes
 from featpick.stats.scaled import scaled_products
-from featpick.stats.shape import column_shape, standardised
 from featpick.stats.sums import add_up
 
 Summary = TypeVar("Summary")

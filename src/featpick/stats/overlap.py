@@ -9,12 +9,12 @@ import numpy as np
 
 from featpick.arrays import Floats
 from featpick.data.dataset import Dataset, shared
+from featpick.data.shape import column_shape
 from featpick.data.sparse import is_packed
 from featpick.execution import run, spans
 from featpick.kernels.scaling import scale_rows, standardise
 from featpick.stats.design import design
 from featpick.stats.scaled import scaled_products
-from featpick.stats.shape import column_shape
 from featpick.stats.sums import add_up
 from featpick.stats.variance import moments
 

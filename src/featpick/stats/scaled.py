@@ -6,8 +6,8 @@ import numpy as np
 
 from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset, shared
+from featpick.data.shape import column_shape
 from featpick.data.sparse import stored
-from featpick.stats.shape import column_shape
 
 
 @shared

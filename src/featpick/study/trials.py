@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 from featpick.advice.recipes import studied_sizes
 from featpick.arrays import Ints
 from featpick.data.dataset import Dataset
+from featpick.data.shape import VERY_SKEWED, column_shape
 from featpick.measures.columns import symmetrical_uncertainty
 from featpick.measures.mvs import correlation_structure
 from featpick.measures.profile import profile_of
@@ -19,7 +20,6 @@ from featpick.selectors.base import count_to_keep
 from featpick.selectors.registry import lookup
 from featpick.selectors.voting import Voting
 from featpick.stats.design import design
-from featpick.stats.shape import VERY_SKEWED, column_shape
 from featpick.study.corpus import Source, sample
 from featpick.study.scores import Evaluator, Row, without_target
 from featpick.study.settings import Settings

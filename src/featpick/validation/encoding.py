@@ -8,8 +8,8 @@ import numpy as np
 
 from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
+from featpick.data.shape import column_shape
 from featpick.stats.bins import MANY_LEVELS
-from featpick.stats.shape import column_shape
 from featpick.validation.splits import Split, cross_fitting
 
 # A level with this share of the rows keeps an indicator too, so that it can take part in interactions.
