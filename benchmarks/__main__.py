@@ -21,6 +21,7 @@ NAMES = (
     "steadiness",
     "coverage",
     "advice",
+    "discovery",
 )
 
 for name in sys.argv[1:] or NAMES:

@@ -24,6 +24,8 @@ _HOMES = {
     "Result": "api.result",
     "compare": "api.compare",
     "Comparison": "api.compare",
+    "discover": "api.discover",
+    "Discoveries": "api.discover",
 }
 
 

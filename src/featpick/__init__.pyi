@@ -4,6 +4,8 @@ from featpick.advice.recommendation import Recommendation as Recommendation
 from featpick.api.choice import Choice as Choice
 from featpick.api.compare import Comparison as Comparison
 from featpick.api.compare import compare as compare
+from featpick.api.discover import Discoveries as Discoveries
+from featpick.api.discover import discover as discover
 from featpick.api.recommend import recommend as recommend
 from featpick.api.result import Result as Result
 from featpick.api.select import select as select

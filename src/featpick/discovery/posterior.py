@@ -71,7 +71,7 @@ class Sampler:
 def prepare_sampler(
     data: Dataset, dictionary: Dictionary, covariates: Floats, rng: np.random.Generator
 ) -> tuple[Sampler | None, int]:
-    """Return the sampler, None if no term varies, and the number of columns whose pairs were searched."""
+    """Return the sampler, None if no term varies, and the number of columns left out of the search for pairs."""
     model, pairs = dictionary.terms(np.empty(0, np.int64)), None
     is_last, limit = False, max(_FEWEST_TERMS, _POOL_CELLS // data.n_rows)
     for done in range(_MOST_ROUNDS + 1):
@@ -90,12 +90,10 @@ def prepare_sampler(
         sampler = Sampler(pool, likelihood, dictionary.n_columns, len(model))
         if is_last:
             break
-        slots = sampler.chain(_ROUND_SWEEPS, rng)
-        # What passes through for a sweep or two is noise.
-        kept = [term for term in slots[-1] if term >= 0 and (slots[-3:] >= 0).any()]
-        before, model = model, pool.take(np.array(kept, np.intp))
+        slots = sampler.chain(_ROUND_SWEEPS, rng)[-1]
+        before, model = model, pool.take(slots[slots >= 0])
         is_last = done > 0 and _gain(likelihood, before, model, dictionary) < 5
-    return sampler, 0 if pairs is None else pairs.n_columns
+    return sampler, 0 if pairs is None else dictionary.n_columns - pairs.n_columns
 
 
 def _gain(likelihood: Likelihood, before: Terms, after: Terms, dictionary: Dictionary) -> float:
@@ -125,7 +123,10 @@ def _pool(scorer: Scorer, odds: Floats, pairs: Interactions | None, size: int, i
         place = np.arange(len(best)) - np.searchsorted(owners, owners)
         best = best[np.sort(by_column[(place < _TERMS_A_COLUMN) | np.isin(owners, scorer.used)])]
     is_single = (model.keys[:, 0] >= 0) & (model.keys[:, 1] < 0)
-    parts = [dictionary.terms(np.union1d(best[:size], model.keys[is_single, 0])), *level_effects(scorer, odds)]
+    parts = [
+        dictionary.terms(np.union1d(best[:size], model.keys[is_single, 0])),
+        *level_effects(scorer, odds),
+    ]
     if pairs is not None:
         own = model.keys[model.keys[:, 1] >= 0]
         keys = np.vstack([pairs.promising(scorer, size // 4), pairs.rivals(model)])

@@ -68,7 +68,9 @@ class Scorer:
         def score(span: slice) -> Floats:
             numbers = np.arange(dictionary.starts[span.start], dictionary.starts[span.stop])
             squares = dictionary.products(span, weights, power=2)
-            variances = squares[:, 0] / n_rows - (dictionary.products(span, weights[:, :1])[:, 0] / n_rows) ** 2
+            variances = (
+                squares[:, 0] / n_rows - (dictionary.products(span, weights[:, :1])[:, 0] / n_rows) ** 2
+            )
             varies = variances > 1e-4 * squares[:, 0] / n_rows
             scales, moments = 1 / np.sqrt(variances[varies]), []
             for c, (fit, probe) in enumerate(zip(self.fits, probes, strict=True), 1):
@@ -79,7 +81,9 @@ class Scorer:
                     lengths = squares[varies, c] * scales**2 - (products[:, 1 + n_model :] ** 2).sum(axis=1)
                 moments.append((lengths, products[:, 0], products[:, 1 : 1 + n_model]))
             odds, numbers = np.full(len(numbers), -np.inf), numbers[varies]
-            odds[varies] = self._odds(moments, dictionary.owners[numbers, None], dictionary.log_prior[numbers])
+            odds[varies] = self._odds(
+                moments, dictionary.owners[numbers, None], dictionary.log_prior[numbers]
+            )
             return odds
 
         return np.concatenate(run(score, dictionary.spans()))
@@ -96,7 +100,9 @@ class Scorer:
         for fit, (squares, products, shared) in zip(self.fits, moments, strict=True):
             leaning, own = shared @ fit.inverse, np.diag(fit.inverse)
             # The floor absorbs the rounding of single precision.
-            lengths = np.maximum(squares - np.einsum("ij,ij->i", leaning, shared), 1e-5 * np.abs(squares)) + ridge
+            lengths = (
+                np.maximum(squares - np.einsum("ij,ij->i", leaning, shared), 1e-5 * np.abs(squares)) + ridge
+            )
             added += (products**2 / (lengths * fit.noise) - np.log(lengths / ridge)) / 2
             gains = (products[:, None] + leaning * (fit.slopes / own)) ** 2
             gains /= lengths[:, None] + leaning**2 / own

@@ -86,7 +86,9 @@ class Autoregression:
 def along_time(data: Dataset, residuals: Floats) -> Autoregression:
     """Fit an autoregression within each group, in the order of time or else of the table."""
     runs = np.zeros(data.n_rows, np.intp) if data.groups is None else data.groups
-    return Autoregression.fit(np.lexsort((data.rows if data.time is None else data.time, runs)), runs, residuals)
+    return Autoregression.fit(
+        np.lexsort((data.rows if data.time is None else data.time, runs)), runs, residuals
+    )
 
 
 def whitening(data: Dataset, residuals: Floats) -> list[Filter]:

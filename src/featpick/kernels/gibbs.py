@@ -153,7 +153,9 @@ def sample_models(
             if old >= 0 or not is_weighed:
                 costs = (0.0, entry[n_used], entry[n_used] + entry[n_used + 1])
                 for t in range(n_terms):
-                    prior[t] = log_prior[t] + costs[int(uses[owners[t, 0]] == 0) + int(uses[owners[t, 1]] == 0)]
+                    prior[t] = (
+                        log_prior[t] + costs[int(uses[owners[t, 0]] == 0) + int(uses[owners[t, 1]] == 0)]
+                    )
                 for k in range(n_slots):
                     if slots[k] >= 0 and k != slot:
                         prior[slots[k]] = -1e300

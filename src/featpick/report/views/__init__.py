@@ -9,6 +9,7 @@ _VIEWS = {
     "Result": "selection",
     "Profile": "profile",
     "Comparison": "comparison",
+    "Discoveries": "discovery",
     "Recommendation": "recommendation",
     "Findings": "study",
 }

@@ -1,0 +1,195 @@
+"""`discover`: the columns that matter, at a stated false discovery rate."""
+
+from dataclasses import dataclass, field, fields
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from featpick.api.result import FORMAT, as_json
+from featpick.data.dataset import Dataset
+from featpick.data.sampling import as_seed
+from featpick.discovery.association import associations, effect_unit
+from featpick.discovery.search import find_sets
+from featpick.errors import InputError
+from featpick.execution import workers
+from featpick.rendering import Renderable
+from featpick.screening.prepare import Prepared, prepare
+from featpick.stats.heavy_tails import on_robust_scale
+
+
+@dataclass(frozen=True)
+class Discovery:
+    """The claim that at least one of ``columns`` matters, given all the columns outside the set."""
+
+    columns: tuple[str, ...]
+    """The likeliest first."""
+    probability: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Discoveries(Renderable):
+    """What `discover` found.
+
+    Attributes
+    ----------
+    discoveries : tuple of Discovery
+        Disjoint sets of interchangeable columns, the surest first.
+    columns : polars.DataFrame
+        A row for each candidate column, in the table's order. ``effect``, its 95% interval from ``low`` to
+        ``high``, ``p_value`` and ``q_value`` are for the column alone, given the covariates; ``contrast`` says
+        what the effect compares. ``probability`` is that it matters given all the others, and ``discovery``
+        the place of its set in ``discoveries``.
+    effect_unit : str
+        What the effects measure.
+    settled : bool
+        Whether the sampler's chains agree. If not, a note says so.
+    set_aside : dict of str to str
+        The columns that were no candidates, and why.
+    questions, notes : tuple of str
+        What only the user can settle, and what was assumed.
+    """
+
+    discoveries: tuple[Discovery, ...]
+    columns: pl.DataFrame
+    fdr: float
+    effect_unit: str
+    settled: bool
+    covariates: tuple[str, ...]
+    rows: int
+    task: str
+    target: str | None
+    set_aside: dict[str, str]
+    questions: tuple[str, ...]
+    notes: tuple[str, ...]
+    data: Dataset = field(kw_only=True)
+    """The screened table, for charts of its columns."""
+
+    def to_dict(self) -> dict[str, Any]:
+        plain = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "data"}
+        return {"format": FORMAT} | as_json(plain | {"columns": self.columns.to_dicts()})
+
+    def __repr__(self) -> str:
+        return f"Discoveries({[found.columns for found in self.discoveries]!r}, fdr={self.fdr})"
+
+
+def discover(
+    X: Any,
+    y: Any,
+    *,
+    fdr: float = 0.1,
+    covariates: Any = (),
+    groups: Any = None,
+    time: Any = None,
+    exclude: Any = (),
+    task: str | None = None,
+    independent: bool = False,
+    screen: bool = True,
+    n_jobs: int | None = None,
+    random_state: Any = 0,
+) -> Discoveries:
+    """Find the columns that bear on the target given all the others, at a stated false discovery rate.
+
+    Where the rows cannot tell similar columns apart, they are reported as one set. The rate rests on a model:
+    a few columns act through curves and through products of two. A discovery is no cause.
+
+    Parameters
+    ----------
+    X : array, sparse matrix, or pandas, polars or Arrow table of shape (n_rows, n_columns)
+    y : array of shape (n_rows,) or str
+        The target, or the name of its column.
+    fdr : float, default 0.1
+        The share of the sets that may be expected to hold no column that matters.
+    covariates : list of str or int
+        Columns to adjust for, such as age or batch. They are in every model, and are never discovered.
+    groups, time : array of shape (n_rows,), str or None
+        Each row's subject, and its place in time; or the names of those columns.
+    exclude : list of str or int
+        Columns to leave out.
+    task : {"classification", "regression"} or None
+        By default it follows from the target.
+    independent : bool, default False
+        Take the rows to be independent. By default, screening looks for subjects and for drift.
+    screen : bool, default True
+        Set aside identifiers, copies, constants and leaks.
+    n_jobs : int or None
+        The threads to use; by default all. The answer does not depend on it.
+    random_state : int or None, default 0
+
+    References
+    ----------
+    George and McCulloch (1993), "Variable selection via Gibbs sampling".
+    Spector and Janson (2022), "Controlled discovery and localization of signals via Bayesian linear
+    programming".
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(300, 20))
+    >>> found = discover(X, X[:, 0] + X[:, 1] * X[:, 2] + rng.normal(size=300))
+    >>> sorted(each.columns for each in found.discoveries)
+    [('x0',), ('x1',), ('x2',)]
+    """
+    if not isinstance(fdr, Real) or not 0 < float(fdr) < 1:
+        raise InputError(f"fdr must be a number between 0 and 1, such as 0.1, not {fdr!r}.")
+    if y is None or task == "unsupervised":
+        raise InputError("There is nothing to discover without a target.")
+    seed = as_seed(random_state)
+    with workers(n_jobs):
+        prepared = prepare(
+            X,
+            y,
+            task=task,
+            groups=groups,
+            time=time,
+            keep=covariates,
+            exclude=exclude,
+            screen=screen,
+            related="none" if independent else "any",
+            seed=seed,
+        )
+        candidates = on_robust_scale(prepared.candidates)
+        given, free = np.split(np.arange(candidates.n_columns), [prepared.n_fixed])
+        if not len(free):
+            prepared.require_candidates()
+            raise InputError("Every usable column is a covariate, so there is nothing to discover.")
+        found = find_sets(candidates, free, given, float(fdr), seed)
+        columns = associations(candidates, free, given)
+    names, places = (
+        columns["name"].to_list(),
+        {j: s for s, each in enumerate(found.sets) for j in each.members},
+    )
+    target = y if isinstance(y, str) else getattr(y, "name", None)
+    return Discoveries(
+        tuple(Discovery(tuple(names[j] for j in each.members), each.probability) for each in found.sets),
+        columns.with_columns(
+            pl.Series("probability", found.probabilities),
+            pl.Series("discovery", [places.get(j) for j in range(len(names))], pl.Int64),
+        ),
+        float(fdr),
+        effect_unit(candidates),
+        found.settled,
+        candidates.names[: len(given)],
+        candidates.n_rows,
+        candidates.task,
+        None if target in (None, "") else str(target),
+        prepared.reasons,
+        tuple(question.text for question in prepared.questions),
+        (*prepared.notes, *_notes(prepared, candidates), *found.notes),
+        data=candidates,
+    )
+
+
+def _notes(prepared: Prepared, data: Dataset) -> list[str]:
+    notes = []
+    if data.n_rows < prepared.n_rows:
+        notes.append(f"The discoveries rest on a sample of {data.n_rows:,} rows.")
+    if data.target.scale != "original":
+        scale = "logarithm is" if data.target.scale == "log" else "ranks are"
+        notes.append(f"The target has heavy tails, so its {scale} analysed.")
+    if data.groups is not None:
+        notes.append(f"Sets and p-values allow for {len(np.unique(data.groups)):,} groups of related rows.")
+    if data.time is not None:
+        notes.append("Sets and p-values allow for the resemblance of rows that are near in time.")
+    return notes
