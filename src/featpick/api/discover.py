@@ -15,7 +15,7 @@ from featpick.discovery.search import find_sets
 from featpick.errors import InputError
 from featpick.execution import workers
 from featpick.rendering import Renderable
-from featpick.screening.prepare import Prepared, prepare
+from featpick.prepare import Prepared, prepare
 from featpick.stats.heavy_tails import on_robust_scale
 
 

@@ -32,7 +32,7 @@ class Interactions:
             factors[place] = list(dictionary.starts[columns[place]] + levels[:_LEVELS_A_COLUMN])
         self.factors = np.concatenate(factors)[:most]
         self.owners = dictionary.owners[self.factors]
-        self.values = dictionary.terms(self.factors).values.astype(np.float32)
+        self.values = dictionary.terms(self.factors).values
         self.n_columns = len(np.unique(self.owners))
         squares = self.values**2
         self._lengths = np.maximum(squares @ squares.T, 0.05 * n_rows)
@@ -54,7 +54,7 @@ class Interactions:
         """Return the keys of products that could replace the model's: other forms, and similar columns."""
         dictionary, keys = self.dictionary, []
         for pair in model.keys[model.keys[:, 1] >= 0]:
-            likeness = np.abs(dictionary.terms(pair).values.astype(np.float32) @ self.values.T)
+            likeness = np.abs(dictionary.terms(pair).values @ self.values.T)
             first, second = self.factors[np.argsort(-likeness, axis=1, kind="stable")[:, : 3 * _N_TWINS]]
             keys += [*product(first[:_N_TWINS], second[:_N_TWINS])]
             keys += [*product(first, pair[1:]), *product(pair[:1], second)]
@@ -68,8 +68,9 @@ class Interactions:
         keys = keys[np.diff(dictionary.owners[keys])[:, 0] != 0]
         factors, places = np.unique(keys, return_inverse=True)
         written = dictionary.terms(factors).values
-        values = written[places[:, 0]]
-        values *= written[places[:, 1]]
+        values = np.empty((len(keys), written.shape[1]), np.float32)
+        for out, (first, second) in zip(values, places.tolist(), strict=True):
+            np.multiply(written[first], written[second], out=out)
         standardise(values, values)
         log_prior = _LOG_PRIOR + _OTHER_FORM * ~np.isin(keys, self.factors).all(axis=1)
-        return Terms(values, keys, dictionary.owners[keys], log_prior)
+        return Terms(values, keys, dictionary.owners[keys], log_prior, np.ones(len(keys), bool))

@@ -44,11 +44,12 @@ def _fitted(scorer: Scorer, column: int) -> Terms:
         effects.append((rotated / spread) @ vectors.T)
     # Of several outputs, the direction in which they differ most.
     effect = np.linalg.svd(np.array(effects)[:, evidence.argmax()], full_matrices=False)[2][0]
-    term = effect[codes][None]
+    term = effect.astype(np.float32)[codes][None]
     effect = effect / max(term.std(), 1e-150)
     standardise(term, term)
     lengths = np.array([effect @ gram @ effect for gram, _ in moments]).clip(0) + likelihood.ridge
     gains = np.array([effect @ products for _, products in moments]) ** 2 / lengths
     apparent = (gains - np.log(lengths / likelihood.ridge)).sum() / 2
     log_prior = _LOG_PRIOR + min(0, logsumexp(evidence) - np.log(len(evidence)) - apparent)
-    return Terms(term, np.array([[-1 - column, -1]]), np.array([[column, -1]]), np.array([log_prior]))
+    key, owner = np.array([[-1 - column, -1]]), np.array([[column, -1]])
+    return Terms(term, key, owner, np.array([log_prior]), np.array([True]))

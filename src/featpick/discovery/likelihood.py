@@ -5,6 +5,7 @@ For classes that is Laplace's approximation of the logistic likelihood. For numb
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,15 +14,18 @@ from featpick.data.dataset import Dataset
 from featpick.discovery.covariates import beyond, orthonormal
 from featpick.discovery.terms import Terms
 from featpick.discovery.whitening import Filter, whitening
+from featpick.execution import spans
 from featpick.models.logistic import fit_logistic
 
 MOST_CLASSES = 12
 # The least prior variance of a standardised term's coefficient, in units of the noise or of log odds.
-_LEAST_VARIANCE, _LEAST_LOGIT_VARIANCE, _MOST_LOGIT_VARIANCE = 0.1, 0.5, 9.0
+_LEAST_VARIANCE, _LEAST_LOGIT_VARIANCE, _MOST_LOGIT_VARIANCE = 0.1, 1.0, 9.0
 _OUTLIER = 2.5  # standard deviations
 _REWEIGHTINGS = 4
+_DISCREPANCY = 5e-5
 # Stretching the covariates takes the penalty off them.
 _STRETCH = 10.0
+_BLOCK_CELLS = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +38,7 @@ class Output:
     filters: list[Filter]
     covariates: Floats
 
-    def _filtered(self, vectors: Floats) -> Floats:
+    def filtered(self, vectors: Floats) -> Floats:
         vectors = vectors * self.roots
         for each in self.filters:
             vectors = each(vectors)
@@ -42,7 +46,7 @@ class Output:
 
     @cached_property
     def basis(self) -> Floats:
-        return orthonormal(self._filtered(self.covariates))
+        return orthonormal(self.filtered(self.covariates))
 
     @cached_property
     def outcome(self) -> Floats:
@@ -50,15 +54,40 @@ class Output:
 
     def whiten(self, vectors: Floats) -> Floats:
         """Weigh and filter vectors (n_vectors, n_rows), and project out the covariates."""
-        vectors = np.ascontiguousarray(self._filtered(vectors))
-        vectors -= (vectors @ self.basis.T) @ self.basis
-        return vectors
+        return beyond(self.basis, self.filtered(vectors))
 
     def pull_back(self, whitened: Floats) -> Floats:
         """Return vectors whose product with a plain term is that of ``whitened`` with the whitened term."""
         for each in reversed(self.filters):
             whitened = each(whitened, transposed=True)
         return whitened * self.roots
+
+    def inner_products(self, vectors: Floats) -> tuple[Floats, Floats]:
+        """Return the products of the whitened vectors with each other, and with the outcome."""
+        if self.filters:
+            whitened = np.empty(vectors.shape)
+            for span in spans(len(vectors), _BLOCK_CELLS // len(self.roots)):
+                whitened[span] = self.whiten(vectors[span])
+            return whitened @ whitened.T, whitened @ self.outcome
+        # Independent rows can be summed a block at a time, which spares a tall table the copy.
+        others = np.vstack([self.outcome, self.basis])
+        gram, cross = np.zeros((len(vectors),) * 2), np.zeros((len(vectors), len(others)))
+        for span in spans(len(self.roots), _BLOCK_CELLS // max(1, len(vectors))):
+            block = vectors[:, span] * self.roots[span]
+            gram += block @ block.T
+            cross += block @ others[:, span].T
+        return gram - cross[:, 1:] @ cross[:, 1:].T, cross[:, 0]
+
+
+class _Expansion(NamedTuple):
+    """A fitted model. Each array has a row for each output."""
+
+    fitted: Floats
+    errors: Floats
+    roots: Floats
+    slopes: Floats
+    """Of the terms, in units of the noise."""
+    variance: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +96,9 @@ class Likelihood:
     ridge: float
     """The prior precision of a coefficient, times the noise variance."""
     knows_noise: bool
-    """Whether the noise variance is 1, or must be drawn."""
+    """Whether the noise variance is known, or must be drawn."""
+    inflation: float
+    """The noise variance is multiplied by this, since no curve is exactly right."""
 
     @property
     def freedom(self) -> int:
@@ -76,19 +107,20 @@ class Likelihood:
     @classmethod
     def around(cls, data: Dataset, covariates: Floats, model: Terms) -> "Likelihood":
         outcome = _outcome(data)
-        fit = _logistic if data.n_classes else _robust
-        fitted, errors, roots, ridge = fit(outcome, covariates, model.values)
+        fit = (_logistic if data.n_classes else _robust)(outcome, covariates, model.values)
         outputs = []
-        for own, mean, error, root in zip(outcome, fitted, errors, roots, strict=True):
+        for own, mean, error, root in zip(outcome, fit.fitted, fit.errors, fit.roots, strict=True):
             residuals = np.array([error * root, beyond(covariates, own)])
-            filters = whitening(data, residuals)
-            filtered = residuals[:1]
+            filters, filtered = whitening(data, residuals), residuals[:1]
             for each in filters:
                 filtered = each(filtered)
             # The filters must leave the noise variance as it was.
             scale = (np.linalg.norm(residuals[0]) + 1e-150) / (np.linalg.norm(filtered) + 1e-150)
             outputs.append(Output(mean + error, root * scale, filters, covariates))
-        return cls(outputs, ridge, bool(data.n_classes))
+        # With enough rows, what the curves miss would be significant, and a similar column would mend it.
+        curved = fit.slopes[:, model.is_curved] @ model.values[model.is_curved]
+        inflation = 1 + _DISCREPANCY * float(np.square(curved * fit.roots).sum()) / len(outcome)
+        return cls(outputs, inflation / fit.variance, bool(data.n_classes), inflation)
 
 
 def _outcome(data: Dataset) -> Floats:
@@ -104,31 +136,36 @@ def _prior_variance(slopes: Floats, least: float) -> float:
     return max(least, float(np.square(slopes).max(initial=0)) / 3)
 
 
-def _logistic(outcome: Floats, covariates: Floats, terms: Floats) -> tuple[Floats, Floats, Floats, float]:
+def _logistic(outcome: Floats, covariates: Floats, terms: Floats) -> _Expansion:
     n_outputs, n_rows = outcome.shape
     design = np.vstack([terms, covariates * _STRETCH * np.sqrt(n_rows), np.ones(n_rows)])
-    slopes, variance = np.zeros((n_outputs, len(design))), 1.0
-    for _ in range(2):
-        fit = fit_logistic(design, outcome, np.ones(n_rows), 1 / variance, slopes)
-        slopes, ridge = fit.slopes, 1 / variance
-        variance = min(_prior_variance(slopes[:, : len(terms)], _LEAST_LOGIT_VARIANCE), _MOST_LOGIT_VARIANCE)
-    curvature = np.maximum(fit.probabilities * (1 - fit.probabilities), 1e-6)
+    variance, weights = _LEAST_LOGIT_VARIANCE, np.ones(n_rows)
+    fit = fit_logistic(design, outcome, weights, 1 / variance, np.zeros((n_outputs, len(design))))
+    if (wanted := _prior_variance(fit.slopes[:, : len(terms)], variance)) > variance:
+        variance = min(wanted, _MOST_LOGIT_VARIANCE)
+        fit = fit_logistic(design, outcome, weights, 1 / variance, fit.slopes)
+    chances = np.clip(fit.probabilities, 1e-9, 1 - 1e-9)
+    misses = outcome - chances
+    # The parabola of a surprising row would dip far below zero loss, and reward any column that singles it out.
+    curvature = np.maximum(chances * (1 - chances), misses**2 / (-2 * np.log1p(-np.abs(misses))))
     # K classes have only K - 1 free outputs, so treating them apart would count the evidence too often.
     overlap = 1 - 1 / n_outputs if n_outputs > 1 else 1
-    return slopes @ design, (outcome - fit.probabilities) / curvature, np.sqrt(overlap * curvature), ridge
+    roots = np.sqrt(overlap * curvature)
+    return _Expansion(fit.slopes @ design, misses / curvature, roots, fit.slopes[:, : len(terms)], variance)
 
 
-def _robust(outcome: Floats, covariates: Floats, terms: Floats) -> tuple[Floats, Floats, Floats, float]:
+def _robust(outcome: Floats, covariates: Floats, terms: Floats) -> _Expansion:
     design = np.vstack([terms, covariates])
     n_rows, jitter = outcome.shape[1], np.diag(np.arange(len(design)) < len(terms)) * 0.1
     spare = max(1, n_rows - len(design)) / n_rows
-    fitted, roots, variance = np.empty_like(outcome), np.ones_like(outcome), _LEAST_VARIANCE
+    fitted, roots, scaled = np.empty_like(outcome), np.ones_like(outcome), []
     for own, mean, root in zip(outcome, fitted, roots, strict=True):
         for _ in range(_REWEIGHTINGS):
             weighted = design * root
             slopes = np.linalg.solve(weighted @ weighted.T + jitter, weighted @ (own * root))
             mean[:] = slopes @ design
-            noise = max(float(np.sqrt(np.mean(((own - mean) * root) ** 2) / spare)), 1e-3 * own.std(), 1e-150)
+            noise = max(float(np.sqrt(np.mean(((own - mean) * root) ** 2) / spare)), 1e-3)
             root[:] = 1 / np.maximum(np.abs(own - mean) / (_OUTLIER * noise), 1)
-        variance = _prior_variance(slopes[: len(terms)] / noise, variance)
-    return fitted, outcome - fitted, roots, 1 / variance
+        scaled.append(slopes[: len(terms)] / noise)
+    slopes = np.array(scaled)
+    return _Expansion(fitted, outcome - fitted, roots, slopes, _prior_variance(slopes, _LEAST_VARIANCE))

@@ -39,11 +39,7 @@ class Sampler:
     """The inner products of a pool of terms, on which chains run."""
 
     def __init__(self, pool: Terms, likelihood: Likelihood, n_columns: int, n_expected: int) -> None:
-        grams, cross = [], []
-        for output in likelihood.outputs:
-            whitened = output.whiten(pool.values)
-            grams.append(whitened @ whitened.T)
-            cross.append(whitened @ output.outcome)
+        grams, cross = zip(*(output.inner_products(pool.values) for output in likelihood.outputs), strict=True)
         squares = [output.outcome @ output.outcome + 1e-150 for output in likelihood.outputs]
         self.likelihood, self.owners = likelihood, pool.owners
         self.n_slots = min(3 * n_expected // 2 + _SPARE_SLOTS, _MOST_SLOTS, max(1, likelihood.freedom // 3))
@@ -53,9 +49,10 @@ class Sampler:
 
     def chain(self, n_sweeps: int, rng: np.random.Generator) -> Ints:
         likelihood = self.likelihood
-        chi_squares = rng.chisquare(likelihood.freedom, (n_sweeps, len(likelihood.outputs)))
+        shape = n_sweeps, len(likelihood.outputs)
+        divisors = np.ones(shape) if likelihood.knows_noise else rng.chisquare(likelihood.freedom, shape)
         uniforms = rng.random((n_sweeps, self.n_slots))
-        return sample_models(*self._problem, uniforms, chi_squares * (not likelihood.knows_noise))
+        return sample_models(*self._problem, uniforms, divisors / likelihood.inflation, likelihood.knows_noise)
 
     def draws(self, effort: int, rng: np.random.Generator) -> Draws:
         """Run the chains, ``effort`` times as long as usual."""
@@ -105,7 +102,7 @@ def _gain(likelihood: Likelihood, before: Terms, after: Terms, dictionary: Dicti
         for fit in scorer.fits:
             misfit = fit.residual @ fit.output.outcome
             misfit = misfit if likelihood.knows_noise else likelihood.freedom * np.log(fit.noise)
-            total += (np.linalg.slogdet(likelihood.ridge * fit.inverse)[1] - misfit) / 2
+            total += (np.linalg.slogdet(likelihood.ridge * fit.inverse)[1] - misfit / likelihood.inflation) / 2
         return float(total)
 
     return log_posterior(after) - log_posterior(before)

@@ -1,6 +1,8 @@
 """How likely a term is to enter a model, beside its terms or in the place of one. Only a shortlist uses it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from featpick.discovery.likelihood import Likelihood, Output
 from featpick.discovery.terms import Dictionary, Terms
 from featpick.execution import run, spans
 
-_BLOCK_CELLS = 1 << 21
+_BLOCK_CELLS = 1 << 18
 
 
 def entry_odds(n_columns: int, n_used: Ints | int) -> Floats:
@@ -36,7 +38,13 @@ class Fit:
         slopes = inverse @ (terms @ output.outcome)
         residual = output.outcome - slopes @ terms
         noise = 1.0 if likelihood.knows_noise else max(residual @ output.outcome / likelihood.freedom, 1e-12)
-        return cls(output, terms, inverse, slopes, residual, noise)
+        return cls(output, terms, inverse, slopes, residual, noise * likelihood.inflation)
+
+    @cached_property
+    def probes(self) -> Floats:
+        """(n_rows, n_probes): for a plain term's products with the residual, the terms and the covariates."""
+        pulled = self.output.pull_back(np.vstack([self.residual, self.terms, self.output.basis]))
+        return np.ascontiguousarray(pulled.T, np.float32)
 
 
 class Scorer:
@@ -48,61 +56,52 @@ class Scorer:
         self.used = np.unique(model.owners[model.owners >= 0])
 
     def of_terms(self, terms: Terms) -> Floats:
-        moments = []
-        for fit in self.fits:
-            whitened = fit.output.whiten(terms.values)
-            lengths = np.einsum("ij,ij->i", whitened, whitened)
-            moments.append((lengths, whitened @ fit.residual, whitened @ fit.terms.T))
-        return self._odds(moments, terms.owners, terms.log_prior)
+        squares = []
+        for output in self.likelihood.outputs:
+            if output.filters:
+                squares.append(_filtered_squares(output, terms.values.__getitem__, len(terms)))
+            else:
+                squares.append(np.einsum("ij,ij,j->i", terms.values, terms.values, output.roots**2))
+        products = [terms.values @ fit.probes for fit in self.fits]
+        return self._odds(squares, products, terms.owners, terms.log_prior)
 
     def of_dictionary(self) -> Floats:
-        """Score every term of a single column, without writing any out."""
-        dictionary, n_rows = self.dictionary, len(self.fits[0].residual)
-        probes = []
-        for fit in self.fits:
-            pulled = fit.output.pull_back(np.vstack([fit.residual, fit.terms, fit.output.basis]))
-            probes.append(np.ascontiguousarray(pulled.T, np.float32))
-        weights = np.column_stack([np.ones(n_rows), *(fit.output.roots**2 for fit in self.fits)])
-        n_model = len(self.model)
+        """Score every term of a single column; only those of related rows have to be written out."""
+        dictionary, outputs = self.dictionary, self.likelihood.outputs
+        weights = np.column_stack([output.roots**2 for output in outputs])
+        probes = [fit.probes for fit in self.fits]
 
         def score(span: slice) -> Floats:
             numbers = np.arange(dictionary.starts[span.start], dictionary.starts[span.stop])
-            squares = dictionary.products(span, weights, power=2)
-            variances = (
-                squares[:, 0] / n_rows - (dictionary.products(span, weights[:, :1])[:, 0] / n_rows) ** 2
-            )
-            varies = variances > 1e-4 * squares[:, 0] / n_rows
-            scales, moments = 1 / np.sqrt(variances[varies]), []
-            for c, (fit, probe) in enumerate(zip(self.fits, probes, strict=True), 1):
-                products = dictionary.products(span, probe)[varies] * scales[:, None]
-                if fit.output.filters:
-                    lengths = self._filtered_lengths(fit.output, numbers[varies]) * scales**2
-                else:
-                    lengths = squares[varies, c] * scales**2 - (products[:, 1 + n_model :] ** 2).sum(axis=1)
-                moments.append((lengths, products[:, 0], products[:, 1 : 1 + n_model]))
-            odds, numbers = np.full(len(numbers), -np.inf), numbers[varies]
-            odds[varies] = self._odds(
-                moments, dictionary.owners[numbers, None], dictionary.log_prior[numbers]
-            )
+            varies = dictionary.scales[numbers] > 0
+            numbers, odds = numbers[varies], np.full(len(numbers), -np.inf)
+            scales = dictionary.scales[numbers]
+            if outputs[0].filters:
+                squares = np.array(
+                    [
+                        _filtered_squares(output, lambda part: dictionary.written(numbers[part]), len(numbers))
+                        for output in outputs
+                    ]
+                )
+            else:
+                squares = dictionary.products(span, weights, power=2)[varies].T
+            products = [dictionary.products(span, each)[varies] * scales[:, None] for each in probes]
+            owners, log_prior = dictionary.owners[numbers, None], dictionary.log_prior[numbers]
+            odds[varies] = self._odds(list(squares * scales**2), products, owners, log_prior)
             return odds
 
         return np.concatenate(run(score, dictionary.spans()))
 
-    def _filtered_lengths(self, output: Output, numbers: Ints) -> Floats:
-        parts = spans(len(numbers), _BLOCK_CELLS // len(output.roots))
-        whitened = (output.whiten(self.dictionary.written(numbers[part])) for part in parts)
-        return np.concatenate([[], *(np.einsum("ij,ij->i", block, block) for block in whitened)])
-
-    def _odds(self, moments: list[tuple[Floats, Floats, Floats]], owners: Ints, log_prior: Floats) -> Floats:
-        """``moments`` hold each term's square, and its products with the residual and the model's terms."""
+    def _odds(self, squares: list[Floats], probed: list[Floats], owners: Ints, log_prior: Floats) -> Floats:
+        """For each output, take the terms' weighted squares and their products with the probes."""
         ridge = self.likelihood.ridge
         added, swapped = np.zeros(len(owners)), np.zeros((len(owners), len(self.model)))
-        for fit, (squares, products, shared) in zip(self.fits, moments, strict=True):
+        for fit, square, found in zip(self.fits, squares, probed, strict=True):
+            products, (shared, fixed) = found[:, 0], np.hsplit(found[:, 1:], [len(self.model)])
             leaning, own = shared @ fit.inverse, np.diag(fit.inverse)
+            explained = np.einsum("ij,ij->i", leaning, shared) + np.einsum("ij,ij->i", fixed, fixed)
             # The floor absorbs the rounding of single precision.
-            lengths = (
-                np.maximum(squares - np.einsum("ij,ij->i", leaning, shared), 1e-5 * np.abs(squares)) + ridge
-            )
+            lengths = np.maximum(square - explained, 1e-5 * square) + ridge
             added += (products**2 / (lengths * fit.noise) - np.log(lengths / ridge)) / 2
             gains = (products[:, None] + leaning * (fit.slopes / own)) ** 2
             gains /= lengths[:, None] + leaning**2 / own
@@ -114,3 +113,8 @@ class Scorer:
         swapped[swapped < -worth / 2] = -np.inf
         best_swap = (swapped - self.model.log_prior).max(axis=1, initial=-np.inf)
         return log_prior + np.maximum(added + n_new * entry, best_swap + np.maximum(n_new - 1, 0) * entry)
+
+
+def _filtered_squares(output: Output, written: Callable[[slice], Floats], n_terms: int) -> Floats:
+    blocks = (output.filtered(written(part)) for part in spans(n_terms, _BLOCK_CELLS // len(output.roots)))
+    return np.concatenate([np.empty(0), *(np.einsum("ij,ij->i", block, block) for block in blocks)])

@@ -1,11 +1,12 @@
 """The terms that a model is made of: each column itself, curves of its ranks, its levels, and products."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtri
 
-from featpick.arrays import Array, Codes, Floats, Ints
+from featpick.arrays import Array, Codes, Floats, Ints, Mask
 from featpick.data.dataset import Dataset
 from featpick.execution import run, spans
 from featpick.kernels.coded import rank_codes, sums_by_code
@@ -14,7 +15,10 @@ from featpick.kernels.scaling import standardise
 from featpick.stats.bins import level_codes
 from featpick.stats.design import members_of
 
-N_BINS = 64
+# The ranks are cut into 64 equal bins, and the outer ones are halved again and again for the tails.
+_STEPS, _TAILS = 1 << 14, 1 << np.arange(8)
+_EDGES = np.union1d(np.arange(0, _STEPS + 1, _STEPS // 64), [_TAILS, _STEPS - _TAILS])
+BINS = np.repeat(np.arange(len(_EDGES) - 1, dtype=np.uint8), np.diff(_EDGES))
 _MOST_LEVELS = 250
 _BYTES_A_CELL = 5
 _SPAN_COLUMNS = 128
@@ -24,7 +28,7 @@ LINEAR, NORMAL_SCORE, MEDIAN_STEP = 0, 1, 2
 
 def _curves() -> tuple[Floats, Floats]:
     """Return each curve's value in each bin of the ranks and for a missing cell, and its prior weight."""
-    rank = (np.arange(N_BINS) + 0.5) / N_BINS
+    rank = (_EDGES[:-1] + _EDGES[1:]) / (2 * _STEPS)
     z = ndtri(rank)
     # Weights are shares of belief, not fitted: a third for a line, and less the more a curve wiggles.
     weighted = [
@@ -42,8 +46,8 @@ def _curves() -> tuple[Floats, Floats]:
         (0.01, np.cos(3 * np.pi * rank)),
         (0.01, np.cos(4 * np.pi * rank)),
     ]
-    table = np.zeros((len(weighted) + 1, N_BINS + 1))
-    standardise(np.array([curve for _, curve in weighted], float), table[:-1, :-1])
+    table = np.zeros((len(weighted) + 1, len(rank) + 1), np.float32)
+    table[:-1, :-1] = [curve - curve[BINS].mean() for _, curve in weighted]
     table[-1, -1] = 1  # Whether the cell is missing.
     return table, np.array([*(weight for weight, _ in weighted), 0.1])
 
@@ -55,12 +59,14 @@ CURVES, _WEIGHTS = _curves()
 class Terms:
     """Some terms, written out with mean 0 and variance 1."""
 
-    values: Floats  # (n_terms, n_rows)
+    values: Floats  # (n_terms, n_rows), in single precision
     keys: Ints
     """(n_terms, 2): the factors' numbers in the `Dictionary`, then -1 if there is only one."""
     owners: Ints
     """(n_terms, 2): the factors' columns, likewise."""
     log_prior: Floats
+    is_curved: Mask
+    """Whether a term is a guess at a shape, and not the column itself or one of its levels."""
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -95,7 +101,7 @@ class Dictionary:
 
         def fill(span: slice) -> None:
             block = data.block(span)
-            distinct = rank_codes(block, argsort_columns(block), N_BINS, codes[span])
+            distinct = rank_codes(block, argsort_columns(block), BINS, codes[span])
             distinct += np.isnan(block).any(axis=1) * 2
             widths[span] = np.where(distinct > 2, len(CURVES), 1)
             for j in np.flatnonzero((data.n_levels[span] > 0) & (distinct > 2)):
@@ -117,6 +123,16 @@ class Dictionary:
     def n_columns(self) -> int:
         return len(self.codes)
 
+    @cached_property
+    def scales(self) -> Floats:
+        """What gives each term as it is `written` a variance of 1; 0 if it is constant."""
+        ones = np.ones((self.codes.shape[1], 1))
+        means, squares = (
+            np.concatenate([self.products(span, ones, power)[:, 0] for span in self.spans()]) / len(ones) for power in (1, 2)
+        )
+        variances = squares - means**2
+        return np.where(variances > 1e-4 * squares, 1 / np.sqrt(np.maximum(variances, 1e-30)), 0)
+
     def spans(self) -> list[slice]:
         return spans(self.n_columns, _SPAN_COLUMNS)
 
@@ -127,7 +143,7 @@ class Dictionary:
     def written(self, terms: Ints) -> Floats:
         """Return the terms' values as `products` sees them: not yet centred or scaled."""
         columns = self.owners[terms]
-        kinds, values = terms - self.starts[columns], np.empty((len(terms), self.codes.shape[1]))
+        kinds, values = terms - self.starts[columns], np.empty((len(terms), self.codes.shape[1]), np.float32)
         for out, j, kind in zip(values, columns.tolist(), kinds.tolist(), strict=True):
             if self.n_levels[j]:
                 out[:] = self.codes[j] == kind
@@ -141,16 +157,17 @@ class Dictionary:
         values, none = self.written(numbers), np.full(len(numbers), -1)
         standardise(values, values)
         keys, owners = np.column_stack([numbers, none]), np.column_stack([self.owners[numbers], none])
-        return Terms(values, keys, owners, self.log_prior[numbers])
+        is_curved = (numbers > self.starts[owners[:, 0]]) & (self.n_levels[owners[:, 0]] == 0)
+        return Terms(values, keys, owners, self.log_prior[numbers], is_curved)
 
     def products(self, span: slice, vectors: Floats, power: int = 1) -> Floats:
         """Multiply a power of these columns' terms with ``vectors`` (n_rows, n_vectors), a row a term."""
         starts = self.starts[span.start : span.stop + 1] - self.starts[span.start]
         codes, n_levels, linear = self.codes[span], self.n_levels[span], self.linear[span]
         vectors = np.ascontiguousarray(vectors, np.float32)
-        found = np.empty((starts[-1], vectors.shape[1]), np.float32)
+        found = np.empty((starts[-1], vectors.shape[1]))
         curved = np.flatnonzero((np.diff(starts) > 1) & (n_levels == 0))
-        by_curve = (CURVES**power).astype(np.float32) @ sums_by_code(codes[curved], vectors, N_BINS + 1)
+        by_curve = CURVES**power @ sums_by_code(codes[curved], vectors, CURVES.shape[1])
         found[members_of(curved, starts)] = by_curve.reshape(-1, vectors.shape[1])
         found[starts[:-1]] = (linear if power == 1 else linear**power) @ vectors
         for j in np.flatnonzero(n_levels):

@@ -56,6 +56,8 @@ class Autoregression:
     """Takes off what the rows before each row foretell of it."""
 
     matrix: Any
+    unforeseen: float
+    """The share of the variance that is left."""
 
     @classmethod
     def fit(cls, order: Ints, runs: Ints, residuals: Floats) -> "Autoregression":
@@ -77,7 +79,8 @@ class Autoregression:
             table[k, : k + 1] = np.append(1, -slopes[k]) / np.sqrt(left[k])
         entries = table[np.minimum(place, n_lags)]
         at, lag = np.nonzero(entries)
-        return cls(sparse.csr_array((entries[at, lag], (order[at], order[at - lag])), shape=(n_rows,) * 2))
+        matrix = sparse.csr_array((entries[at, lag], (order[at], order[at - lag])), shape=(n_rows, n_rows))
+        return cls(matrix, left[n_lags])
 
     def __call__(self, vectors: Floats, transposed: bool = False) -> Floats:
         return vectors @ (self.matrix if transposed else self.matrix.T)
@@ -99,7 +102,8 @@ def whitening(data: Dataset, residuals: Floats) -> list[Filter]:
     if data.time is not None:  # Rows of one moment share its shocks.
         filters.append(RandomIntercept.fit(np.unique(data.time, return_inverse=True)[1], residuals))
         residuals = filters[-1](residuals)
-    filters.append(along_time(data, residuals[:1]))
+    # A column that shares the drift by chance hides it from the model's own residuals.
+    filters.append(min((along_time(data, each[None]) for each in residuals), key=lambda fit: fit.unforeseen))
     if data.groups is not None:
         filters.append(RandomIntercept.fit(data.groups, filters[-1](residuals)))
     return filters

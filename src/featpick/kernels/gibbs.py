@@ -116,14 +116,15 @@ def sample_models(
     owners: Ints,
     entry: Floats,
     uniforms: Floats,
-    chi_squares: Floats,
+    divisors: Floats,
+    knows_noise: bool,
 ) -> Ints:
     """Run one chain from the empty model; return the slots after each sweep, shaped like ``uniforms``.
 
     ``grams`` (n_outputs, n_terms, n_terms), ``cross`` (n_outputs, n_terms) and ``squares`` (n_outputs,) are
     the products of the terms and the outcome. A model's log prior is the sum of its terms' ``log_prior`` and
     of ``entry[:k]``, where k counts the columns among its terms' ``owners`` (n_terms, 2; -1 for none).
-    ``chi_squares`` (n_sweeps, n_outputs) draw the noise variance, which is 1 where they are 0.
+    The noise variance in a sweep is 1, or else the residual squares, over ``divisors`` (n_sweeps, n_outputs).
     """
     (n_outputs, n_terms), (n_sweeps, n_slots) = cross.shape, uniforms.shape
     slots, draws = np.full(n_slots, -1), np.empty(uniforms.shape, np.int64)
@@ -140,8 +141,7 @@ def sample_models(
     n_used, n_filled, nothing = 0, 0, 0.0
     for sweep in range(n_sweeps):
         for c in range(n_outputs):
-            if chi_squares[sweep, c] > 0:
-                noise[c] = max(residual[c], 1e-10 * squares[c]) / chi_squares[sweep, c]
+            noise[c] = (1.0 if knows_noise else max(residual[c], 1e-10 * squares[c])) / divisors[sweep, c]
         is_weighed = False  # Empty slots in a row share their weights.
         for slot in range(n_slots):
             old = slots[slot]
