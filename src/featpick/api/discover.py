@@ -8,11 +8,12 @@ import numpy as np
 import polars as pl
 
 from featpick.api.result import FORMAT, as_json
+from featpick.arrays import Ints
 from featpick.data.dataset import Dataset
 from featpick.data.sampling import as_seed
 from featpick.discovery.association import associations, effect_unit
 from featpick.discovery.search import find_sets
-from featpick.errors import InputError
+from featpick.errors import InputError, Option
 from featpick.execution import workers
 from featpick.rendering import Renderable
 from featpick.prepare import Prepared, prepare
@@ -112,7 +113,7 @@ def discover(
     independent : bool, default False
         Take the rows to be independent. By default, screening looks for subjects and for drift.
     screen : bool, default True
-        Set aside identifiers, copies, constants and leaks.
+        Set aside identifiers, constants and leaks.
     n_jobs : int or None
         The threads to use; by default all. The answer does not depend on it.
     random_state : int or None, default 0
@@ -132,7 +133,7 @@ def discover(
     [('x0',), ('x1',), ('x2',)]
     """
     if not isinstance(fdr, Real) or not 0 < float(fdr) < 1:
-        raise InputError(f"fdr must be a number between 0 and 1, such as 0.1, not {fdr!r}.")
+        raise InputError(Option("fdr"), f" must be a number between 0 and 1, such as 0.1, not {fdr!r}.")
     if y is None or task == "unsupervised":
         raise InputError("There is nothing to discover without a target.")
     seed = as_seed(random_state)
@@ -149,17 +150,19 @@ def discover(
             related="none" if independent else "any",
             seed=seed,
         )
-        candidates = on_robust_scale(prepared.candidates)
-        given, free = np.split(np.arange(candidates.n_columns), [prepared.n_fixed])
+        prepared.require_candidates()
+        given, free = np.array(prepared.space.forced, np.intp), _candidates(prepared)
         if not len(free):
-            prepared.require_candidates()
             raise InputError("Every usable column is a covariate, so there is nothing to discover.")
+        candidates = on_robust_scale(prepared.data.take(columns=np.append(given, free)))
+        given, free = np.split(np.arange(candidates.n_columns), [len(given)])
         found = find_sets(candidates, free, given, float(fdr), seed)
         columns = associations(candidates, free, given)
     names, places = (
         columns["name"].to_list(),
         {j: s for s, each in enumerate(found.sets) for j in each.members},
     )
+    tested = set(names)
     target = y if isinstance(y, str) else getattr(y, "name", None)
     return Discoveries(
         tuple(Discovery(tuple(names[j] for j in each.members), each.probability) for each in found.sets),
@@ -174,11 +177,18 @@ def discover(
         candidates.n_rows,
         candidates.task,
         None if target in (None, "") else str(target),
-        prepared.reasons,
+        {name: reason for name, reason in prepared.reasons.items() if name not in tested},
         tuple(question.text for question in prepared.questions),
         (*prepared.notes, *_notes(prepared, candidates), *found.notes),
         data=candidates,
     )
+
+
+def _candidates(prepared: Prepared) -> Ints:
+    """A copy stays: it may be the one that matters, so it belongs in its original's set."""
+    free = set(prepared.space.free.tolist())
+    copies = [j for j, finding in prepared.set_aside.items() if finding.facts.get("twin_column") in free]
+    return np.array(sorted([*free, *copies]), np.intp)
 
 
 def _notes(prepared: Prepared, data: Dataset) -> list[str]:

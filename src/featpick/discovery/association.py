@@ -17,6 +17,7 @@ from featpick.discovery.whitening import along_time, membership
 from featpick.execution import run, spans
 from featpick.stats.bins import level_codes
 from featpick.stats.survey import ranks, standardised
+from featpick.validation.metrics import positive_class
 
 _BLOCK_CELLS = 1 << 18
 _LEVEL_CELLS, _MOST_LEVELS = 1 << 24, 250
@@ -66,10 +67,10 @@ def associations(
 
 def effect_unit(data: Dataset) -> str:
     """Name what the effects of `associations` measure."""
-    if data.n_classes > 2:
-        return "log odds ratio"
+    if (positive := positive_class(data, None)) is not None:
+        return f"log odds ratio of class {data.target.classes[positive]}"
     if data.n_classes:
-        return f"log odds ratio of class {data.target.classes[-1]}"
+        return "log odds ratio"
     what = {"original": "the target", "log": "the target's logarithm", "rank": "the target's rank"}
     return f"change in {what[data.target.scale]}"
 
@@ -93,6 +94,8 @@ class _Tests:
 
     def __init__(self, data: Dataset, basis: Floats) -> None:
         self.data, self.basis, self.outcome = data, basis, data.target.contrasts()
+        if positive_class(data, None) == 0:
+            self.outcome = 1 - self.outcome
         self.filter = None if data.time is None else along_time(data, beyond(basis, self.outcome))
         self.filtered = (
             (basis, self.outcome)

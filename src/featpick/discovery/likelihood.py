@@ -25,7 +25,7 @@ _REWEIGHTINGS = 4
 _DISCREPANCY = 5e-5
 # Stretching the covariates takes the penalty off them.
 _STRETCH = 10.0
-_BLOCK_CELLS = 1 << 20
+_BLOCK_CELLS = 1 << 19
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,7 @@ class Output:
                 whitened[span] = self.whiten(vectors[span])
             return whitened @ whitened.T, whitened @ self.outcome
         # Independent rows can be summed a block at a time, which spares a tall table the copy.
-        others = np.vstack([self.outcome, self.basis])
+        others = np.vstack([self.outcome, self.basis]).astype(self.roots.dtype)
         gram, cross = np.zeros((len(vectors),) * 2), np.zeros((len(vectors), len(others)))
         for span in spans(len(self.roots), _BLOCK_CELLS // max(1, len(vectors))):
             block = vectors[:, span] * self.roots[span]
@@ -116,7 +116,7 @@ class Likelihood:
                 filtered = each(filtered)
             # The filters must leave the noise variance as it was.
             scale = (np.linalg.norm(residuals[0]) + 1e-150) / (np.linalg.norm(filtered) + 1e-150)
-            outputs.append(Output(mean + error, root * scale, filters, covariates))
+            outputs.append(Output(mean + error, root * float(scale), filters, covariates))
         # With enough rows, what the curves miss would be significant, and a similar column would mend it.
         curved = fit.slopes[:, model.is_curved] @ model.values[model.is_curved]
         inflation = 1 + _DISCREPANCY * float(np.square(curved * fit.roots).sum()) / len(outcome)
@@ -150,7 +150,8 @@ def _logistic(outcome: Floats, covariates: Floats, terms: Floats) -> _Expansion:
     curvature = np.maximum(chances * (1 - chances), misses**2 / (-2 * np.log1p(-np.abs(misses))))
     # K classes have only K - 1 free outputs, so treating them apart would count the evidence too often.
     overlap = 1 - 1 / n_outputs if n_outputs > 1 else 1
-    roots = np.sqrt(overlap * curvature)
+    # The ridge is never small here, so the inner products can afford single precision.
+    roots = np.sqrt(overlap * curvature).astype(np.float32)
     return _Expansion(fit.slopes @ design, misses / curvature, roots, fit.slopes[:, : len(terms)], variance)
 
 

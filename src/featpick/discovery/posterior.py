@@ -19,7 +19,7 @@ from featpick.execution import run
 from featpick.kernels.gibbs import sample_models
 
 _MOST_ROUNDS, _ROUND_SWEEPS = 8, 10
-_ROUND_TERMS, _FINAL_TERMS, _TERMS_A_COLUMN = 200, 700, 3
+_ROUND_TERMS, _FINAL_TERMS, _TERMS_A_COLUMN = 250, 900, 3
 _POOL_CELLS, _FEWEST_TERMS = 25_000_000, 100
 _N_CHAINS, _SWEEPS, _BURN_IN = 8, 40, 10
 _SPARE_SLOTS, _MOST_SLOTS = 12, 300
@@ -39,7 +39,9 @@ class Sampler:
     """The inner products of a pool of terms, on which chains run."""
 
     def __init__(self, pool: Terms, likelihood: Likelihood, n_columns: int, n_expected: int) -> None:
-        grams, cross = zip(*(output.inner_products(pool.values) for output in likelihood.outputs), strict=True)
+        grams, cross = zip(
+            *(output.inner_products(pool.values) for output in likelihood.outputs), strict=True
+        )
         squares = [output.outcome @ output.outcome + 1e-150 for output in likelihood.outputs]
         self.likelihood, self.owners = likelihood, pool.owners
         self.n_slots = min(3 * n_expected // 2 + _SPARE_SLOTS, _MOST_SLOTS, max(1, likelihood.freedom // 3))
@@ -52,7 +54,9 @@ class Sampler:
         shape = n_sweeps, len(likelihood.outputs)
         divisors = np.ones(shape) if likelihood.knows_noise else rng.chisquare(likelihood.freedom, shape)
         uniforms = rng.random((n_sweeps, self.n_slots))
-        return sample_models(*self._problem, uniforms, divisors / likelihood.inflation, likelihood.knows_noise)
+        return sample_models(
+            *self._problem, uniforms, divisors / likelihood.inflation, likelihood.knows_noise
+        )
 
     def draws(self, effort: int, rng: np.random.Generator) -> Draws:
         """Run the chains, ``effort`` times as long as usual."""
@@ -102,7 +106,9 @@ def _gain(likelihood: Likelihood, before: Terms, after: Terms, dictionary: Dicti
         for fit in scorer.fits:
             misfit = fit.residual @ fit.output.outcome
             misfit = misfit if likelihood.knows_noise else likelihood.freedom * np.log(fit.noise)
-            total += (np.linalg.slogdet(likelihood.ridge * fit.inverse)[1] - misfit / likelihood.inflation) / 2
+            total += (
+                np.linalg.slogdet(likelihood.ridge * fit.inverse)[1] - misfit / likelihood.inflation
+            ) / 2
         return float(total)
 
     return log_posterior(after) - log_posterior(before)

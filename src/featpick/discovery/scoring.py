@@ -1,14 +1,13 @@
 """How likely a term is to enter a model, beside its terms or in the place of one. Only a shortlist uses it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from featpick.arrays import Floats, Ints
 from featpick.discovery.likelihood import Likelihood, Output
-from featpick.discovery.terms import Dictionary, Terms
+from featpick.discovery.terms import NORMAL_SCORE, Dictionary, Terms
 from featpick.execution import run, spans
 
 _BLOCK_CELLS = 1 << 18
@@ -56,17 +55,12 @@ class Scorer:
         self.used = np.unique(model.owners[model.owners >= 0])
 
     def of_terms(self, terms: Terms) -> Floats:
-        squares = []
-        for output in self.likelihood.outputs:
-            if output.filters:
-                squares.append(_filtered_squares(output, terms.values.__getitem__, len(terms)))
-            else:
-                squares.append(np.einsum("ij,ij,j->i", terms.values, terms.values, output.roots**2))
+        squares = [_squares(output, terms.values) for output in self.likelihood.outputs]
         products = [terms.values @ fit.probes for fit in self.fits]
         return self._odds(squares, products, terms.owners, terms.log_prior)
 
     def of_dictionary(self) -> Floats:
-        """Score every term of a single column; only those of related rows have to be written out."""
+        """Score every term of a single column, without writing any out."""
         dictionary, outputs = self.dictionary, self.likelihood.outputs
         weights = np.column_stack([output.roots**2 for output in outputs])
         probes = [fit.probes for fit in self.fits]
@@ -76,21 +70,24 @@ class Scorer:
             varies = dictionary.scales[numbers] > 0
             numbers, odds = numbers[varies], np.full(len(numbers), -np.inf)
             scales = dictionary.scales[numbers]
+            squares = dictionary.products(span, weights, power=2)[varies].T
             if outputs[0].filters:
-                squares = np.array(
-                    [
-                        _filtered_squares(output, lambda part: dictionary.written(numbers[part]), len(numbers))
-                        for output in outputs
-                    ]
-                )
-            else:
-                squares = dictionary.products(span, weights, power=2)[varies].T
+                squares *= self._filter_gains(span)[:, dictionary.owners[numbers] - span.start]
             products = [dictionary.products(span, each)[varies] * scales[:, None] for each in probes]
             owners, log_prior = dictionary.owners[numbers, None], dictionary.log_prior[numbers]
             odds[varies] = self._odds(list(squares * scales**2), products, owners, log_prior)
             return odds
 
         return np.concatenate(run(score, dictionary.spans()))
+
+    def _filter_gains(self, span: slice) -> Floats:
+        """Return what the filters do to a square of each column. One term is taken to speak for the rest."""
+        dictionary, gains = self.dictionary, []
+        numbers = dictionary.of_kind(np.arange(span.start, span.stop), NORMAL_SCORE)
+        values = dictionary.written(numbers)
+        for output in self.likelihood.outputs:
+            gains.append(_squares(output, values) / (_squares(replace(output, filters=[]), values) + 1e-30))
+        return np.array(gains)
 
     def _odds(self, squares: list[Floats], probed: list[Floats], owners: Ints, log_prior: Floats) -> Floats:
         """For each output, take the terms' weighted squares and their products with the probes."""
@@ -100,8 +97,8 @@ class Scorer:
             products, (shared, fixed) = found[:, 0], np.hsplit(found[:, 1:], [len(self.model)])
             leaning, own = shared @ fit.inverse, np.diag(fit.inverse)
             explained = np.einsum("ij,ij->i", leaning, shared) + np.einsum("ij,ij->i", fixed, fixed)
-            # The floor absorbs the rounding of single precision.
-            lengths = np.maximum(square - explained, 1e-5 * square) + ridge
+            # The floor absorbs the rounding of single precision, and the guess at what filters do.
+            lengths = np.maximum(square - explained, (0.1 if fit.output.filters else 1e-5) * square) + ridge
             added += (products**2 / (lengths * fit.noise) - np.log(lengths / ridge)) / 2
             gains = (products[:, None] + leaning * (fit.slopes / own)) ** 2
             gains /= lengths[:, None] + leaning**2 / own
@@ -115,6 +112,6 @@ class Scorer:
         return log_prior + np.maximum(added + n_new * entry, best_swap + np.maximum(n_new - 1, 0) * entry)
 
 
-def _filtered_squares(output: Output, written: Callable[[slice], Floats], n_terms: int) -> Floats:
-    blocks = (output.filtered(written(part)) for part in spans(n_terms, _BLOCK_CELLS // len(output.roots)))
+def _squares(output: Output, values: Floats) -> Floats:
+    blocks = (output.filtered(values[part]) for part in spans(len(values), _BLOCK_CELLS // len(output.roots)))
     return np.concatenate([np.empty(0), *(np.einsum("ij,ij->i", block, block) for block in blocks)])

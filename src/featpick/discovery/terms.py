@@ -128,7 +128,8 @@ class Dictionary:
         """What gives each term as it is `written` a variance of 1; 0 if it is constant."""
         ones = np.ones((self.codes.shape[1], 1))
         means, squares = (
-            np.concatenate([self.products(span, ones, power)[:, 0] for span in self.spans()]) / len(ones) for power in (1, 2)
+            np.concatenate([self.products(span, ones, power)[:, 0] for span in self.spans()]) / len(ones)
+            for power in (1, 2)
         )
         variances = squares - means**2
         return np.where(variances > 1e-4 * squares, 1 / np.sqrt(np.maximum(variances, 1e-30)), 0)

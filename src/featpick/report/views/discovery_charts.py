@@ -1,0 +1,103 @@
+"""Charts of effects, and of one column against the target."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from featpick.arrays import Floats, Ints
+from featpick.data.dataset import Dataset
+from featpick.discovery.association import value_name
+from featpick.phrases import capital
+from featpick.report.document import Chart, rows_tall
+from featpick.stats.survey import column, ranks
+from featpick.validation.metrics import positive_class
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_BINS, _MOST_LEVELS, _MOST_CLASSES = 10, 12, 4
+_Z = 1.645
+
+
+def effects_chart(columns: pl.DataFrame, unit: str) -> Chart:
+    """Show rows of `associations` whose effects are finite."""
+
+    def draw(axes: "Axes") -> None:
+        from featpick.report import charts
+
+        bounds = [None if None in pair else pair for pair in columns.select("low", "high").rows()]
+        filled = (columns["q_value"] <= 0.05).to_list()
+        charts.intervals(axes, columns["name"].to_list(), columns["effect"].to_list(), bounds, filled)
+        axes.axvline(0, color=charts.INK, linewidth=0.8)
+        axes.set_xlabel(charts.label(capital(unit), 60))
+
+    caption = (
+        "Lines are 95% intervals, and filled dots have q ≤ 0.05. A number counts in standard deviations. "
+        "A column that acts through a bend or a product may have no effect here."
+    )
+    return Chart("effects", "Each column's own effect", caption, draw, rows_tall(len(columns)) + 0.2, 5.6)
+
+
+def against_target(data: Dataset, position: int, key: str, target: str | None = None) -> Chart:
+    """Chart the mean of the target, or the share of each class, along the column at a position in ``data``."""
+    name = data.names[position]
+
+    def draw(axes: "Axes") -> None:
+        from featpick.report import charts
+
+        values = column(data, position)
+        bins, labels, is_ordered = _bins(data, position, values)
+        counts, (series, axis) = np.bincount(bins), _series(data, target)
+        colours = (charts.ACCENT, charts.INK, charts.MUTED, charts.ACCENT)
+        for (label, outcome), colour, marker in zip(series.items(), colours, "os^x", strict=False):
+            means = np.bincount(bins, outcome) / counts
+            errors = np.sqrt(np.bincount(bins, (outcome - means[bins]) ** 2)) / counts
+            style = {"color": colour, "marker": marker, "markersize": 4, "linestyle": "none"}
+            axes.errorbar(range(len(means)), means, _Z * errors, elinewidth=0.8, label=label, **style)  # type: ignore[arg-type]
+            if is_ordered:
+                axes.plot(means[: len(means) - np.isnan(values).any()], color=colour, linewidth=1)
+        texts = [charts.label(text, 12) for text in labels]
+        axes.set_xticks(range(len(texts)), texts, rotation=45, ha="right", rotation_mode="anchor")
+        axes.set_xlim(-0.5, len(texts) - 0.5)
+        axes.set_ylabel(charts.label(axis, 28))
+        axes.grid(axis="y")
+        if len(series) > 1:
+            handles = axes.containers
+            names = [charts.label(label, 14) for label in series]
+            axes.figure.legend(handles, names, loc="outside upper right", ncols=2 + len(series) % 2)
+
+    caption = "Means in bins of the column, not adjusted, with 90% intervals for independent rows."
+    return Chart(key, name, caption, draw, 2.5)
+
+
+def _bins(data: Dataset, position: int, values: Floats) -> tuple[Ints, list[str], bool]:
+    """Return each row's bin, the bins' labels, and whether they are in order. Missing cells come last."""
+    known = ~np.isnan(values)
+    distinct, codes, counts = np.unique(values[known], return_inverse=True, return_counts=True)
+    if is_nominal := bool(data.n_levels[position]):
+        order = np.argsort(-counts, kind="stable")
+        codes = np.minimum(np.argsort(order), _MOST_LEVELS)[codes]
+        labels = [value_name(data, position, level) for level in distinct[order[:_MOST_LEVELS]]]
+        labels += ["(other)"] * (len(distinct) > _MOST_LEVELS)
+    else:
+        if len(distinct) > _MOST_BINS:
+            n_bins = np.clip(len(codes) // 15, 3, _MOST_BINS)
+            codes = np.unique(ranks(values[known]) * n_bins // len(codes), return_inverse=True)[1]
+        medians = [np.median(values[known][codes == code]) for code in np.unique(codes)]
+        labels = [f"{median:.3g}" if abs(median) < 1000 else f"{median:,.0f}" for median in medians]
+        if data.types[position] == "date":
+            labels = [f"{part + 1} of {len(labels)}" for part in range(len(labels))]
+    bins = np.full(len(values), len(labels))
+    bins[known] = codes
+    return bins, labels + ["(missing)"] * (not known.all()), not is_nominal
+
+
+def _series(data: Dataset, target: str | None) -> tuple[dict[str, Floats], str]:
+    """Return what is averaged, by its label, and the label of the axis."""
+    if not data.n_classes:
+        return {"": data.restored().y}, f"Mean of {target or 'the target'}"
+    positive = positive_class(data, None)
+    shown = np.argsort(-np.bincount(data.y), kind="stable").tolist() if positive is None else [positive]
+    series = {str(data.target.classes[c]): 1.0 * (data.y == c) for c in sorted(shown[:_MOST_CLASSES])}
+    return series, f"Share of {next(iter(series))}" if len(series) == 1 else "Share of each class"
