@@ -15,7 +15,7 @@ _OTHER_FORM = math.log(0.3)
 # All pairs are tried among as many factors as this many multiplications allow.
 _MOST_WORK, _MOST_FACTORS = 3e9, 1000
 _LEVELS_A_COLUMN = 4
-_N_TWINS = 8
+_N_TWINS, _LEAST_LIKENESS = 24, 0.4
 
 
 class Interactions:
@@ -50,18 +50,20 @@ class Interactions:
         best = np.argpartition(-odds, min(most, len(odds) - 1))[:most]
         return self.factors[np.column_stack(np.divmod(best[odds[best] > 0], len(self.factors)))]
 
-    def rivals(self, model: Terms) -> Ints:
-        """Return the keys of products that could replace the model's: other forms, and similar columns."""
-        dictionary, keys = self.dictionary, []
-        for pair in model.keys[model.keys[:, 1] >= 0]:
-            likeness = np.abs(dictionary.terms(pair).values @ self.values.T)
-            first, second = self.factors[np.argsort(-likeness, axis=1, kind="stable")[:, : 3 * _N_TWINS]]
-            keys += [*product(first[:_N_TWINS], second[:_N_TWINS])]
-            keys += [*product(first, pair[1:]), *product(pair[:1], second)]
-            columns = dictionary.owners[pair]
-            forms = [dictionary.of_kind(columns, kind) for kind in (LINEAR, NORMAL_SCORE, MEDIAN_STEP)]
-            keys += product(*np.where(dictionary.n_levels[columns] > 0, pair, forms).T)
-        return np.array(keys, np.int64).reshape(-1, 2)
+    def rivals(self, model: Terms, most: int) -> Ints:
+        """Return about ``most`` keys of products that could replace the model's, the most similar first."""
+        dictionary, pairs = self.dictionary, model.keys[model.keys[:, 1] >= 0]
+        likeness = np.abs(dictionary.terms(pairs.ravel()).values @ self.values.T) / self.values.shape[1]
+        nearest = np.argsort(-likeness, axis=1, kind="stable")[:, :_N_TWINS]
+        closeness, twins = np.take_along_axis(likeness, nearest, axis=1), self.factors[nearest]
+        similar = np.stack(np.broadcast_arrays(twins[::2, :, None], twins[1::2, None]), axis=3).reshape(-1, 2)
+        joint = (closeness[::2, :, None] * closeness[1::2, None]).ravel()
+        best = np.argsort(-joint, kind="stable")[: min(most, np.count_nonzero(joint > _LEAST_LIKENESS))]
+        columns = dictionary.owners[pairs]
+        kinds = np.stack([dictionary.of_kind(columns, kind) for kind in (LINEAR, NORMAL_SCORE, MEDIAN_STEP)])
+        forms = np.where(dictionary.n_levels[columns] > 0, pairs, kinds)
+        others = [np.column_stack([first[:, 0], second[:, 1]]) for first, second in product(forms, forms)]
+        return np.vstack([similar[best], np.hstack(others).reshape(-1, 2)[:most]])
 
     def terms(self, keys: Ints) -> Terms:
         dictionary, keys = self.dictionary, np.unique(np.sort(keys, axis=1), axis=0)

@@ -15,13 +15,14 @@ from featpick.discovery.covariates import beyond, orthonormal
 from featpick.discovery.terms import Terms
 from featpick.discovery.whitening import Filter, whitening
 from featpick.execution import spans
-from featpick.models.logistic import fit_logistic
+from featpick.models.logistic import fit_logistic, probabilities_of
 
 MOST_CLASSES = 12
 # The least prior variance of a standardised term's coefficient, in units of the noise or of log odds.
 _LEAST_VARIANCE, _LEAST_LOGIT_VARIANCE, _MOST_LOGIT_VARIANCE = 0.1, 1.0, 9.0
 _OUTLIER = 2.5  # standard deviations
 _REWEIGHTINGS = 4
+_BLUR = 0.6
 _DISCREPANCY = 5e-5
 # Stretching the covariates takes the penalty off them.
 _STRETCH = 10.0
@@ -144,15 +145,20 @@ def _logistic(outcome: Floats, covariates: Floats, terms: Floats) -> _Expansion:
     if (wanted := _prior_variance(fit.slopes[:, : len(terms)], variance)) > variance:
         variance = min(wanted, _MOST_LOGIT_VARIANCE)
         fit = fit_logistic(design, outcome, weights, 1 / variance, fit.slopes)
-    chances = np.clip(fit.probabilities, 1e-9, 1 - 1e-9)
-    misses = outcome - chances
+    fitted, slopes = fit.slopes @ design, fit.slopes[:, : len(terms)]
+    # At the fit itself, well-predicted rows have no curvature, and dropping every term would seem cheap
+    # (Hauck and Donner). So it is averaged over logits that vary, by MacKay's approximation.
+    spread = _BLUR * beyond(covariates, slopes @ terms).var(axis=1).mean()
+    flattening = 1 / np.sqrt(1 + np.pi * spread / 8)
+    chances = probabilities_of(flattening * fitted)
+    misses = outcome - np.clip(fit.probabilities, 1e-9, 1 - 1e-9)
     # The parabola of a surprising row would dip far below zero loss, and reward any column that singles it out.
-    curvature = np.maximum(chances * (1 - chances), misses**2 / (-2 * np.log1p(-np.abs(misses))))
+    curvature = np.maximum(flattening * chances * (1 - chances), misses**2 / (-2 * np.log1p(-np.abs(misses))))
     # K classes have only K - 1 free outputs, so treating them apart would count the evidence too often.
     overlap = 1 - 1 / n_outputs if n_outputs > 1 else 1
     # The ridge is never small here, so the inner products can afford single precision.
     roots = np.sqrt(overlap * curvature).astype(np.float32)
-    return _Expansion(fit.slopes @ design, misses / curvature, roots, fit.slopes[:, : len(terms)], variance)
+    return _Expansion(fitted, misses / curvature, roots, slopes, variance)
 
 
 def _robust(outcome: Floats, covariates: Floats, terms: Floats) -> _Expansion:

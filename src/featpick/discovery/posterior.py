@@ -132,7 +132,7 @@ def _pool(scorer: Scorer, odds: Floats, pairs: Interactions | None, size: int, i
     ]
     if pairs is not None:
         own = model.keys[model.keys[:, 1] >= 0]
-        keys = np.vstack([pairs.promising(scorer, size // 4), pairs.rivals(model)])
+        keys = np.vstack([pairs.promising(scorer, size // 4), pairs.rivals(model, size // 2)])
         scores, blocks = [], []
         for start in range(0, len(keys), size):
             block = pairs.terms(keys[start : start + size])
