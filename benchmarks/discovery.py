@@ -1,4 +1,4 @@
-"""Does `discover` keep its false discovery rate? Run: python -m benchmarks.discovery [shapes|nulls|scale]
+"""Does `discover` keep its false discovery rate? Run: python -m benchmarks.discovery [PART]
 
 The shapes need the reference tables in FEATPICK_SHARED: their columns are real, and the target is made from
 a few of them, so that the truth is known. Power counts a true set as one over its size.
@@ -93,22 +93,67 @@ def planted(name, shape, target):
     return X, TARGETS[target](signal, rng), true
 
 
-def shapes():
-    rows = []
-    for name, shape, target in product(TABLES, ("curves", "interactions"), TARGETS):
-        X, y, true = planted(name, shape, target)
-        started = time.process_time()
-        found = featpick.discover(X, y, screen=False, n_jobs=1)
-        seconds, names = time.process_time() - started, {f"x{j}" for j in true}
-        right = [each.columns for each in found.discoveries if names.intersection(each.columns)]
-        fdr = 1 - len(right) / len(found.discoveries) if found.discoveries else 0.0
-        power = sum(1 / len(each) for each in right) / N_TRUE
-        rows.append((shape, target, fdr, power, found.settled, seconds))
-    table = pl.DataFrame(rows, ["shape", "target", "fdr", "power", "settled", "seconds"], orient="row")
+def outcome_of(X, y, true, **options):
+    """Return the share of false sets, the power, whether the chains settled, and the processor's seconds."""
+    started = time.process_time()
+    found = featpick.discover(X, y, n_jobs=1, **options)
+    seconds, names = time.process_time() - started, {f"x{j}" for j in true}
+    right = [each.columns for each in found.discoveries if names.intersection(each.columns)]
+    fdr = 1 - len(right) / len(found.discoveries) if found.discoveries else 0.0
+    power = sum(1 / len(each) for each in right) / len(true)
+    return {"fdr": fdr, "power": power, "settled": found.settled, "seconds": seconds}
+
+
+def summarise(rows, *keys):
+    table = pl.DataFrame(rows)
     figures = pl.col("fdr", "power", "settled").mean().round(3), pl.col("seconds").median().round(2)
-    for by in ("shape", "target"):
-        print(table.group_by(by, maintain_order=True).agg(*figures))
-    print(table.select(*figures))
+    with pl.Config(
+        tbl_formatting="MARKDOWN", tbl_hide_dataframe_shape=True, tbl_hide_column_data_types=True, tbl_rows=-1
+    ):
+        for by in keys:
+            print(table.group_by(by, maintain_order=True).agg(*figures), end="\n\n")
+        print(table.select(*figures))
+
+
+def shapes():
+    cases = product(TABLES, ("curves", "interactions"), TARGETS)
+    rows = [
+        {"shape": case[1], "target": case[2]} | outcome_of(*planted(*case), screen=False) for case in cases
+    ]
+    summarise(rows, "shape", "target")
+
+
+def designed(design, rng):
+    """Return 600 rows of 60 columns of which six matter, with one complication."""
+    X, noise, options, who = correlated(rng, 600, 60), rng.normal(size=600), {}, rng.integers(100, size=600)
+    if design in ("groups", "undeclared groups"):
+        X, noise = X + correlated(rng, 100, 60)[who], 0.7 * (noise + rng.normal(size=100)[who])
+        options = {"groups": who} if design == "groups" else {}
+    if design == "time":
+        X, noise = (lfilter([1], [1, -0.9], each, axis=0) for each in (X, noise))
+        options = {"time": np.arange(600)}
+    true, X = np.arange(0, 60, 10), np.apply_along_axis(unit, 0, X)
+    table, effects = pl.DataFrame(X, [f"x{j}" for j in range(60)]), [*X.T[true[:4]], *np.abs(X.T[true[4:]])]
+    if design == "levels":
+        codes = {j: rankdata(X[:, j]).astype(int) * rng.choice([3, 8, 30]) // 601 for j in range(0, 60, 5)}
+        table = table.with_columns(pl.Series(f"x{j}", [f"v{c}" for c in own]) for j, own in codes.items())
+        effects = [rng.normal(size=30)[codes[j]] for j in true]
+    if design == "missing cells":
+        table = pl.DataFrame(np.where(rng.random(X.shape) < 0.1, np.nan, X), table.columns)
+    if design == "undeclared groups":
+        table = table.with_columns(tag=pl.Series([f"s{each}" for each in who]))
+    if design == "uneven noise":
+        noise *= np.exp(0.6 * X[:, 0])
+    return table, unit(sum(map(unit, effects))) + 0.8 * unit(noise), true, options
+
+
+def designs():
+    rows = []
+    kinds = ("groups", "undeclared groups", "time", "levels", "missing cells", "uneven noise")
+    for design, seed in product(kinds, range(30)):
+        X, y, true, options = designed(design, np.random.default_rng(seed))
+        rows.append({"design": design} | outcome_of(X, y > 0 if seed % 2 else y, true, **options))
+    summarise(rows, "design")
 
 
 def correlated(rng, n_rows, n_columns):
@@ -159,20 +204,27 @@ def many_levels(rng):
 NULLS = (independent, skewed, grouped, batched, aged, drifting, many_levels)
 
 
+def null_runs(make, n_runs):
+    """The runs take turns at numbers, even classes, a rare class and three classes."""
+    for seed in range(n_runs):
+        X, y, options = make(np.random.default_rng(seed))
+        if cuts := [(), (0.5,), (0.85,), (0.3, 0.7)][seed % 4]:
+            y = np.digitize(y, np.quantile(y, cuts))
+        yield featpick.discover(X, y, n_jobs=1, **options)
+
+
 def nulls(n_runs=200, makers=NULLS):
-    """No column matters. The runs take turns at numbers, even classes, a rare class and three classes."""
-    print("null          any discovery   any q <= 0.1   p <= 0.05")
+    print("no true column  any discovery  any q <= 0.1      p <= 0.05")
     for make in makers:
-        outcomes = []
-        for seed in range(n_runs):
-            X, y, options = make(np.random.default_rng(seed))
-            if cuts := [(), (0.5,), (0.85,), (0.3, 0.7)][seed % 4]:
-                y = np.digitize(y, np.quantile(y, cuts), right=True)
-            if np.ptp(y) > 0:
-                found = featpick.discover(X, y, n_jobs=1, **options)
-                p, q = found.columns["p_value"], found.columns["q_value"]
-                outcomes.append((bool(found.discoveries), (q <= 0.1).any(), (p <= 0.05).mean()))
-        print(f"{make.__name__:12}", *(f"{share:14.1%}" for share in np.mean(outcomes, axis=0)), flush=True)
+        outcomes = [
+            (
+                bool(found.discoveries),
+                (found.columns["q_value"] <= 0.1).any(),
+                (found.columns["p_value"] <= 0.05).mean(),
+            )
+            for found in null_runs(make, n_runs)
+        ]
+        print(f"{make.__name__:14}", *(f"{share:14.1%}" for share in np.mean(outcomes, axis=0)), flush=True)
 
 
 def scale():
@@ -191,7 +243,7 @@ def scale():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (shapes, nulls, scale)}
+    parts = {part.__name__: part for part in (shapes, designs, nulls, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=parts)
     chosen = parser.parse_args().part

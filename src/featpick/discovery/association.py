@@ -17,7 +17,7 @@ from featpick.discovery.whitening import along_time, membership
 from featpick.execution import run, spans
 from featpick.stats.bins import level_codes
 from featpick.stats.survey import ranks, standardised
-from featpick.validation.metrics import positive_class
+from featpick.validation.metrics import positive_class_of
 
 _BLOCK_CELLS = 1 << 18
 _LEVEL_CELLS, _MOST_LEVELS = 1 << 24, 250
@@ -67,7 +67,7 @@ def associations(
 
 def effect_unit(data: Dataset) -> str:
     """Name what the effects of `associations` measure."""
-    if (positive := positive_class(data, None)) is not None:
+    if (positive := positive_class_of(data, None)) is not None:
         return f"log odds ratio of class {data.target.classes[positive]}"
     if data.n_classes:
         return "log odds ratio"
@@ -94,7 +94,7 @@ class _Tests:
 
     def __init__(self, data: Dataset, basis: Floats) -> None:
         self.data, self.basis, self.outcome = data, basis, data.target.contrasts()
-        if positive_class(data, None) == 0:
+        if positive_class_of(data, None) == 0:
             self.outcome = 1 - self.outcome
         self.filter = None if data.time is None else along_time(data, beyond(basis, self.outcome))
         self.filtered = (

@@ -11,7 +11,7 @@ from featpick.discovery.association import value_name
 from featpick.phrases import capital
 from featpick.report.document import Chart, rows_tall
 from featpick.stats.survey import column, ranks
-from featpick.validation.metrics import positive_class
+from featpick.validation.metrics import positive_class_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -97,7 +97,7 @@ def _series(data: Dataset, target: str | None) -> tuple[dict[str, Floats], str]:
     """Return what is averaged, by its label, and the label of the axis."""
     if not data.n_classes:
         return {"": data.restored().y}, f"Mean of {target or 'the target'}"
-    positive = positive_class(data, None)
+    positive = positive_class_of(data, None)
     shown = np.argsort(-np.bincount(data.y), kind="stable").tolist() if positive is None else [positive]
     series = {str(data.target.classes[c]): 1.0 * (data.y == c) for c in sorted(shown[:_MOST_CLASSES])}
     return series, f"Share of {next(iter(series))}" if len(series) == 1 else "Share of each class"
