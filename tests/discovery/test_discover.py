@@ -50,6 +50,12 @@ def test_twins_are_not_split_by_a_signal_without_noise(rng):
     assert sure(found) == singles("x0", "x2")
 
 
+def test_a_rare_value_is_not_found_for_meeting_an_outlier(rng):
+    X = np.column_stack([rng.normal(size=500), np.eye(500)[:, :3]])
+    y = 20 * X[:, 0] + rng.normal(size=500) + X[:, 1:] @ [30, -40, 50]
+    assert sure(featpick.discover(X, y, screen=False)) == singles("x0")
+
+
 def test_a_strong_signal_in_classes_is_not_lost(rng):
     X = rng.normal(size=(400, 100))
     found = featpick.discover(X, X[:, :8].sum(axis=1) > 0)

@@ -15,8 +15,8 @@ from featpick.discovery.association import associations, effect_unit
 from featpick.discovery.search import find_sets
 from featpick.errors import InputError, Option
 from featpick.execution import workers
-from featpick.rendering import Renderable
 from featpick.prepare import Prepared, prepare
+from featpick.rendering import Renderable
 from featpick.stats.heavy_tails import on_robust_scale
 
 
@@ -39,9 +39,9 @@ class Discoveries(Renderable):
         Disjoint sets of interchangeable columns, the surest first.
     columns : polars.DataFrame
         A row for each candidate column, in the table's order. ``effect``, its 95% interval from ``low`` to
-        ``high``, ``p_value`` and ``q_value`` are for the column alone, given the covariates; ``contrast`` says
-        what the effect compares. ``probability`` is that it matters given all the others, and ``discovery``
-        the place of its set in ``discoveries``.
+        ``high``, ``p_value`` and ``q_value`` are for the column alone, given the covariates. ``contrast``
+        says what the effect compares. ``probability`` is that the column matters given all the others, and
+        ``discovery`` the place of its set in ``discoveries``.
     effect_unit : str
         What the effects measure.
     settled : bool
@@ -118,12 +118,6 @@ def discover(
         The threads to use; by default all. The answer does not depend on it.
     random_state : int or None, default 0
 
-    References
-    ----------
-    George and McCulloch (1993), "Variable selection via Gibbs sampling".
-    Spector and Janson (2022), "Controlled discovery and localization of signals via Bayesian linear
-    programming".
-
     Examples
     --------
     >>> rng = np.random.default_rng(0)
@@ -158,14 +152,16 @@ def discover(
         given, free = np.split(np.arange(candidates.n_columns), [len(given)])
         found = find_sets(candidates, free, given, float(fdr), seed)
         columns = associations(candidates, free, given)
+    p_values = columns["p_value"].fill_null(1).to_numpy()
+    sets = sorted(found.sets, key=lambda each: (-round(each.probability, 2), p_values[each.members[0]]))
     names, places = (
         columns["name"].to_list(),
-        {j: s for s, each in enumerate(found.sets) for j in each.members},
+        {j: s for s, each in enumerate(sets) for j in each.members},
     )
     tested = set(names)
     target = y if isinstance(y, str) else getattr(y, "name", None)
     return Discoveries(
-        tuple(Discovery(tuple(names[j] for j in each.members), each.probability) for each in found.sets),
+        tuple(Discovery(tuple(names[j] for j in each.members), each.probability) for each in sets),
         columns.with_columns(
             pl.Series("probability", found.probabilities),
             pl.Series("discovery", [places.get(j) for j in range(len(names))], pl.Int64),

@@ -51,13 +51,14 @@ def associations(
     for batch, (found, named) in zip(batches, run(tests.of, batches), strict=True):
         figures[:, batch], contrasts[batch] = found, named
     q_values, is_tested = figures[3].copy(), ~np.isnan(figures[3])
+    contrasts[~is_tested] = None
     if is_tested.any():
         q_values[is_tested] = false_discovery_control(q_values[is_tested])
     frame = pl.DataFrame(
         {
             "name": pl.Series(tested.names, dtype=pl.String),
             **dict(zip(("effect", "low", "high"), figures, strict=False)),
-            "contrast": pl.Series(np.where(is_tested, contrasts, None).tolist(), dtype=pl.String),
+            "contrast": pl.Series(contrasts.tolist(), dtype=pl.String),
             "p_value": figures[3],
             "q_value": q_values,
         }
@@ -140,7 +141,7 @@ class _Tests:
             effect, error, spare = fit.slope, fit.error, np.full(len(terms), np.inf)
             p_value = fit.p_value if strength.shape[1] == 1 else p_value
         else:
-            unit = self.data.y.std()
+            unit = np.ptp(self.data.y) / np.ptp(self.outcome) if self.outcome.any() else np.nan
             effect = unit * (cross / own)[best]
             error = unit * np.sqrt(np.maximum(totals - cross**2 / own, 0) / own)[best] / np.sqrt(spare)
         if self.clusterings:

@@ -10,6 +10,7 @@ from featpick.discovery.scoring import Scorer
 from featpick.discovery.terms import LINEAR, MEDIAN_STEP, NORMAL_SCORE, Dictionary, Terms
 from featpick.kernels.scaling import standardise
 
+# Among 20 columns that matter, about one pair is expected to interact.
 _LOG_PRIOR = math.log(0.005)
 _OTHER_FORM = math.log(0.3)
 # All pairs are tried among as many factors as this many multiplications allow.
@@ -74,5 +75,5 @@ class Interactions:
         for out, (first, second) in zip(values, places.tolist(), strict=True):
             np.multiply(written[first], written[second], out=out)
         standardise(values, values)
-        log_prior = _LOG_PRIOR + _OTHER_FORM * ~np.isin(keys, self.factors).all(axis=1)
+        log_prior = np.where(np.isin(keys, self.factors).all(axis=1), _LOG_PRIOR, _LOG_PRIOR + _OTHER_FORM)
         return Terms(values, keys, dictionary.owners[keys], log_prior, np.ones(len(keys), bool))

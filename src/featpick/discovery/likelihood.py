@@ -22,7 +22,11 @@ MOST_CLASSES = 12
 _LEAST_VARIANCE, _LEAST_LOGIT_VARIANCE, _MOST_LOGIT_VARIANCE = 0.1, 1.0, 9.0
 _OUTLIER = 2.5  # standard deviations
 _REWEIGHTINGS = 4
+# The logits vary by this share of the signal's variance. On 64 planted targets on real columns, power was
+# 0.58 at 0, 0.62 at 0.15, and 0.65 to 0.67 from 0.3 to 1.2.
 _BLUR = 0.6
+# A term must explain some 20 times this share of what the curves do. Without it, and with coarser tails, the
+# neighbours of a squared column were discovered in the 200,000 rows of benchmarks/discovery.py.
 _DISCREPANCY = 5e-5
 # Stretching the covariates takes the penalty off them.
 _STRETCH = 10.0
@@ -152,7 +156,7 @@ def _logistic(outcome: Floats, covariates: Floats, terms: Floats) -> _Expansion:
     flattening = 1 / np.sqrt(1 + np.pi * spread / 8)
     chances = probabilities_of(flattening * fitted)
     misses = outcome - np.clip(fit.probabilities, 1e-9, 1 - 1e-9)
-    # The parabola of a surprising row would dip far below zero loss, and reward any column that singles it out.
+    # A surprising row's parabola would dip far below zero loss, and reward any column that singles it out.
     curvature = np.maximum(flattening * chances * (1 - chances), misses**2 / (-2 * np.log1p(-np.abs(misses))))
     # K classes have only K - 1 free outputs, so treating them apart would count the evidence too often.
     overlap = 1 - 1 / n_outputs if n_outputs > 1 else 1
@@ -169,10 +173,13 @@ def _robust(outcome: Floats, covariates: Floats, terms: Floats) -> _Expansion:
     for own, mean, root in zip(outcome, fitted, roots, strict=True):
         for _ in range(_REWEIGHTINGS):
             weighted = design * root
-            slopes = np.linalg.solve(weighted @ weighted.T + jitter, weighted @ (own * root))
+            solved = np.linalg.inv(weighted @ weighted.T + jitter) @ weighted
+            slopes, leverage = solved @ (own * root), np.einsum("ij,ij->j", solved, weighted)
             mean[:] = slopes @ design
             noise = max(float(np.sqrt(np.mean(((own - mean) * root) ** 2) / spare)), 1e-3)
-            root[:] = 1 / np.maximum(np.abs(own - mean) / (_OUTLIER * noise), 1)
+            # Each row is judged by the fit without it, or a term that singles out an outlier would hide it.
+            surprise = np.abs(own - mean) / (noise * np.maximum(1 - leverage, 1e-9))
+            root[:] = 1 / np.maximum(surprise / _OUTLIER, 1)
         scaled.append(slopes[: len(terms)] / noise)
     slopes = np.array(scaled)
     return _Expansion(fitted, outcome - fitted, roots, slopes, _prior_variance(slopes, _LEAST_VARIANCE))

@@ -18,7 +18,10 @@ from featpick.discovery.terms import Dictionary, Terms
 from featpick.execution import run
 from featpick.kernels.gibbs import sample_models
 
+# On 128 planted targets on real columns, twice the terms or three times the sweeps doubled the time, and
+# lowered the share of false sets by a point at most.
 _MOST_ROUNDS, _ROUND_SWEEPS = 8, 10
+_LEAST_GAIN = 5  # nats, for another round
 _ROUND_TERMS, _FINAL_TERMS, _TERMS_A_COLUMN = 250, 900, 3
 _POOL_CELLS, _FEWEST_TERMS = 25_000_000, 100
 _N_CHAINS, _SWEEPS, _BURN_IN = 8, 40, 10
@@ -72,7 +75,7 @@ class Sampler:
 def prepare_sampler(
     data: Dataset, dictionary: Dictionary, covariates: Floats, rng: np.random.Generator
 ) -> tuple[Sampler | None, int]:
-    """Return the sampler, None if no term varies, and the number of columns left out of the search for pairs."""
+    """Return the sampler, or None if no term varies, and how many columns were tried in no pair."""
     model, pairs = dictionary.terms(np.empty(0, np.int64)), None
     is_last, limit = False, max(_FEWEST_TERMS, _POOL_CELLS // data.n_rows)
     for done in range(_MOST_ROUNDS + 1):
@@ -93,7 +96,7 @@ def prepare_sampler(
             break
         slots = sampler.chain(_ROUND_SWEEPS, rng)[-1]
         before, model = model, pool.take(slots[slots >= 0])
-        is_last = done > 0 and _gain(likelihood, before, model, dictionary) < 5
+        is_last = done > 0 and _gain(likelihood, before, model, dictionary) < _LEAST_GAIN
     return sampler, 0 if pairs is None else dictionary.n_columns - pairs.n_columns
 
 

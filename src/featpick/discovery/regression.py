@@ -53,7 +53,7 @@ class Logistic(NamedTuple):
 
 
 def logistic_test(basis: Floats, known: Mask, term: Floats, outcome: Floats) -> Logistic:
-    """Fit a logistic model for each row of ``term``: Wald's test, or the likelihood ratio under separation."""
+    """Fit a model for each row of ``term``. The test is Wald's, or under separation the likelihood ratio."""
     scaled = np.broadcast_to(basis * np.sqrt(basis.shape[1]), (len(term), *basis.shape))
     design = np.concatenate([scaled, term[:, None]], axis=1)
     design *= known[:, None]

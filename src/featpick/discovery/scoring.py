@@ -1,5 +1,6 @@
-"""How likely a term is to enter a model, beside its terms or in the place of one. Only a shortlist uses it."""
+"""How likely a term is to enter a model, beside its terms or in the place of one: for a shortlist."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -36,7 +37,11 @@ class Fit:
         inverse = np.linalg.inv(terms @ terms.T + likelihood.ridge * np.eye(len(terms)))
         slopes = inverse @ (terms @ output.outcome)
         residual = output.outcome - slopes @ terms
-        noise = 1.0 if likelihood.knows_noise else max(residual @ output.outcome / likelihood.freedom, 1e-12)
+        noise = (
+            1.0
+            if likelihood.knows_noise
+            else max(float(residual @ output.outcome) / likelihood.freedom, 1e-12)
+        )
         return cls(output, terms, inverse, slopes, residual, noise * likelihood.inflation)
 
     @cached_property
@@ -89,7 +94,9 @@ class Scorer:
             gains.append(_squares(output, values) / (_squares(replace(output, filters=[]), values) + 1e-30))
         return np.array(gains)
 
-    def _odds(self, squares: list[Floats], probed: list[Floats], owners: Ints, log_prior: Floats) -> Floats:
+    def _odds(
+        self, squares: Sequence[Floats], probed: Sequence[Floats], owners: Ints, log_prior: Floats
+    ) -> Floats:
         """For each output, take the terms' weighted squares and their products with the probes."""
         ridge = self.likelihood.ridge
         added, swapped = np.zeros(len(owners)), np.zeros((len(owners), len(self.model)))

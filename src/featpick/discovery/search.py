@@ -13,7 +13,8 @@ from featpick.discovery.sets import Candidate, choose_sets
 from featpick.discovery.terms import NORMAL_SCORE, Dictionary
 from featpick.discovery.whitening import one_row_a_group
 
-# The model is never quite right, so the expected errors get only this share of the rate asked.
+# The model is never quite right, so the expected errors get only this share of the rate asked. At a rate
+# of 0.1, 4 to 6% of the sets were then false on planted targets on real columns; 0.7 added 0.01 of power.
 _MARGIN = 0.5
 _EFFORTS = (1, 4)
 _MOST_ERROR = 0.1
@@ -65,7 +66,7 @@ def find_sets(data: Dataset, columns: Ints, covariates: Ints, fdr: float, seed: 
 
 
 def _largest_error(draws: Draws, sets: list[Candidate]) -> float:
-    """Return the largest standard error, between chains, of the probability of a set or of a column in none."""
+    """Return the largest standard error, between chains, of a set's or another column's probability."""
     others = np.delete(draws.uses, [j for each in sets for j in each.members], axis=2)
     present = np.dstack([others, *(draws.uses[..., each.members].any(axis=2) for each in sets)])
     return float(present.mean(axis=1).std(axis=0, ddof=1).max(initial=0) / np.sqrt(len(present)))
@@ -75,7 +76,7 @@ def _notes_on_rows(data: Dataset, rows: Dataset) -> list[str]:
     notes = []
     if rows is not data:
         notes.append(
-            f"The target is the same within each group, so the sets rest on the means of {rows.n_rows:,} groups."
+            f"The target is the same within each group, so sets rest on the means of {rows.n_rows:,} groups."
         )
     if len(data.target.contrasts()) > MOST_CLASSES and data.n_classes:
         notes.append(f"For the sets, all but the {MOST_CLASSES - 1} largest classes count as one.")

@@ -1,7 +1,4 @@
-"""From draws to disjoint sets of columns, as small and as many as a bound on the expected errors allows.
-
-The aim is that of Spector and Janson's Bayesian linear programming; the search here is greedy.
-"""
+"""From draws to disjoint sets of columns, as small and as many as a bound on the expected errors allows."""
 
 from typing import NamedTuple
 

@@ -22,7 +22,7 @@ from featpick.report.document import (
 )
 from featpick.report.views import common
 from featpick.report.views.discovery_charts import against_target, effects_chart
-from featpick.report.wording import interval, number, shortened
+from featpick.report.wording import number, shortened
 
 _MOST_ON_SCREEN, _MOST_EFFECTS, _MOST_CHARTS = 30, 30, 12
 _MEANING = "Each set holds at least one column that matters given all the others; the rows cannot say which."
@@ -145,13 +145,13 @@ def _sets(found: Discoveries, most: int, most_names: int) -> Table:
 
 def _columns(found: Discoveries) -> Table:
     def cells(row: dict[str, Any]) -> list[Cell]:
-        bounds = None if None in (row["low"], row["high"]) else (row["low"], row["high"])
+        ends = [_effect(row[end]).text for end in ("low", "high") if row[end] is not None]
         return [
             _name(row["name"]),
             number(None if row["discovery"] is None else row["discovery"] + 1, "d"),
             _probability(row["probability"]),
             _effect(row["effect"]),
-            Number(row["low"], interval(bounds, ".3g")),
+            Number(row["low"], " to ".join(ends)),
             _small(row["p_value"]),
             _small(row["q_value"]),
             _name(row["contrast"] or ""),
@@ -178,7 +178,7 @@ def _probability(value: float) -> Number:
 def _effect(value: float | None) -> Number:
     if value is not None and math.isinf(value):
         return Number(None, "+∞" if value > 0 else "-∞")
-    return number(value, "+.3g")
+    return number(value, "+,.0f" if value is not None and abs(value) >= 1000 else "+.3g")
 
 
 def _small(value: float | None) -> Number:

@@ -1,6 +1,6 @@
 """Charts of effects, and of one column against the target."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _MOST_BINS, _MOST_LEVELS, _MOST_CLASSES = 10, 12, 4
 _Z = 1.645
+_SLANTED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
 
 
 def effects_chart(columns: pl.DataFrame, unit: str) -> Chart:
@@ -40,7 +41,7 @@ def effects_chart(columns: pl.DataFrame, unit: str) -> Chart:
 
 
 def against_target(data: Dataset, position: int, key: str, target: str | None = None) -> Chart:
-    """Chart the mean of the target, or the share of each class, along the column at a position in ``data``."""
+    """Chart the target's mean, or the share of each class, along the column at a position in ``data``."""
     name = data.names[position]
 
     def draw(axes: "Axes") -> None:
@@ -48,22 +49,24 @@ def against_target(data: Dataset, position: int, key: str, target: str | None = 
 
         values = column(data, position)
         bins, labels, is_ordered = _bins(data, position, values)
-        counts, (series, axis) = np.bincount(bins), _series(data, target)
+        counts, (series, axis) = np.bincount(bins), _series(data, bins, target)
         colours = (charts.ACCENT, charts.INK, charts.MUTED, charts.ACCENT)
-        for (label, outcome), colour, marker in zip(series.items(), colours, "os^x", strict=False):
-            means = np.bincount(bins, outcome) / counts
-            errors = np.sqrt(np.bincount(bins, (outcome - means[bins]) ** 2)) / counts
-            style = {"color": colour, "marker": marker, "markersize": 4, "linestyle": "none"}
-            axes.errorbar(range(len(means)), means, _Z * errors, elinewidth=0.8, label=label, **style)  # type: ignore[arg-type]
+        handles = []
+        for outcome, colour, marker in zip(series.values(), colours, "os^x", strict=False):
+            means, places = np.bincount(bins, outcome) / counts, np.arange(len(counts))
+            reach = _Z * np.sqrt(np.bincount(bins, (outcome - means[bins]) ** 2)) / counts
+            handles += axes.plot(means, marker, color=colour, markersize=4)
+            axes.vlines(places, means - reach, means + reach, colors=colour, linewidth=0.8)
             if is_ordered:
                 axes.plot(means[: len(means) - np.isnan(values).any()], color=colour, linewidth=1)
         texts = [charts.label(text, 12) for text in labels]
-        axes.set_xticks(range(len(texts)), texts, rotation=45, ha="right", rotation_mode="anchor")
+        axes.set_xticks(
+            range(len(texts)), texts, **(_SLANTED if len(texts) * max(map(len, texts)) > 36 else {})
+        )
         axes.set_xlim(-0.5, len(texts) - 0.5)
         axes.set_ylabel(charts.label(axis, 28))
         axes.grid(axis="y")
         if len(series) > 1:
-            handles = axes.containers
             names = [charts.label(label, 14) for label in series]
             axes.figure.legend(handles, names, loc="outside upper right", ncols=2 + len(series) % 2)
 
@@ -93,11 +96,15 @@ def _bins(data: Dataset, position: int, values: Floats) -> tuple[Ints, list[str]
     return bins, labels + ["(missing)"] * (not known.all()), not is_nominal
 
 
-def _series(data: Dataset, target: str | None) -> tuple[dict[str, Floats], str]:
+def _series(data: Dataset, bins: Ints, target: str | None) -> tuple[dict[str, Floats], str]:
     """Return what is averaged, by its label, and the label of the axis."""
     if not data.n_classes:
         return {"": data.restored().y}, f"Mean of {target or 'the target'}"
     positive = positive_class_of(data, None)
-    shown = np.argsort(-np.bincount(data.y), kind="stable").tolist() if positive is None else [positive]
+    # Of many classes, those are shown that the column tells most about.
+    counts = np.array([np.bincount(bins, data.y == c) for c in range(data.n_classes)])
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / data.n_rows
+    surprise = ((counts - expected) ** 2 / np.maximum(expected, 1e-9)).sum(axis=1)
+    shown = np.argsort(-surprise, kind="stable").tolist() if positive is None else [positive]
     series = {str(data.target.classes[c]): 1.0 * (data.y == c) for c in sorted(shown[:_MOST_CLASSES])}
     return series, f"Share of {next(iter(series))}" if len(series) == 1 else "Share of each class"
