@@ -12,6 +12,7 @@ import featpick
 from benchmarks import discovery as generated
 from featpick.discovery import posterior, search
 from featpick.discovery.sets import choose_sets
+from featpick.memory import capped
 
 
 def sure(found):
@@ -178,6 +179,12 @@ def test_sets_are_disjoint_and_keep_the_bound(rng):
 def test_bad_input_is_refused(rng, options, message):
     with pytest.raises(featpick.InputError, match=message):
         featpick.discover(**{"X": rng.normal(size=(30, 3)), "y": rng.normal(size=30)} | options)
+
+
+def test_a_table_beyond_the_memory_cap_is_refused():
+    X = sparse.random_array((2000, 20_000), density=0.001, rng=0)
+    with capped("100MiB"), pytest.raises(featpick.InputError, match="Exclude some columns"):
+        featpick.discover(X, np.arange(2000) % 2, screen=False)
 
 
 @pytest.mark.filterwarnings("error")

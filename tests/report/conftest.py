@@ -45,12 +45,14 @@ def study():
     return findings.Findings("A study", (section,))
 
 
-@pytest.fixture(scope="session", params=["select", "profile", "compare", "recommend", "study"])
+@pytest.fixture(scope="session", params=["select", "profile", "compare", "recommend", "discover", "study"])
 def result(request, frame):
     """One result of each type."""
     if request.param in ("select", "study"):
         return request.getfixturevalue("selection" if request.param == "select" else "study")
     if request.param == "profile":
         return featpick.profile(frame.drop("<i>y</i>"), frame["<i>y</i>"])
+    if request.param == "discover":
+        return featpick.discover(frame, "<i>y</i>")
     options = {"methods": ["cfs", "entropy"]} if request.param == "compare" else {}
     return getattr(featpick, request.param)(frame, "<i>y</i>", model="linear", **options)

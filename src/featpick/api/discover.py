@@ -138,7 +138,7 @@ def discover(
             task=task,
             groups=groups,
             time=time,
-            keep=covariates,
+            covariates=covariates,
             exclude=exclude,
             screen=screen,
             related="none" if independent else "any",

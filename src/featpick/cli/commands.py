@@ -12,7 +12,9 @@ from featpick.cli.completion import method_names
 from featpick.cli.options import (
     OUTPUT,
     Choosing,
+    Columns,
     Destination,
+    DiscoveryRoles,
     Flag,
     Memory,
     Reading,
@@ -29,6 +31,7 @@ from featpick.io.options import ReadOptions
 
 _ROLES, _CHOOSING, _WISHES, _RUNNING = Roles(), Choosing(), Wishes(), Running()
 _SHARING, _SHOWING, _WRITING, _READING = Sharing(), Showing(), Writing(), ReadOptions()
+_DISCOVERY_ROLES = DiscoveryRoles()
 
 
 def _shown(default: Any) -> str | None:
@@ -200,6 +203,43 @@ def compare(
         covariates=choosing.covariates,
     ) as started:
         runs.compare(started, choosing, names or None)
+
+
+@app.command(sort_key=3)
+def discover(
+    file: Path,
+    /,
+    *,
+    roles: DiscoveryRoles = _DISCOVERY_ROLES,
+    covariates: Annotated[Columns, Parameter(group="Discovering")] = (),
+    fdr: Annotated[float, Parameter(group="Discovering", metavar="RATE")] = 0.1,
+    showing: Showing = _SHOWING,
+    running: Running = _RUNNING,
+    reading: Reading = _READING,
+    typed: Typed,
+) -> None:
+    """Find the columns that matter given all the others, at a stated false discovery rate.
+
+    Columns that the rows cannot tell apart are reported as one set. A discovery is no cause.
+
+    Examples:
+      featpick discover genes.tsv --target tumour --covariates age,batch --report genes.html
+      featpick discover visits.csv --target pressure --group patient --fdr 0.05
+
+    Parameters
+    ----------
+    file
+        The table; - is standard input.
+    covariates
+        Columns to adjust for, such as age or batch. They are in every model, and are never discovered.
+    fdr
+        The share of the discoveries that may be expected to be false.
+    """
+    from featpick.cli import job, runs
+
+    roles.check()
+    with job.started(file, roles, reading, running, showing, typed, covariates=covariates) as started:
+        runs.discover(started, covariates, fdr)
 
 
 @app.command(sort_key=4)

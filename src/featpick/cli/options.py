@@ -76,6 +76,39 @@ class Roles:
     independent: Flag = False
 
 
+@Parameter(name="*", group=Group("Columns", sort_key=1))
+@dataclass(frozen=True, kw_only=True)
+class DiscoveryRoles(Roles):
+    """What the columns are for, where nothing is kept or split.
+
+    Parameters
+    ----------
+    target
+        The column to explain: its name, or its position such as '#24'.
+    group
+        A column of subjects, such as patients, whose rows are related.
+    time
+        A column of dates or numbers. Rows that are near in it are related.
+    exclude
+        Columns to leave out. Repeat the option, list them with commas, or use * as in 'dose_*'.
+    screen
+        Set aside constants, identifiers and leaks, and treat codes such as -999 as missing.
+    independent
+        Take the rows to be independent. By default, subjects and drift are looked for.
+    """
+
+    weight: Annotated[Column, Parameter(show=False)] = None
+    keep: Annotated[Columns, Parameter(show=False)] = ()
+
+    def check(self) -> None:
+        if self.target is None:
+            raise InputError("There is nothing to discover without a --target.")
+        if self.keep:
+            raise InputError("discover keeps no columns. To adjust for some, pass --covariates.")
+        if self.weight is not None:
+            raise InputError("discover cannot weigh rows, so it takes no --weight.")
+
+
 @Parameter(name="*", group=Group("Choosing", sort_key=2))
 @dataclass(frozen=True, kw_only=True)
 class Choosing:

@@ -59,6 +59,15 @@ def compare(job: Job, choosing: Choosing, names: list[str] | None) -> None:
     present(found, job.showing, job.origin_of("compare", options), read=job.how_read)
 
 
+def discover(job: Job, covariates: tuple[str, ...], fdr: float) -> None:
+    options: dict[str, Any] = job.arguments | {"fdr": fdr}
+    if covariates:
+        options["covariates"] = many_columns(covariates, job.table.names, job.roles.target)
+    with Watch().running():
+        found = featpick.discover(job.table.frame, job.roles.target, **options)
+    present(found, job.showing, job.origin_of("discover", options), read=job.how_read)
+
+
 def recommend(job: Job, wishes: Wishes) -> None:
     options = job.arguments | changed(wishes)
     if wishes.k is not None:

@@ -72,12 +72,17 @@ class Sampler:
         return Draws(columns[1:], uses[..., 1:], bool((slots >= 0).all(axis=2).mean() > 0.5))
 
 
+def most_terms(n_rows: int) -> int:
+    """Return how many terms of single columns are written out at a time."""
+    return min(_FINAL_TERMS, max(_FEWEST_TERMS, _POOL_CELLS // n_rows))
+
+
 def prepare_sampler(
     data: Dataset, dictionary: Dictionary, covariates: Floats, rng: np.random.Generator
 ) -> tuple[Sampler | None, int]:
     """Return the sampler, or None if no term varies, and how many columns were tried in no pair."""
     model, pairs = dictionary.terms(np.empty(0, np.int64)), None
-    is_last, limit = False, max(_FEWEST_TERMS, _POOL_CELLS // data.n_rows)
+    is_last, limit = False, most_terms(data.n_rows)
     for done in range(_MOST_ROUNDS + 1):
         likelihood = Likelihood.around(data, covariates, model)
         scorer = Scorer(dictionary, likelihood, model)
@@ -90,7 +95,7 @@ def prepare_sampler(
             promise[scorer.used] = np.inf
             pairs = Interactions(dictionary, promise)
         is_last = is_last or done == _MOST_ROUNDS
-        pool = _pool(scorer, odds, pairs, min(limit, _FINAL_TERMS if is_last else _ROUND_TERMS), is_last)
+        pool = _pool(scorer, odds, pairs, limit if is_last else min(limit, _ROUND_TERMS), is_last)
         sampler = Sampler(pool, likelihood, dictionary.n_columns, len(model))
         if is_last:
             break

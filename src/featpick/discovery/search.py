@@ -8,16 +8,17 @@ from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
 from featpick.discovery.covariates import covariate_basis
 from featpick.discovery.likelihood import MOST_CLASSES
-from featpick.discovery.posterior import Draws, prepare_sampler
+from featpick.discovery.posterior import Draws, most_terms, prepare_sampler
 from featpick.discovery.sets import Candidate, choose_sets
 from featpick.discovery.terms import NORMAL_SCORE, Dictionary
 from featpick.discovery.whitening import one_row_a_group
+from featpick.memory import require
 
 # The model is never quite right, so the expected errors get only this share of the rate asked. At a rate
 # of 0.1, 4 to 6% of the sets were then false on planted targets on real columns; 0.7 added 0.01 of power.
 _MARGIN = 0.5
-_EFFORTS = (1, 4)
-_MOST_ERROR = 0.1
+# The chains run again, four times as long, if a probability's standard error is above the limit.
+_EFFORTS, _MOST_ERROR = (1, 4), 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,7 @@ def find_sets(data: Dataset, columns: Ints, covariates: Ints, fdr: float, seed: 
     rows = one_row_a_group(data)
     basis, notes = covariate_basis(rows.take(columns=covariates), curved=True), _notes_on_rows(data, rows)
     rows, rng = rows.take(columns=columns), np.random.default_rng(seed)
+    _require_memory(rows)
     dictionary, probabilities = Dictionary.of(rows), np.zeros(len(columns))
     sampler, n_unpaired = prepare_sampler(rows, dictionary, basis, rng)
     if sampler is None:
@@ -63,6 +65,14 @@ def find_sets(data: Dataset, columns: Ints, covariates: Ints, fdr: float, seed: 
     probabilities[draws.columns] = draws.uses.mean(axis=(0, 1))
     sets = [each._replace(members=tuple(draws.columns[list(each.members)].tolist())) for each in sets]
     return Found(sets, probabilities, agree and not draws.is_full, tuple(notes))
+
+
+def _require_memory(data: Dataset) -> None:
+    """The dictionary takes five bytes a cell and a few numbers a term; the pool is held several times."""
+    needed = (5 * data.n_rows + 1500) * data.n_columns
+    needed += 20 * data.n_rows * min(most_terms(data.n_rows), 25 * data.n_columns)
+    what = f"A search of all {data.n_rows:,} x {data.n_columns:,} cells"
+    require(needed, what, "Exclude some columns, or take a sample of the rows", data.memory)
 
 
 def _largest_error(draws: Draws, sets: list[Candidate]) -> float:

@@ -20,7 +20,6 @@ _STEPS, _TAILS = 1 << 14, 1 << np.arange(8)
 _EDGES = np.union1d(np.arange(0, _STEPS + 1, _STEPS // 64), [_TAILS, _STEPS - _TAILS])
 BINS = np.repeat(np.arange(len(_EDGES) - 1, dtype=np.uint8), np.diff(_EDGES))
 _MOST_LEVELS = 250
-_BYTES_A_CELL = 5
 _SPAN_COLUMNS = 128
 # The kinds of term that other modules ask for. A nominal column's kinds are its levels.
 LINEAR, NORMAL_SCORE, MEDIAN_STEP = 0, 1, 2
@@ -94,7 +93,6 @@ class Dictionary:
 
     @classmethod
     def of(cls, data: Dataset) -> "Dictionary":
-        data.require_dense(_BYTES_A_CELL)
         shape = data.n_columns, data.n_rows
         linear, codes = np.empty(shape, np.float32), np.empty(shape, np.uint8)
         n_levels, widths = np.zeros((2, data.n_columns), np.int64)
