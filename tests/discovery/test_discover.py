@@ -12,7 +12,6 @@ import featpick
 from benchmarks import discovery as generated
 from featpick.discovery import posterior, search
 from featpick.discovery.sets import choose_sets
-from featpick.memory import capped
 
 
 def sure(found):
@@ -183,8 +182,8 @@ def test_bad_input_is_refused(rng, options, message):
 
 def test_a_table_beyond_the_memory_cap_is_refused():
     X = sparse.random_array((2000, 20_000), density=0.001, rng=0)
-    with capped("100MiB"), pytest.raises(featpick.InputError, match="Exclude some columns"):
-        featpick.discover(X, np.arange(2000) % 2, screen=False)
+    with pytest.raises(featpick.InputError, match="Exclude some columns"):
+        featpick.discover(X, np.arange(2000) % 2, screen=False, memory="100MiB")
 
 
 @pytest.mark.filterwarnings("error")

@@ -15,6 +15,7 @@ from featpick.discovery.association import associations, effect_unit
 from featpick.discovery.search import find_sets
 from featpick.errors import InputError, Option
 from featpick.execution import workers
+from featpick.memory import capped
 from featpick.prepare import Prepared, prepare
 from featpick.rendering import Renderable
 from featpick.stats.heavy_tails import on_robust_scale
@@ -87,6 +88,7 @@ def discover(
     task: str | None = None,
     independent: bool = False,
     screen: bool = True,
+    memory: int | str | None = None,
     n_jobs: int | None = None,
     random_state: Any = 0,
 ) -> Discoveries:
@@ -114,6 +116,8 @@ def discover(
         Take the rows to be independent. By default, screening looks for subjects and for drift.
     screen : bool, default True
         Set aside identifiers, constants and leaks.
+    memory : int, str or None
+        A cap such as "2GiB". By default it follows the machine.
     n_jobs : int or None
         The threads to use; by default all. The answer does not depend on it.
     random_state : int or None, default 0
@@ -131,7 +135,7 @@ def discover(
     if y is None or task == "unsupervised":
         raise InputError("There is nothing to discover without a target.")
     seed = as_seed(random_state)
-    with workers(n_jobs):
+    with workers(n_jobs), capped(memory):
         prepared = prepare(
             X,
             y,
