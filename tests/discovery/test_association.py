@@ -96,6 +96,12 @@ def test_a_column_that_separates_the_classes_is_the_most_significant(rng):
     assert np.log(found["p_value"][0]) == pytest.approx(stats.chi2.logsf(80 * np.log(2), 1), rel=1e-3)
 
 
+def test_a_rare_value_that_meets_a_rare_class_proves_little():
+    y = np.array([2, 2, *[0, 1] * 99])
+    found = associations(Dataset.of(np.eye(200)[:, :1], y), [0])
+    assert 0.001 < found["p_value"][0] < 0.05  # By counting, it is 2 in 200.
+
+
 def test_odds_are_those_of_the_rarer_class(rng):
     x = rng.normal(size=200)
     data = Dataset.of(x[:, None], np.where(x + rng.normal(size=200) > 1, "case", "control"))

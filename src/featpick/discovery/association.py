@@ -22,6 +22,7 @@ from featpick.validation.metrics import positive_class_of
 _BLOCK_CELLS = 1 << 18
 _LEVEL_CELLS, _MOST_LEVELS = 1 << 24, 250
 _MOST_PERIODS, _FEWEST_PERIODS = 50, 10
+_FEWEST_EXPECTED = 5  # Cochran's rule
 _PER_DEVIATION = "per standard deviation"
 
 
@@ -139,7 +140,11 @@ class _Tests:
         if self.data.n_classes:
             fit = logistic_test(self.basis, batch.known, batch.terms[best[:2]], self.outcome[output])
             effect, error, spare = fit.slope, fit.error, np.full(len(terms), np.inf)
-            p_value = fit.p_value if strength.shape[1] == 1 else p_value
+            # The joint test fails when a rare value meets a rare class, so the best contrast must then agree.
+            support = np.nanmin(own[..., 0] ** 2 / (np.square(terms**2)).sum(axis=2), axis=1, initial=np.inf)
+            rarest = min(self.outcome.mean(axis=1).min(), 1 - self.outcome.mean(axis=1).max())
+            floor = np.minimum(fit.p_value * strength.shape[1], 1) * (support * rarest < _FEWEST_EXPECTED)
+            p_value = fit.p_value if strength.shape[1] == 1 else np.fmax(p_value, floor)
         else:
             unit = np.ptp(self.data.y) / np.ptp(self.outcome) if self.outcome.any() else np.nan
             effect = unit * (cross / own)[best]

@@ -6,11 +6,11 @@ from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
 from featpick.errors import InputError
 from featpick.memory import require
-from featpick.stats.bins import MANY_LEVELS
 from featpick.stats.survey import each_column, ranks, standardised
 
-_ROWS_A_TERM = 10
-_MOST_KNOTS = 8
+# A number with few values may be the code of a batch, so each value gets its own mean.
+_MOST_VALUES, _ROWS_A_VALUE = 64, 5
+_MOST_KNOTS, _ROWS_A_KNOT = 8, 20
 _FEWEST_SPARE_ROWS = 3
 
 
@@ -26,14 +26,14 @@ def covariate_basis(covariates: Dataset, *, curved: bool = False) -> Floats:
         missing = np.isnan(values)
         distinct = np.unique(values[~missing])
         parts.append(missing[None] * 1.0)
-        if covariates.n_levels[j] or (curved and len(distinct) <= min(MANY_LEVELS, n_rows / _ROWS_A_TERM)):
+        if covariates.n_levels[j] or (curved and len(distinct) <= min(_MOST_VALUES, n_rows / _ROWS_A_VALUE)):
             what = f"A mean for each of the {len(distinct):,} levels of {covariates.names[j]!r}"
             require(32 * n_rows * len(distinct), what, "Give it as groups instead", covariates.memory)
             parts.append((values == distinct[:, None]) * 1.0)
             continue
         parts.append(standardised(values[None]))
         if curved:
-            n_knots = min(_MOST_KNOTS, n_rows // (2 * _ROWS_A_TERM * covariates.n_columns))
+            n_knots = min(_MOST_KNOTS, n_rows // (_ROWS_A_KNOT * covariates.n_columns))
             share = ranks(values) / max(1, n_rows - missing.sum())
             parts.append(standardised(np.cos(np.pi * np.arange(1, n_knots + 1)[:, None] * share)))
             parts.append(standardised(standardised(values[None]) ** 2)[:n_knots])
