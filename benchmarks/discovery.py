@@ -227,12 +227,17 @@ def nulls(n_runs=200, makers=NULLS):
         print(f"{make.__name__:14}", *(f"{share:14.1%}" for share in np.mean(outcomes, axis=0)), flush=True)
 
 
+def ten_classes(signal, rng):
+    return np.digitize(TARGETS["numbers"](signal, rng), np.linspace(-1.5, 1.5, 9))
+
+
 def scale():
     featpick.discover(*independent(np.random.default_rng(0))[:2])  # Loads the kernels.
-    for (n_rows, n_columns), target in product([(200, 20_000), (200_000, 100)], TARGETS):
+    targets = TARGETS | {"ten classes": ten_classes}
+    for (n_rows, n_columns), target in product([(200, 20_000), (200_000, 100)], targets):
         rng = np.random.default_rng(0)
         X = correlated(rng, n_rows, n_columns)
-        y = TARGETS[target](unit(X[:, 0] + X[:, 20] + 2 * np.tanh(X[:, 40]) + X[:, 60] ** 2 / 2), rng)
+        y = targets[target](unit(X[:, 0] + X[:, 20] + 2 * np.tanh(X[:, 40]) + X[:, 60] ** 2 / 2), rng)
         started = time.process_time()
         found = featpick.discover(X, y, n_jobs=1)
         print(

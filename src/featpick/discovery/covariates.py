@@ -56,4 +56,6 @@ def orthonormal(rows: Floats) -> Floats:
 
 def beyond(basis: Floats, rows: Floats) -> Floats:
     """Return what is left of the rows once an orthonormal basis is projected out."""
-    return rows - (rows @ basis.T) @ basis
+    # matmul would not use BLAS for a basis of one row, the commonest case.
+    fitted = np.dot(rows @ basis.T, basis)
+    return np.subtract(rows, fitted, out=fitted)

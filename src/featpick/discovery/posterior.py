@@ -100,26 +100,12 @@ def prepare_sampler(
         if is_last:
             break
         slots = sampler.chain(_ROUND_SWEEPS, rng)[-1]
-        before, model = model, pool.take(slots[slots >= 0])
-        is_last = done > 0 and _gain(likelihood, before, model, dictionary) < _LEAST_GAIN
+        model = pool.take(slots[slots >= 0])
+        if done > 0:
+            is_last = (
+                Scorer(dictionary, likelihood, model).log_posterior() - scorer.log_posterior() < _LEAST_GAIN
+            )
     return sampler, 0 if pairs is None else dictionary.n_columns - pairs.n_columns
-
-
-def _gain(likelihood: Likelihood, before: Terms, after: Terms, dictionary: Dictionary) -> float:
-    """Return by how much the log posterior rose."""
-
-    def log_posterior(model: Terms) -> float:
-        scorer = Scorer(dictionary, likelihood, model)
-        total = model.log_prior.sum() + entry_odds(dictionary.n_columns, np.arange(len(scorer.used))).sum()
-        for fit in scorer.fits:
-            misfit = fit.residual @ fit.output.outcome
-            misfit = misfit if likelihood.knows_noise else likelihood.freedom * np.log(fit.noise)
-            total += (
-                np.linalg.slogdet(likelihood.ridge * fit.inverse)[1] - misfit / likelihood.inflation
-            ) / 2
-        return float(total)
-
-    return log_posterior(after) - log_posterior(before)
 
 
 def _pool(scorer: Scorer, odds: Floats, pairs: Interactions | None, size: int, is_last: bool) -> Terms:

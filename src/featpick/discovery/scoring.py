@@ -59,6 +59,18 @@ class Scorer:
         self.fits = [Fit.of(likelihood, output, model.values) for output in likelihood.outputs]
         self.used = np.unique(model.owners[model.owners >= 0])
 
+    def log_posterior(self) -> float:
+        """Return the model's own, up to a constant."""
+        likelihood, n_columns = self.likelihood, self.dictionary.n_columns
+        total = self.model.log_prior.sum() + entry_odds(n_columns, np.arange(len(self.used))).sum()
+        for fit in self.fits:
+            misfit = fit.residual @ fit.output.outcome
+            misfit = misfit if likelihood.knows_noise else likelihood.freedom * np.log(fit.noise)
+            total += (
+                np.linalg.slogdet(likelihood.ridge * fit.inverse)[1] - misfit / likelihood.inflation
+            ) / 2
+        return float(total)
+
     def of_terms(self, terms: Terms) -> Floats:
         squares = [_squares(output, terms.values) for output in self.likelihood.outputs]
         products = [terms.values @ fit.probes for fit in self.fits]
