@@ -44,6 +44,18 @@ def claims_signal(seed):
     return kind, featpick.select(cells[:, :-1], y, n_jobs=1, **options).signal
 
 
+def claims_signal_beyond_covariates(seed):
+    """The target follows the covariates, with a bend. The markers are correlated, and shuffled."""
+    rng = np.random.default_rng([2, seed])
+    n_rows, n_markers = log_uniform(rng, 80, 600), log_uniform(rng, 5, 100)
+    covariates = np.column_stack([rng.normal(size=n_rows), rng.integers(2, size=n_rows)])
+    latent = covariates @ rng.uniform(0.7, 2, 2) + rng.choice([0, 1]) * covariates[:, 0] ** 2
+    y = as_target(rng, latent + rng.normal(size=n_rows), rng.choice([0, 2, 2, 3]))
+    markers = rng.permutation(rng.normal(size=(n_rows, n_markers)) + latent[:, None] / 2)
+    options = {"k": 5} if seed % 2 else {}
+    return featpick.select(np.hstack([covariates, markers]), y, covariates=[0, 1], n_jobs=1, **options).signal
+
+
 def estimate_and_truth(seed):
     """Return the estimate, its interval, and what the chosen columns score on fresh rows."""
     rng = np.random.default_rng([1, seed])
@@ -67,6 +79,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--noise", type=int, default=200, help="tables of pure noise")
     parser.add_argument("--planted", type=int, default=200, help="tables with a signal")
+    parser.add_argument("--adjusted", type=int, default=100, help="tables with covariates and noise")
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=2)
     args = parser.parse_args()
@@ -74,6 +87,10 @@ def main():
     if claims := parallel(delayed(claims_signal)(first + seed) for seed in range(args.noise)):
         by_kind = {kind: sum(signal for own, signal in claims if own == kind) for kind in NOISE_KINDS}
         print(f"Noise tables that claim a signal: {sum(by_kind.values())} of {len(claims)} {by_kind}")
+    if claims := parallel(
+        delayed(claims_signal_beyond_covariates)(first + seed) for seed in range(args.adjusted)
+    ):
+        print(f"Tables whose shuffled markers claim to add to the covariates: {sum(claims)} of {len(claims)}")
     if found := parallel(delayed(estimate_and_truth)(first + seed) for seed in range(args.planted)):
         estimate, low, high, truth = 100 * np.array(found).T
         print(f"Estimate less truth: {np.mean(estimate - truth):+.2f} points on average")

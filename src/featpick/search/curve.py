@@ -69,7 +69,7 @@ class Curves(NamedTuple):
         def in_fold(fold: int) -> tuple[list[tuple[Floats, Floats]], Ints] | None:
             if fold and clock.expired():
                 return None
-            order = self._order(proxy, fold, ballots[fold], clock)
+            order = self._order(proxy, fold, ballots[fold], sizes[-1], clock)
             if proxy.has_importances and not clock.expired():
                 return eliminate(proxy, fold, order, sizes)
             points: list[tuple[Floats, Floats]] = []
@@ -91,13 +91,15 @@ class Curves(NamedTuple):
             [order for _, order in found.values()],
         )
 
-    def _order(self, proxy: Proxy, fold: int, ballots: list[tuple[Ints, float]], clock: Clock) -> Ints:
+    def _order(
+        self, proxy: Proxy, fold: int, ballots: list[tuple[Ints, float]], largest: int, clock: Clock
+    ) -> Ints:
         problem: Problem = proxy.problem
         space, stepwise = problem.space, is_stepwise(self.model, problem)
         votes = vote(space, [order for order, _ in ballots], [weight for _, weight in ballots], self.k)
         if proxy.has_importances and not self.model.is_blend:
             return space.by_score(votes)
-        training, depth = problem.on_rows(proxy.splits[fold].train), len(space) if stepwise else 2 * self.k
+        training, depth = problem.on_rows(proxy.splits[fold].train), largest if stepwise else 2 * self.k
         try:
             path = stepwise_order(training, self.model, votes, self.k, depth, clock)
         except TooFewRows:

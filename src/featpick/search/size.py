@@ -22,10 +22,11 @@ UNSUPERVISED_MARGIN = 0.1
 _MOST_CELLS = 4_000_000
 # In standard errors. On 27 small tables of the corpus, these give up as much as the margin on average, and
 # five seeds differ least in size. The rest of the constants were set on the same tables.
-_CAUTION, _SOFTNESS = 0.4, 0.85
+_CAUTION, _SOFTNESS = 0.5, 0.85
 _LEAST_POINTS_A_LOSS, _MOST_POINTS_A_LOSS = 0.2, 2
-# Rounds go on until the logarithm of the size is known so well, or until they have seen so many rows.
+# Rounds go on until the logarithm of the size is known so well, or until they have done so much work.
 _STEADY, MOST_ROUNDS, _MOST_TESTED_ROWS = 0.08, 6, 6000
+_MOST_WORK, _MOST_COUNTED = 2_000_000, 500
 _MOST_PRUNED, _FEWEST_ROWS_TO_PRUNE, _MOST_ELIMINATED = 12, 250, 100
 _RELEVANT = 0.01
 
@@ -81,7 +82,10 @@ def choose_size(curves: Curves, margin: float, most_rounds: int, clock: Clock) -
     sizes = sizes[: len(rounds[0].losses)]
     loss_margin = margin / _points_a_loss(problem, rounds[0])
     can_repeat = problem.data.time is None and not (problem.splitter.is_users or curves.model.is_users)
-    n_rounds = min(most_rounds, math.ceil(_MOST_TESTED_ROWS / n_rows)) if can_repeat else 1
+    work = n_rows * min(len(space), _MOST_COUNTED) * max(1, problem.data.n_classes / 2)
+    n_rounds = (
+        min(most_rounds, math.ceil(min(_MOST_TESTED_ROWS / n_rows, _MOST_WORK / work))) if can_repeat else 1
+    )
     while len(rounds) < n_rounds and not (_is_steady(sizes, rounds, loss_margin) or clock.expired()):
         # Sizes far beyond the answer are the dearest to score, and have little say in it.
         reach = np.searchsorted(np.log(sizes), _log_size(sizes, rounds, loss_margin) + math.log(4))
