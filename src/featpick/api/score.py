@@ -19,6 +19,10 @@ from featpick.validation.intervals import HeldOut
 from featpick.validation.nested import Model, OuterFolds
 from featpick.validation.stability import stability
 
+# With fewer rows, the interval is wide enough without it, and the learning curve is mostly noise.
+_FEWEST_HALVED, _MOST_EXTRAPOLATED = 500, 3
+_FOR_A_BETTER_SUBSET = 1.5  # More rows also choose better. Set on 18 tables of benchmarks/coverage.py.
+
 
 @dataclass(frozen=True)
 class Score:
@@ -89,6 +93,12 @@ def score_selection(
         estimator=_as_code(commonest.estimator(whole.narrowed(chosen))) if whole.data.supervised else None,
         rows=folds.problem.data.n_rows,
     )
+    if score.interval is not None and (
+        gain := _gain_from_all_rows(folds, subsets, models, predictions, clock)
+    ):
+        score = replace(
+            score, interval=(score.interval[0], min(score.interval[1] + gain, whole.metric.bounds[1]))
+        )
     if len(space.forced) > len(covariates):
         score = replace(score, forced_alone=score_subsets(folds, model, [space.forced] * n_folds, clock))
     if len(covariates):
@@ -99,6 +109,22 @@ def score_selection(
         p_value = held_out.p_value(predictions, rivals) if len(chosen) > len(covariates) else 1.0
         score = replace(score, covariates_alone=_scored(folds, alone), p_value=p_value)
     return score if whole.data.supervised or len(chosen) < len(space) else replace(score, p_value=None)
+
+
+def _gain_from_all_rows(
+    folds: OuterFolds, subsets: list[Subset], models: list[Model], predictions: Floats, clock: Clock
+) -> float:
+    """Guess what a model gains from the rows that a fold lacks, by what it loses without half its own."""
+    data, n_trained = folds.whole.data, np.mean([len(split.train) for split in folds.splits])
+    if (
+        not data.supervised
+        or data.time is not None
+        or min(len(split.train) for split in folds.splits) < _FEWEST_HALVED
+    ):
+        return 0.0
+    halved = _scored(folds, folds.with_half_the_training().predict(subsets, models, clock))
+    a_doubling = 0.0 if halved is None else max(0.0, folds.held_out.score(predictions) - halved)
+    return _FOR_A_BETTER_SUBSET * a_doubling * math.log2(min(data.n_rows / n_trained, _MOST_EXTRAPOLATED))
 
 
 def score_predictions(

@@ -128,6 +128,15 @@ class OuterFolds:
             predictions.append(model.predict(self.scored, subset, self.splits[fold]))
         return np.vstack(predictions)
 
+    def with_half_the_training(self) -> "OuterFolds":
+        folds, strata = copy(self), self.problem.data.target.strata(2)
+        # Every second row of each class, so that none is lost.
+        halves = (train[np.argsort(strata[train], kind="stable")][::2] for train, _ in self.splits)
+        folds.splits = [
+            Split(np.sort(half), split.test) for half, split in zip(halves, self.splits, strict=True)
+        ]
+        return folds
+
     def with_shuffled(self, subsets: Sequence[Groups], spared: Groups) -> "OuterFolds":
         """Return the folds on these subsets' columns, with the rows of all but the ``spared`` shuffled."""
         folds, problem = copy(self), self.scored.narrowed(np.unique(np.concatenate(subsets)))

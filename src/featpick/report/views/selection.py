@@ -50,7 +50,11 @@ def page(result: Result, origin: Origin) -> Page:
     sections = [
         Section(
             "The kept columns",
-            [*filter(None, [text.forced_in(result), text.on_test_table(result)]), *_kept(result)],
+            [
+                *filter(None, [text.forced_in(result), text.on_test_table(result)]),
+                *_kept(result),
+                *charts.relations(result),
+            ],
         ),
         Section("The table", table),
         Section("The method", [method, *charts.race(result), *_standings(result), *_remarks(result)]),

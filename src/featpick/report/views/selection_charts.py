@@ -11,9 +11,11 @@ from featpick.phrases import capital
 from featpick.report import charts
 from featpick.report.charts import ACCENT, INK, MUTED
 from featpick.report.document import Chart, rows_tall
+from featpick.report.views.discovery_charts import against_target
 from featpick.report.wording import measure
+from featpick.stats.heavy_tails import on_robust_scale
 
-_MOST_MAPPED, _MOST_BARS = 32, 20
+_MOST_MAPPED, _MOST_BARS, _MOST_RELATED = 32, 20, 4
 # One hue that fades to transparent reads the same on a light page, a dark one and in grey.
 _FADE = LinearSegmentedColormap.from_list("fade", [to_rgba("#2b7de0", 0.03), to_rgba("#2b7de0", 1)])
 
@@ -60,6 +62,17 @@ def correlation_map(result: Result) -> list[Chart]:
         caption += f" It shows {shown.height} of {candidates.height:,} columns, {first} first."
     height = max(3.2, 1 + 0.125 * shown.height)
     return [Chart("correlation_map", "Which columns go together", caption, draw, height)]
+
+
+def relations(result: Result) -> list[Chart]:
+    """Chart the target against each of the first few kept columns."""
+    kept = (
+        by_interest(result).filter(status="kept")["position"][:_MOST_RELATED]
+        if result.data.supervised
+        else []
+    )
+    data = on_robust_scale(result.data.take(columns=list(kept))) if len(kept) else result.data
+    return [against_target(data, place, f"column_{place + 1}", result.target) for place in range(len(kept))]
 
 
 def race(result: Result) -> list[Chart]:
