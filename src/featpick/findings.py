@@ -35,6 +35,8 @@ QUESTIONS = {
     "blank_for_a_class": "{name} is blank for exactly one class. " + _KNOWN_BEFORE,
     "target_where_filled": "{name} gives the target wherever it is filled. " + _KNOWN_BEFORE,
     "telling_zeros": "{name} has {inside:,} of its {total:,} zeros in one class. " + _KNOWN_BEFORE,
+    "may_be_survival": "{name} is a duration that goes with the two classes. Is it the time to the event, or "
+    "to the end of follow-up? If so, make it the target, and pass the present target as {event}.",
     "exact_sum": "The target is an exact {kind} of {names}. Was it computed from them?",
     "counts_rows": "{name} numbers the rows, yet tells about the target. Is it a measurement?",
     "named_like_a_counter": "{name} is named like a row counter. Is it a measurement?",
@@ -85,6 +87,7 @@ class Finding:
         """The finding in words, with any option as data, so that the command can spell it as a flag."""
         options = {
             "independent": Option("independent", True),
+            "event": Option("event", ...),
             "groups": Option("groups", ...),
             "as_groups": Option("groups", self.facts.get("name")),
         }

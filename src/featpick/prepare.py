@@ -12,7 +12,7 @@ from featpick.data.annotated import unpacked, with_covariates
 from featpick.data.column import as_column
 from featpick.data.dataset import Dataset
 from featpick.data.misread import refuse_if_misread
-from featpick.data.naming import as_list, named_column, positions_of, split_target
+from featpick.data.naming import as_list, named_column, outcomes_of, positions_of, split_target
 from featpick.data.sampling import sample_rows
 from featpick.data.space import SearchSpace
 from featpick.data.table import is_lazy
@@ -95,7 +95,7 @@ class Prepared:
 
 def in_memory(X: Any, y: Any, task: str | None, seed: int, client: Any) -> tuple[Any, Any, "Census | None"]:
     """Return the features and the target. Of a lazy frame that is too large to load, they are a sample."""
-    census = None
+    census, y = None, outcomes_of(X, y)
     if is_lazy(X):
         from featpick.stats.census import bring_in
 
@@ -107,6 +107,7 @@ def prepare(
     X: Any,
     y: Any = None,
     *,
+    event: Any = None,
     task: str | None = None,
     groups: Any = None,
     time: Any = None,
@@ -121,7 +122,7 @@ def prepare(
     client: Any = None,
 ) -> Prepared:
     """Convert and screen. ``groups``, ``time`` or ``weights`` may name a column, which is set aside."""
-    _, y, groups, time, weights = unpacked(X, y, groups, time, weights)
+    _, y, groups, time, weights = unpacked(X, outcomes_of(X, y, event), groups, time, weights)
     asked = as_list(covariates)
     X, covariates = with_covariates(X, asked)
     roles = {"groups": groups, "time": time, "weights": weights}

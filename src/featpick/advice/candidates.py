@@ -50,8 +50,7 @@ def candidates(data: Dataset, model: ModelFamily, seed: int, knowledge: Any = No
     >>> {"forest_importance", "relieff"} <= {candidate.key for candidate in chosen}
     True
     """
-    used = Knowledge.of(knowledge).covering(data.task)
-    known, features = used.tasks[data.task], measure_meta_features(data)
+    (used, known), features = Knowledge.of(knowledge).for_target(data.target), measure_meta_features(data)
     names, expected = known.recipes, known.expected(features, model.key)
     job = Job.of(_workload(data), features)
     costs = np.array([used.runtime_models[name].seconds(job) for name in names])
@@ -61,6 +60,11 @@ def candidates(data: Dataset, model: ModelFamily, seed: int, knowledge: Any = No
         # Few known tables hide their signal in interactions, but on those nothing else finds it.
         always = ["forest_importance"] + ["relieff"] * model.sees_interactions
         allowance, most = _ALLOWANCE, MOST_CANDIDATES
+    if data.target.studied_as:
+        # Few methods support such a target, and the studied costs of the others say nothing of it.
+        always = ["f_test", "orthogonal_forward"] + ["forest_importance"] * model.sees_interactions
+        allowance = ("l1",) * (not data.target.is_several)
+        most = len(always) + len(allowance)
     chosen = [names.index(name) for name in always]
     budget = (1 + 1e-9) * sum(costs[names.index(name)] for name in allowance)
     results, weights = known.results(model.key)[:, USUAL], known.neighbourhood(features)

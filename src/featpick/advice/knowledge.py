@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from featpick.advice.meta_dataset import SIZES, MetaDataset
+from featpick.advice.meta_dataset import SIZES, USUAL, MetaDataset
 from featpick.advice.meta_features import MetaFeatures
-from featpick.advice.recipes import recipe_names
+from featpick.advice.recipes import Recipe, recipe_names
 from featpick.advice.runtime import Job, RuntimeModel, Workload
+from featpick.data.target import Target
 from featpick.errors import InputError
 from featpick.io import atomic_write
 
@@ -98,6 +99,21 @@ class Knowledge:
     def covering(self, task: str) -> "Knowledge":
         """Return this knowledge or, if its study had no tables of the task, the shipped one."""
         return self if task in self.tasks else self.shipped()
+
+    def for_target(self, target: Target) -> tuple["Knowledge", MetaDataset]:
+        """Return what covers the target's task, or else the nearest studied one, and its tables.
+
+        Borrowed tables keep only the recipes that support the target.
+        """
+        task = target.studied_as or target.task
+        used = self.covering(task)
+        known = used.tasks[task]
+        if task == target.task:
+            return used, known
+        kept = [r for r, name in enumerate(known.recipes) if target.task in Recipe.named(name).method.tasks]
+        regrets = known.regrets[..., kept]
+        regrets = regrets - regrets[:, :, [USUAL]].min(axis=-1, keepdims=True)
+        return used, replace(known, recipes=tuple(known.recipes[r] for r in kept), regrets=regrets)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write JSON, a table a line. Regrets are whole tenths of a point."""

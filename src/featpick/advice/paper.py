@@ -28,6 +28,11 @@ def paper_rule(data: Dataset, seed: int = 0) -> PaperRule:
     structure = correlation_structure(data, seed)
     score = "" if structure.mvs is None else f" (MVS {structure.mvs:.1f})"
     columns, quarters = f"The columns are {structure.group.replace('_', 'ly ')}{score}", (0.25, 0.5, 0.75)
+    if data.target.studied_as:
+        is_alone = structure.group.endswith("independent")
+        method, how = ("f_test", "alone") if is_alone else ("orthogonal_forward", "together")
+        nearest = f"The paper has no method for {data.task}, and this is the nearest one."
+        return PaperRule(method, f"{columns}, so they are judged {how}. {nearest}")
     if structure.group.endswith("independent"):
         method = "info_gain" if data.supervised else "entropy"
         return PaperRule(method, f"{columns}, so each can be judged alone.", quarters)

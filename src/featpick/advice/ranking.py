@@ -46,7 +46,7 @@ def forecasts(
     sizes: dict[str, int],
     build: Callable[[Recipe], ColumnSelector],
 ) -> list[Advice]:
-    known = knowledge.tasks[data.task]
+    known = knowledge.for_target(data.target)[1]
     places = [SIZES.index(size) for size in sizes]
     expected, (low, high) = known.forecast(features, kind, places)
     why, slowness = reasons(known, features, kind, data.task), machine_pace() / knowledge.pace

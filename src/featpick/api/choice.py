@@ -86,7 +86,7 @@ class Choice:
         """
         from featpick.api.result import as_json  # It loads Numba, which applying a choice does not need.
 
-        others = [name for name in (*companions, result.target) if name is not None]
+        others = [name for name in (*companions, *result.targets, result.event) if name is not None]
         wanted = {*result.selected, *result.covariates, *result.companions, *others}
         order = [*result.columns["name"], *others] if columns is None else columns
         seed = result.selector.random_state

@@ -16,6 +16,7 @@ from featpick.api.steps import Options, Run
 from featpick.arrays import Floats
 from featpick.clock import Clock, Progress
 from featpick.data.dataset import Dataset
+from featpick.data.naming import outcomes_of
 from featpick.data.space import Groups
 from featpick.errors import InputError
 from featpick.execution import count_workers
@@ -75,6 +76,7 @@ def compare(
     X: Any,
     y: Any = None,
     *,
+    event: Any = None,
     methods: Sequence[Any] | None = None,
     groups: Any = None,
     time: Any = None,
@@ -106,7 +108,7 @@ def compare(
     if "method" in options:
         raise InputError("compare takes a list: pass methods=, not method=.")
     with Run.start(Options(**options), progress, stop) as run:
-        prepared = run.prepare_for_search(X, y, groups, time, sample_weight)
+        prepared = run.prepare_for_search(X, outcomes_of(X, y, event), groups, time, sample_weight)
         problem, search = run.pose(prepared)
         folds, listed, trials = (
             OuterFolds(problem, search.model.most_scored_rows),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from featpick.api.score import Score
 from featpick.clock import Clock
 from featpick.data.sparse import MOST_RANKED_COLUMNS, is_large
+from featpick.data.target import Target
 from featpick.errors import Message, Option
 from featpick.models.family import ModelFamily
 from featpick.phrases import capital, listed
@@ -123,9 +124,17 @@ def search_notes(prepared: Prepared, reduced: Problem, selection: Selection, rac
     elif raced and n_columns > max(MOST_RANKED_COLUMNS, len(selection.groups)):
         how = "cheap tests" if reduced.data.supervised else "a seeded draw"
         notes.append(f"For each fold of the race, {how} shortlisted {MOST_RANKED_COLUMNS:,} columns.")
-    notes += scale_notes(reduced)
+    notes += scale_notes(reduced) + borrowing_notes(reduced.data.target) * raced
     notes += [f"{each.candidate.key} failed: {each.failure}" for each in selection.contenders if each.failure]
     return notes + [selection.reason] * (raced and not selection.contenders)
+
+
+def borrowing_notes(target: Target) -> list[str]:
+    note = (
+        f"No study covers {target.task} tables, so the advice is that for {target.studied_as}, among the "
+        "methods that support this target."
+    )
+    return [note] if target.studied_as else []
 
 
 def scale_notes(problem: Problem) -> list[str]:

@@ -10,8 +10,10 @@ from featpick.advice.paper import paper_rule
 from featpick.advice.ranking import best_of_each, forecasts, similar_tables, sizes_to_forecast
 from featpick.advice.reasons import unfamiliar
 from featpick.advice.recommendation import Recommendation
+from featpick.api.explain import borrowing_notes
 from featpick.api.screened import outfitter
 from featpick.api.steps import Options, Run
+from featpick.data.naming import outcomes_of
 from featpick.data.sampling import as_unweighted
 from featpick.errors import InputError, Option
 from featpick.models.registry import family_of
@@ -23,6 +25,7 @@ def recommend(
     X: Any,
     y: Any = None,
     *,
+    event: Any = None,
     model: Any = "auto",
     k: float | None = None,
     size_weight: float | None = None,
@@ -48,7 +51,8 @@ def recommend(
     Parameters
     ----------
     X : array, sparse matrix or frame of shape (n_rows, n_features)
-    y : array, series, the name of a column, or None
+    y, event
+        As for `select`.
     model : {"auto", "naive_bayes", "linear", "trees", "knn"} or estimator
         The model that will use the columns. "auto", or an estimator, weighs linear and tree models alike.
     k : int, float or None
@@ -79,19 +83,20 @@ def recommend(
     given = Knowledge.of(knowledge)
     wishes = {"task": task, "keep": keep, "exclude": exclude, "screen": screen, "independent": independent}
     with Run.start(Options(k, memory=memory, n_jobs=n_jobs, random_state=random_state, **wishes)) as run:
-        prepared = run.prepare(X, y, groups, time, sample_weight)
+        prepared = run.prepare(X, outcomes_of(X, y, event), groups, time, sample_weight)
         prepared.require_candidates()
         data = as_unweighted(prepared.candidates)
-        kind, used = family_of(model, data).key, given.covering(data.task)
-        known, features, rule = used.tasks[data.task], measure_meta_features(data), paper_rule(data, run.seed)
+        kind, (used, known) = family_of(model, data).key, given.for_target(data.target)
+        features, rule = measure_meta_features(data), paper_rule(data, run.seed)
         sizes = sizes_to_forecast(data.n_columns, run.size(prepared), size_weight)
         sizes = {size: max(n_kept, len(prepared.space.forced)) for size, n_kept in sizes.items()}
         outfit = outfitter(
             prepared, screen, independent, groups=groups, time=time, sample_weight=sample_weight
         )
         entries = forecasts(used, data, features, kind, sizes, lambda recipe: outfit(recipe.build(run.seed)))
+    studied = data.target.studied_as or data.task
     borrowed = (
-        [] if used is given else [f"Your study had too few {data.task} tables, so the shipped one advises."]
+        [] if used is given else [f"Your study had too few {studied} tables, so the shipped one advises."]
     )
     return Recommendation(
         best_of_each(entries, size_weight or 0, time_weight),
@@ -100,14 +105,14 @@ def recommend(
         unfamiliar(known, features, data.task),
         data.task,
         model if isinstance(model, str) else type(model).__name__,
-        METRICS[data.task],
+        METRICS[studied],
         prepared.n_rows,
         prepared.data.n_columns,
         len(known.names),
         features._asdict(),
         prepared.reasons,
         tuple(question.text for question in prepared.questions),
-        (*prepared.notes, *borrowed),
+        (*prepared.notes, *borrowed, *borrowing_notes(data.target)),
     )
 
 

@@ -9,6 +9,7 @@ import polars as pl
 
 from featpick.api.choice import Choice
 from featpick.api.explain import Standing
+from featpick.api.risk_groups import RiskGroup
 from featpick.api.score import Score, defined
 from featpick.api.selector import AutoSelector
 from featpick.api.steps import Options
@@ -21,7 +22,7 @@ FORMAT = 1
 _WRITTEN_AS_THEY_ARE = (
     *("rows", "task", "task_reason", "target", "classes", "method", "method_reason", "ties", "signal"),
     *("selected", "added", "removed", "margin", "stability", "split", "questions", "notes", "seconds"),
-    *("score", "race", "curve", "test_score", "covariates", "forced"),
+    *("score", "race", "curve", "test_score", "covariates", "forced", "targets", "event", "risk_groups"),
 )
 
 
@@ -38,6 +39,10 @@ class Result(Renderable):
     score : Score
     test_score : Score or None
         The score on the ``test`` table, if there was one.
+    target, targets, event : str or None, tuple of str, str or None
+        The name of the one target, those of all, and for survival that of the event beside the time.
+    risk_groups : tuple of RiskGroup
+        For survival, the Kaplan-Meier curves of the held-out rows, in thirds by their predicted risk.
     covariates, forced : tuple of str
         The columns that were adjusted for, and those that were kept on request.
     companions : tuple of str
@@ -103,6 +108,9 @@ class Result(Renderable):
     covariates: tuple[str, ...] = ()
     forced: tuple[str, ...] = ()
     companions: tuple[str, ...] = ()
+    targets: tuple[str, ...] = ()
+    event: str | None = None
+    risk_groups: tuple[RiskGroup, ...] = ()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the choice as JSON, as ``--save`` does. `Choice.load` reads it, in every later version."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,12 +17,24 @@ from featpick.models.estimator import OwnEstimator
 from featpick.models.family import ModelFamily
 from featpick.search.reduce import baseline
 from featpick.validation.intervals import HeldOut
+from featpick.validation.metrics import MeanOfTargets
 from featpick.validation.nested import Model, OuterFolds
 from featpick.validation.stability import stability
 
 # With fewer rows, the interval is wide enough without it, and the learning curve is mostly noise.
 _FEWEST_HALVED, _MOST_EXTRAPOLATED = 500, 3
 _FOR_A_BETTER_SUBSET = 1.5  # More rows also choose better. Set on 18 tables of benchmarks/coverage.py.
+
+
+@dataclass(frozen=True)
+class TargetScore:
+    """One of several targets. Its figures are those of `Score`, on the test ``rows`` that have it."""
+
+    name: str
+    selected: float | None
+    interval: tuple[float, float] | None
+    all_columns: float | None
+    rows: int
 
 
 @dataclass(frozen=True)
@@ -59,6 +72,8 @@ class Score:
     covariates_alone: float | None = None
     forced_alone: float | None = None
     """With only the columns that were kept on request, and any covariates."""
+    by_target: tuple[TargetScore, ...] = ()
+    """Of several targets, the score of each. ``selected`` is their mean."""
 
 
 def score_selection(
@@ -68,11 +83,15 @@ def score_selection(
     chosen: Subset,
     covariates: Groups,
     clock: Clock,
-) -> Score:
-    """Score each fold's own subset on its test rows, beside all columns, a random subset and chance."""
+) -> tuple[Score, Floats | None]:
+    """Score each fold's own subset on its test rows, beside all columns, a random subset and chance.
+
+    Return also the predictions.
+    """
     whole, space = folds.whole, folds.whole.space
     if not subsets:
-        return Score(whole.metric.name, scale=folds.scored.data.target.scale, positive=whole.metric.positive)
+        scale = folds.scored.data.target.scale
+        return Score(whole.metric.name, scale=scale, positive=whole.metric.positive), None
     clock.report("Scoring on unseen rows", 0)
     held_out, models = folds.held_out, folds.preferred(model, subsets)
     predictions = folds.predict(subsets, models)
@@ -86,11 +105,12 @@ def score_selection(
     drawn = [space.leading(rng.permutation(space.free), len(subset)) for subset in subsets]
     commonest = max(models, key=models.count)
     assert isinstance(commonest, ModelFamily)
+    first = whole.narrowed(chosen).parts()[0][0]
     score = replace(
         score,
         random_subset=_scored(folds, folds.predict(drawn, models, clock)),
         model=commonest.key,
-        estimator=_as_code(commonest.estimator(whole.narrowed(chosen))) if whole.data.supervised else None,
+        estimator=_as_code(commonest.estimator(first)) if whole.data.supervised else None,
         rows=folds.problem.data.n_rows,
     )
     if score.interval is not None and (
@@ -108,7 +128,8 @@ def score_selection(
         rivals = [each for each in (alone, shuffled) if each is not None]
         p_value = held_out.p_value(predictions, rivals) if len(chosen) > len(covariates) else 1.0
         score = replace(score, covariates_alone=_scored(folds, alone), p_value=p_value)
-    return score if whole.data.supervised or len(chosen) < len(space) else replace(score, p_value=None)
+    is_tested = whole.data.supervised or len(chosen) < len(space)
+    return score if is_tested else replace(score, p_value=None), predictions
 
 
 def _gain_from_all_rows(
@@ -142,6 +163,7 @@ def score_predictions(
         folds=len(held_out.splits),
         scale=held_out.data.target.scale,
         positive=held_out.metric.positive,
+        by_target=_by_target(held_out, own, of_all, steadiness),
     )
     if of_all is None:
         return score
@@ -155,6 +177,23 @@ def score_predictions(
         else None
     )
     return replace(score, all_columns=defined(whole), difference_interval=bounds)
+
+
+def _by_target(
+    held_out: HeldOut, own: Floats, of_all: Floats | None, steadiness: float | None
+) -> tuple[TargetScore, ...]:
+    if not isinstance(mean := held_out.metric.score, MeanOfTargets):
+        return ()
+    scores = []
+    for t, (name, _, known) in enumerate(held_out.data.target.parts()):
+        alone = replace(held_out, metric=replace(held_out.metric, score=partial(mean.of_one, t)))
+        selected, error = alone.score(own), alone.error(alone.resampled(own))
+        bounds = alone.interval(selected, error, steadiness) if np.isfinite(selected + error) else None
+        whole = None if of_all is None else defined(alone.score(of_all))
+        scores.append(
+            TargetScore(name, defined(selected), bounds, whole, int(np.isin(alone.rows, known).sum()))
+        )
+    return tuple(scores)
 
 
 def predict_all_columns(folds: OuterFolds, model: ModelFamily, clock: Clock) -> Floats | None:

@@ -10,6 +10,8 @@ import numpy as np
 
 from featpick.api.steps import Options, Run
 from featpick.data.column import as_array
+from featpick.data.naming import outcomes_of
+from featpick.data.outcomes import target_names
 from featpick.data.sources import DenseSource
 from featpick.data.space import put_first
 from featpick.data.table import column_names, is_lazy, is_named_sparse
@@ -43,7 +45,7 @@ class Screened(ColumnSelector):
     order_, scores_ : ndarray of shape (n_features_in_,)
         Columns that were set aside come last, and score NaN.
     set_aside_ : dict of str to str
-    target_ : str or None
+    target_ : str, tuple of str or None
         The name of the target's column, if it was given so.
 
     Examples
@@ -80,12 +82,19 @@ class Screened(ColumnSelector):
         self.roles = roles
 
     def fit(
-        self, X: Any, y: Any = None, groups: Any = None, time: Any = None, sample_weight: Any = None
+        self,
+        X: Any,
+        y: Any = None,
+        groups: Any = None,
+        time: Any = None,
+        sample_weight: Any = None,
+        *,
+        event: Any = None,
     ) -> Self:
         """Choose columns of ``X``. Each further argument is an array, or the name of a column of ``X``."""
-        target = y if isinstance(y, str) else None
+        targets = target_names(y := outcomes_of(X, y, event))
         is_named = is_lazy(X) or nw.dependencies.is_into_dataframe(X) or is_named_sparse(X)
-        own = [name for name in column_names(X) if name != target] if is_named else []
+        own = [name for name in column_names(X) if name not in targets] if is_named else []
         renamed = self._renaming(X, own)
         keep = [renamed.get(str(column), column) for column in self.keep]
         wishes: dict[str, Any] = {"task": self.task, "screen": self.screen, "independent": self.independent}
@@ -103,7 +112,7 @@ class Screened(ColumnSelector):
         self.scores_ = np.full(data.n_columns, np.nan)
         self.scores_[space.groups] = selection.scores
         self.set_aside_ = prepared.reasons
-        self.target_ = target
+        self.target_ = y if isinstance(y, str) else targets or None
         self._record(prepared.features, data, np.array(selection.groups))
         return self
 

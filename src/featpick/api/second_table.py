@@ -30,7 +30,7 @@ from featpick.validation.splits import Split
 class SecondTable:
     """The user's ``test``, which is checked before any work is done."""
 
-    def __init__(self, test: Any, target: str | None, run: Run, folds: OuterFolds) -> None:
+    def __init__(self, test: Any, target: Any, run: Run, folds: OuterFolds) -> None:
         if isinstance(test, tuple) and len(test) != 2:
             raise InputError(
                 Option("test"), " must be a pair (X, y), or a table that holds the target's column."
@@ -56,8 +56,8 @@ class SecondTable:
             model.tables = [*model.tables, as_indexable(self.features)]
             model.later_places = self.places
         own_model = model.preferred(folds.problem, chosen)
-        own = own_model.predict(problem, chosen, split)
-        whole = model.preferred(folds.problem, everything).predict(problem, everything, split)
+        own = own_model.predict_each(problem, chosen, split)
+        whole = model.preferred(folds.problem, everything).predict_each(problem, everything, split)
         score = score_predictions(HeldOut(problem.data, [split], problem.metric, problem.seed), own, whole)
         score = replace(score, model=own_model.key, folds=1, rows=len(split.test))
 

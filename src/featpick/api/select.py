@@ -11,11 +11,14 @@ from featpick.api import explain
 from featpick.api.columns import column_table
 from featpick.api.contributions import contributions, directions
 from featpick.api.result import Result
+from featpick.api.risk_groups import risk_groups
 from featpick.api.score import Score, score_selection, score_subsets
 from featpick.api.second_table import SecondTable
 from featpick.api.selector import AutoSelector
 from featpick.api.steps import Run
 from featpick.clock import Clock, Progress
+from featpick.data.naming import outcomes_of
+from featpick.data.outcomes import by_name, column_labels
 from featpick.data.sampling import sample_rows
 from featpick.data.space import Groups
 from featpick.errors import Message
@@ -37,6 +40,7 @@ def select(
     y: Any = None,
     *,
     test: Any = None,
+    event: Any = None,
     groups: Any = None,
     time: Any = None,
     sample_weight: Any = None,
@@ -55,7 +59,10 @@ def select(
         A large polars LazyFrame or Dask frame is read in pieces; its target must then be given by name.
     y : array of shape (n_rows,), str or None
         The target, or the name of its column. Without one, columns are judged by how well they rebuild
-        the others.
+        the others. Several targets, all labels or all numbers, are a two-dimensional array or a list of
+        names. A survival outcome is a structured array of a boolean and a time, or the time with ``event``.
+    event : array of shape (n_rows,), str or None
+        For survival: 1 or true where the event happened at the time ``y``, 0 or false if the row is censored.
     test : (X, y), table or None
         A second table, which takes no part in the choice. The choice is scored on it once, beside all
         columns. A table alone must hold the target's column.
@@ -77,13 +84,13 @@ def select(
     ('petal', True, 'balanced_accuracy')
     """
     started, selector = timer.perf_counter(), AutoSelector(**options)
-    target = y if isinstance(y, str) else getattr(y, "name", None)
-    target = None if target in (None, "") else str(target)
+    y = outcomes_of(X, y, event)
+    targets, event_name = column_labels(y)
     with Run.start(selector._options(), progress, stop) as run:
         prepared = run.prepare_for_search(X, y, groups, time, sample_weight)
         problem, search = run.pose(prepared)
         folds = OuterFolds(problem, search.model.most_scored_rows)
-        second = None if test is None else SecondTable(test, target, run, folds)
+        second = None if test is None else SecondTable(test, by_name(y), run, folds)
         clock = run.clock.expecting(min(select_seconds(folds, search), selector.time_budget or np.inf))
 
         profile = _profile(prepared, problem, clock)
@@ -93,7 +100,9 @@ def select(
         selector._fitted(prepared, reduced, selection, y)
 
         subsets = [each.groups for each in folds.repeat(search.for_folds(), clock.share(0.55, (0.2, 0.8)))]
-        score = score_selection(folds, search.model, subsets, chosen, covariates, clock.share(0.8, (0.8, 1)))
+        scoring = clock.share(0.8, (0.8, 1))
+        score, predictions = score_selection(folds, search.model, subsets, chosen, covariates, scoring)
+        by_risk = () if predictions is None else risk_groups(folds.held_out, predictions)
         score, questions = _with_other_split(score, run, prepared)
         signal = None if score.p_value is None else score.p_value < SIGNIFICANCE
         test_score, shifts = (
@@ -127,7 +136,10 @@ def select(
         rows=prepared.n_rows,
         task=prepared.data.task,
         task_reason=prepared.data.target.reason,
-        target=target,
+        target=targets[0] if len(targets) == 1 else None,
+        targets=targets,
+        event=event_name,
+        risk_groups=by_risk,
         classes=_class_counts(prepared),
         profile=profile,
         method=selection.method,

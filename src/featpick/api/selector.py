@@ -11,6 +11,8 @@ from featpick.api.explain import search_notes
 from featpick.api.steps import Options, Run
 from featpick.data.annotated import with_covariates
 from featpick.data.naming import as_list
+from featpick.data.naming import outcomes_of
+from featpick.data.outcomes import target_names
 from featpick.data.space import put_first
 from featpick.execution import cluster
 from featpick.findings import LEAKING, REQUESTED
@@ -37,13 +39,15 @@ class AutoSelector(Options, ColumnSelector):
         is given the same kind of table as came in or, if it cannot take that, a complete array of numbers.
     scoring : str, callable or None
         A scikit-learn scorer, which is shown predictions and not ``X``. By default ROC AUC for two
-        classes, balanced accuracy for more, and R².
+        classes, balanced accuracy for more, R² for numbers, and Harrell's C for survival. Of several targets
+        it is the mean of each one's score, by default ROC AUC or R².
     positive : label or None
         Of two classes, the one that a scorer such as "f1" looks for. By default it is 1 or true where there
         is such a class, and otherwise the rarer.
     cv : int, splitter, iterable or None
     keep, exclude : sequence of str or int
-        Columns that must be kept, whatever screening finds, and columns that must not.
+        Columns that must be kept, whatever screening finds, and columns that must not. Wherever columns are
+        named, a pattern such as "state_*" stands for all that match it.
     covariates : sequence of str or int
         Columns to adjust for, such as age or batch. They are in every model and are handed on by
         `transform`, but do not count toward ``k``. The others are ranked by what they add to them.
@@ -85,8 +89,8 @@ class AutoSelector(Options, ColumnSelector):
         The reason for each column that was no candidate.
     questions_, notes_ : tuple of str
     task_ : str
-    target_ : str or None
-        The name of the target's column, if it was given so.
+    target_ : str, tuple of str or None
+        The name of the target's column, or of each, if it was given so.
 
     Examples
     --------
@@ -97,14 +101,23 @@ class AutoSelector(Options, ColumnSelector):
     """
 
     def fit(
-        self, X: Any, y: Any = None, groups: Any = None, time: Any = None, sample_weight: Any = None
+        self,
+        X: Any,
+        y: Any = None,
+        groups: Any = None,
+        time: Any = None,
+        sample_weight: Any = None,
+        *,
+        event: Any = None,
     ) -> Self:
         """Choose columns of ``X``.
 
         Rows of one group never sit on both sides of a split, and with ``time`` the training rows come
         before the test rows. Each of the three is an array, or the name of a column of ``X``.
         A large polars LazyFrame or Dask frame is read in pieces, and then ``y`` must be a name too.
+        Survival and several targets are given as for `select`.
         """
+        y = outcomes_of(X, y, event)
         with Run.start(self._options()) as run:
             prepared = _with_a_candidate(run.prepare_for_search(X, y, groups, time, sample_weight))
             problem, search = run.pose(prepared)
@@ -131,7 +144,7 @@ class AutoSelector(Options, ColumnSelector):
         data, space = prepared.data, prepared.space
         self._record(prepared.features, data, space.columns_of(selection.groups))
         self.order_ = put_first(np.arange(data.n_columns), space.columns_of(selection.order))
-        self.target_ = y if isinstance(y, str) else None
+        self.target_ = y if isinstance(y, str) else target_names(y) or None
         self.method_ = selection.method
         self.curve_ = selection.curve
         self.set_aside_ = prepared.reasons

@@ -11,6 +11,8 @@ import numpy as np
 from sklearn.model_selection import PredefinedSplit
 
 from featpick.clock import Clock, Progress
+from featpick.data.naming import outcomes_of
+from featpick.data.outcome_columns import Outcomes
 from featpick.data.sampling import as_seed, sample_rows
 from featpick.data.sparse import MOST_RANKED_COLUMNS, is_large
 from featpick.errors import InputError, Option
@@ -83,7 +85,8 @@ class Run:
     ) -> Prepared:
         """Convert and screen the table, and find out how its rows must be split."""
         options, task = self.options, self.options.task
-        if task is None and y is not None and is_for_regression(options.scoring):
+        is_censored = isinstance(y := outcomes_of(X, y), Outcomes) and y.is_censored
+        if task is None and y is not None and not is_censored and is_for_regression(options.scoring):
             task = "regression"
         has_own_splits = not isinstance(options.cv, Integral | None)
         return prepare(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from featpick.errors import InputError, unknown_name
+from featpick.patterns import matching
 
 
 def one_column(typed: str, names: Sequence[str]) -> str:
@@ -32,11 +33,5 @@ def many_columns(typed: Iterable[str], names: Sequence[str], target: str | None 
     known, found = set(names), []
     for text in typed:
         for part in [text] if text in known else filter(None, map(str.strip, text.split(","))):
-            found += [part] if part in known else _matching(part, names) or [one_column(part, names)]
+            found += [part] if part in known else matching(part, names) or [one_column(part, names)]
     return [name for name in dict.fromkeys(found) if name != target]
-
-
-def _matching(pattern: str, names: Sequence[str]) -> list[str]:
-    if "*" not in pattern:
-        return []
-    return list(filter(re.compile(".*".join(map(re.escape, pattern.split("*")))).fullmatch, names))

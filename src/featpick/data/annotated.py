@@ -2,11 +2,13 @@
 
 import sys
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from featpick.data.column import as_column
+from featpick.data.outcome_columns import Outcomes
 from featpick.errors import InputError, unknown_name
 
 
@@ -25,10 +27,15 @@ def unpacked(X: Any, *roles: Any) -> tuple[Any, ...]:
         annotations = X.annotations.to_dict()
     else:
         return X, *roles
-    for role in roles:
+
+    def looked_up(role: Any) -> Any:
+        if isinstance(role, Outcomes):
+            return replace(role, columns={name: looked_up(own) for name, own in role.columns.items()})
         if isinstance(role, str) and role not in annotations and role not in X.columns:
             raise unknown_name("column", role, [*annotations, *X.columns])
-    return X, *(annotations.get(role, role) if isinstance(role, str) else role for role in roles)
+        return annotations.get(role, role) if isinstance(role, str) else role
+
+    return X, *map(looked_up, roles)
 
 
 def with_covariates(X: Any, names: list[Any]) -> tuple[Any, list[Any]]:

@@ -1,6 +1,6 @@
 """The table that every method works on."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -10,9 +10,11 @@ import numpy as np
 from featpick.arrays import Array, Floats, Ints
 from featpick.data.cache import Cache
 from featpick.data.column import ColumnType, as_written
+from featpick.data.outcome_columns import Outcomes
+from featpick.data.outcomes import as_any_target, as_outcomes
 from featpick.data.sources import DenseSource, Excerpt, excerpt, without_codes
 from featpick.data.table import Table, as_table
-from featpick.data.target import Target, as_target, as_vector, require_same_order
+from featpick.data.target import Target, as_vector, require_same_order
 from featpick.errors import InputError, InPython, Option
 from featpick.execution import spans
 from featpick.memory import cap, require
@@ -77,14 +79,12 @@ class Dataset:
             raise InputError(
                 "The table has ", *(["only one row", InPython(" (1 sample)")] if n_rows else ["no rows"]), "."
             )
-        for name, cells in {
-            "the target": y,
-            "groups": groups,
-            "time": time,
-            "sample_weight": weights,
-        }.items():
+        y = as_outcomes(y)
+        for cells in y.columns.values() if isinstance(y, Outcomes) else [y]:
+            require_same_order(X, cells, "the target")
+        for name, cells in {"groups": groups, "time": time, "sample_weight": weights}.items():
             require_same_order(X, cells, name)
-        target, known = as_target(y, n_rows, task)
+        target, known = as_any_target(y, n_rows, task)
         rows = np.flatnonzero(known)
         notes = list(table.notes)
         if len(rows) < n_rows:
@@ -123,7 +123,7 @@ class Dataset:
 
     @property
     def y(self) -> Array:
-        """Class numbers (int32) or regression values (float64)."""
+        """Class numbers (int32), or one number a row (float64)."""
         return self.target.values
 
     @property
@@ -165,6 +165,15 @@ class Dataset:
                 if (values := getattr(self, name)) is not None:
                     changes[name] = values[rows]
         return replace(self, **changes)
+
+    def with_target(self, target: Target) -> "Dataset":
+        return replace(self.take(), target=target)
+
+    def parts(self) -> Iterator[tuple[str, "Dataset"]]:
+        """Yield the name of each column of the target, and a view of the rows that have it."""
+        for name, target, known in self.target.parts():
+            if len(known):
+                yield name, self.with_target(target).take(rows=known)
 
     def without_codes(self, codes: dict[int, tuple[float, ...]]) -> "Dataset":
         """Return the view with these values, of the columns at these positions, read as missing."""

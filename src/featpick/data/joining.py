@@ -5,10 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from featpick.arrays import Floats
+from featpick.arrays import Floats, Mask
 from featpick.data.column import ColumnType
 from featpick.data.dataset import Dataset
+from featpick.data.outcome_columns import Outcomes
+from featpick.data.outcomes import as_any_target, as_outcomes
+from featpick.data.several import Several
 from featpick.data.sources import DenseSource, Excerpt
+from featpick.data.survival import Survival
 from featpick.data.table import Table, as_table
 from featpick.data.target import Target, as_vector
 from featpick.errors import InputError, near_misses
@@ -22,8 +26,8 @@ def with_test_rows(data: Dataset, X: Any, y: Any) -> Dataset:
     """
     own, other = data.as_given or data.table, as_table(X)
     n_own, n_other = own.source.shape[0], other.source.shape[0]
-    values = _target_values(data.target, y, n_other) if data.supervised else np.zeros(n_other)
-    if len(rows := np.flatnonzero(np.isfinite(values))) < 2:
+    target, has_target = _with_test_target(data.target, as_outcomes(y), n_other)
+    if len(rows := np.flatnonzero(has_target)) < 2:
         raise InputError("The test table has fewer than two rows with a target.")
     places = matching_columns(data, other)
     cells = other.source.by_column(rows, np.array(places))
@@ -38,7 +42,6 @@ def with_test_rows(data: Dataset, X: Any, y: Any) -> Dataset:
     types: dict[int, ColumnType] = {j: kind for j, kind in enumerate(data.types) if kind != "numeric"}
     table = Table(source, not np.isnan(cells).any(), 0, data.names, types, levels)
     weights = None if data.weights is None else np.append(data.weights, np.ones(len(rows) - data.n_rows))
-    target = _extended(data.target, values[np.isfinite(values)])
     joined = Dataset(table, rows, columns, target, weights=weights)
     codes = {j: data.codes[origin] for j, origin in enumerate(data.columns.tolist()) if origin in data.codes}
     return joined.without_codes(codes) if codes else joined
@@ -85,6 +88,27 @@ def _key(label: Any) -> Any:
         return float(label)
     except (TypeError, ValueError):
         return str(label)
+
+
+def _with_test_target(target: Target, y: Any, n_rows: int) -> tuple[Target, Mask]:
+    """Return the target of both tables, and which test rows have one."""
+    if isinstance(target, Survival):
+        other, known = as_any_target(y, n_rows, target.task)
+        assert isinstance(other, Survival)
+        return target.followed_by(other), known
+    if isinstance(target, Several):
+        columns = y.columns if isinstance(y, Outcomes) else {}
+        if len(columns) != len(target.names):
+            raise InputError(f"The test table needs the same targets as the first: {listed(target.names)}.")
+        ordered = map(columns.get, target.names) if set(columns) == set(target.names) else columns.values()
+        pairs = zip(target.parts(), ordered, strict=True)
+        table = np.column_stack([_target_values(part.target, cells, n_rows) for part, cells in pairs])
+        known = np.isfinite(table).any(axis=1)
+        return target.with_rows(np.where(np.isfinite(table), table, np.nan)[known]), known
+    if target.supervised and isinstance(y, Outcomes):
+        raise InputError("The test table's target must be a single column, as the first table's is.")
+    values = _target_values(target, y, n_rows) if target.supervised else np.zeros(n_rows)
+    return _extended(target, values[np.isfinite(values)]), np.isfinite(values)
 
 
 def _target_values(target: Target, y: Any, n_rows: int) -> Floats:

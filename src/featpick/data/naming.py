@@ -1,19 +1,46 @@
 """Finding the columns that the user names."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 import narwhals.stable.v2 as nw
 
-from featpick.data.annotated import unpacked
+from featpick.data.annotated import is_anndata, unpacked
 from featpick.data.dataset import Dataset
+from featpick.data.outcome_columns import Outcomes
+from featpick.data.outcomes import as_outcomes
 from featpick.data.table import column_names, is_lazy, is_named_sparse
 from featpick.errors import InputError, unknown_name
+from featpick.patterns import matching
+
+
+def outcomes_of(X: Any, y: Any, event: Any = None) -> Any:
+    """Do as `as_outcomes`, and also take a list of the names of columns."""
+    is_listed = isinstance(y, list | tuple) and all(isinstance(each, str) for each in y)
+    # Labels repeat, and names do not.
+    if is_listed and len(set(y)) == len(y) and set(y) & set(_all_names(X)):
+        y = y[0] if len(y) == 1 else Outcomes({name: name for name in y})
+    return as_outcomes(y, event)
+
+
+def _all_names(X: Any) -> Sequence[str]:
+    if is_anndata(X):
+        return [*map(str, X.obs), *map(str, X.var_names)]
+    if is_named_sparse(X):
+        return X.all_names
+    return column_names(X) if is_lazy(X) or nw.dependencies.is_into_dataframe(X) else ()
 
 
 def split_target(X: Any, y: Any) -> tuple[Any, Any]:
-    """If ``y`` is the name of a column, take that column out of the frame. A lazy frame is left as it is."""
+    """Take the columns that ``y`` names out of the frame. A lazy frame is left as it is."""
     X, y = unpacked(X, y)
+    if isinstance(y, Outcomes):
+        columns = {}
+        for name, given in y.columns.items():
+            X, columns[name] = split_target(X, given)
+        return X, replace(y, columns=columns)
     if not isinstance(y, str) or is_lazy(X):
         return X, y
     target = named_column(X, y)
@@ -39,13 +66,15 @@ def as_list(columns: Any) -> list[Any]:
 
 
 def positions_of(columns: Any, data: Dataset) -> list[int]:
-    """Look up column names or positions. A number is a name if it can be."""
+    """Look up names, patterns with ``*`` or positions. A number or a pattern is a name if it can be."""
     listed = as_list(columns)
     named = {name: j for j, name in enumerate(data.names)} if listed else {}
     positions = []
     for column in listed:
         if str(column) in named:
             positions.append(named[str(column)])
+        elif isinstance(column, str) and (found := matching(column, data.names)):
+            positions += [named[name] for name in found]
         elif isinstance(column, str | tuple):  # A tuple names a column of a MultiIndex.
             raise unknown_name("column", str(column), data.names)
         elif (

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any, ClassVar, Literal, Self, get_args
+from typing import Any, ClassVar, Literal, NamedTuple, Self, get_args
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -15,7 +15,20 @@ from featpick.kernels.binning import quantile_cuts
 Task = Literal["classification", "regression", "unsupervised"]
 Scale = Literal["original", "log", "rank"]
 
+ONE_TARGET = ("classification", "regression")
+SEVERAL_TARGETS = ("multilabel", "multioutput")
+ANY_TARGET = (*ONE_TARGET, "survival", *SEVERAL_TARGETS)
+
 MOST_NUMBERED_CLASSES = 20
+
+
+class Part(NamedTuple):
+    """One column of a target that has several, as a target of its own."""
+
+    name: str
+    target: "Target"
+    """It has a value for every row, but only those of the ``known`` rows mean anything."""
+    known: Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +45,28 @@ class Target:
 
     task: ClassVar[str]
     supervised: ClassVar[bool] = True
+    studied_as: ClassVar[str] = ""
+    """If no study covers the task, the nearest one that a study does cover."""
+    is_several: ClassVar[bool] = False
+    """Whether each of its `parts` gets a model and a score of its own."""
 
     @property
     def default_scoring(self) -> str:
         return "r2"
+
+    @property
+    def observed(self) -> Array:
+        """What a metric compares predictions with, an entry a row."""
+        return self.values
+
+    @property
+    def for_splitters(self) -> Array:
+        """What a scikit-learn splitter gets as ``y``."""
+        return self.values
+
+    def parts(self) -> list[Part]:
+        """Return the columns that the target is made of, if it has more than one."""
+        return []
 
     def take(self, rows: Ints) -> Self:
         original = None if self.original is None else self.original[rows]
@@ -59,6 +90,14 @@ class Target:
     def from_matrix(self, predictions: Floats) -> Floats:
         """Turn predictions of the `matrix` into predictions of the target."""
         return predictions * (self.values.std() or 1) + self.values.mean()
+
+    def to_matrix(self, predictions: Floats) -> Floats:
+        """Undo `from_matrix`."""
+        return (predictions - self.values.mean()) / (self.values.std() or 1)
+
+    def perfect_predictions(self) -> Floats:
+        """Return the predictions, one a row, that no metric could fault."""
+        return self.values[:, None]
 
     def labels(self) -> tuple[Ints, int]:
         """Return each row's label and their number, for methods that count. Numbers are cut at quantiles."""
@@ -99,6 +138,12 @@ class Classes(Target):
 
     def from_matrix(self, predictions: Floats) -> Floats:
         return predictions
+
+    def to_matrix(self, predictions: Floats) -> Floats:
+        return predictions
+
+    def perfect_predictions(self) -> Floats:
+        return self.matrix().T
 
     def labels(self) -> tuple[Ints, int]:
         return self.values, len(self.classes)

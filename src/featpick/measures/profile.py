@@ -11,6 +11,7 @@ import numpy as np
 from featpick import execution
 from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
+from featpick.data.naming import outcomes_of
 from featpick.data.sampling import as_seed
 from featpick.data.shape import VERY_SKEWED, column_shape
 from featpick.errors import InputError, unknown_name
@@ -43,6 +44,7 @@ def profile(
     X: Any,
     y: Any = None,
     *,
+    event: Any = None,
     task: str | None = None,
     correlation: str = "pearson",
     calibration: Calibration = PAPER,
@@ -60,6 +62,8 @@ def profile(
         LazyFrame or Dask frame is read in pieces, and each figure says if it comes from a sample.
     y : array or series of shape (n_rows,), or str, optional
         The target, or the name of its column. Without one, the figures that need it are undefined.
+    event : array, series or str, optional
+        For survival, as in `select`, which also says how to give several targets.
     task : {"classification", "regression", "unsupervised"}, optional
         Overrides the inferred task.
     correlation : {"pearson", "spearman"}
@@ -93,7 +97,7 @@ def profile(
     """
     seed = as_seed(random_state)
     with execution.workers(n_jobs), capped(memory):
-        X, y, census = in_memory(X, y, task, seed, client)
+        X, y, census = in_memory(X, outcomes_of(X, y, event), task, seed, client)
         data = Dataset.of(X, y, task=task)
         data = data if census is None else census.describing(data)
         return profile_of(

@@ -5,6 +5,7 @@ from typing import Any
 from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
 from featpick.data.space import Groups
+from featpick.data.target import ANY_TARGET
 from featpick.models.boosted import BoostedModels
 from featpick.models.family import ModelFamily
 from featpick.models.linear import LinearModels
@@ -19,10 +20,12 @@ _LINEAR, _FOREST, _BOOSTED = LinearModels(), ForestModels(), BoostedModels()
 _FEWEST_ROWS_TO_BOOST = 1500
 _BAYES_WEIGHT = 0.25  # set on the blind protocol of benchmarks/quality.py
 _MOST_ROWS_TO_PREFER = 5000
+_MOST_OUTPUTS = 4  # Each output needs trees of its own, and one linear fit serves them all.
 
 
 class BlendedModels(ModelFamily):
     key, title = "auto", "both a linear and a tree model"
+    tasks = ANY_TARGET
     is_blend = True
 
     def __init__(self, trees: ModelFamily = _FOREST) -> None:
@@ -30,6 +33,8 @@ class BlendedModels(ModelFamily):
         self.most_searched_rows, self.most_scored_rows = trees.most_searched_rows, trees.most_scored_rows
 
     def for_table(self, data: Dataset) -> ModelFamily:
+        if data.target.is_several and len(data.target.matrix()) > _MOST_OUTPUTS:
+            return _LINEAR
         return (
             BlendedModels(_BOOSTED)
             if data.n_rows >= _FEWEST_ROWS_TO_BOOST and _BOOSTED.is_quick(data)

@@ -8,11 +8,15 @@ import numpy as np
 from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
 from featpick.data.space import Groups
+from featpick.data.survival import Survival
+from featpick.data.target import ANY_TARGET
 from featpick.execution import one_native_thread
 from featpick.kernels.boosting import Columns, Settings, boost
 from featpick.kernels.forest import Sample
+from featpick.models.each_output import for_each_output
 from featpick.models.family import ModelFamily
 from featpick.models.fitting import fit_and_predict
+from featpick.models.hazards import RelativeRisk
 from featpick.models.logistic import probabilities_of
 from featpick.models.proxy import Proxy
 from featpick.models.trees import Forest, tree_sample
@@ -24,14 +28,17 @@ _MOST_LEVELS = 254  # scikit-learn's limit, less one for missing cells
 _MOST_CLASSES = 8
 # Half the rounds of scikit-learn and LightGBM, at a higher rate. On 24 tables, 30 missed weak columns.
 _SETTINGS = Settings(n_rounds=45, learning_rate=0.17, n_leaves=24, fewest_rows=20, penalty=3.0)
+# A row tells far less of a hazard than of a number, so the usual trees would fit noise.
+_FOR_HAZARDS = {"loss": "poisson", "learning_rate": 0.05, "max_leaf_nodes": 6, "l2_regularization": 5.0}
 
 
 class BoostedModels(ModelFamily):
     key, title = "boosted_trees", "boosted trees"
     stands_for = r"(Hist)?GradientBoosting|LGBM|XGB(?!RF)|CatBoost"
+    tasks = ANY_TARGET
 
     def proxy(self, problem: Problem, splits: list[Split] | None = None) -> Proxy:
-        return (Boosting if self.is_quick(problem.data) else Forest)(problem, splits)
+        return for_each_output(Boosting if self.is_quick(problem.data) else Forest, problem, splits)
 
     def is_quick(self, data: Dataset) -> bool:
         """Boosting grows a tree for each class, where a forest's tree serves them all."""
@@ -42,6 +49,8 @@ class BoostedModels(ModelFamily):
 
         # Early stopping would hold out rows without regard to groups or time.
         options = {"early_stopping": False, "random_state": training.seed}
+        if isinstance(training.data.target, Survival):
+            return RelativeRisk(HistGradientBoostingRegressor(**options, **_FOR_HAZARDS))
         if not training.data.n_classes:
             return HistGradientBoostingRegressor(**options)
         class_weight = (
@@ -55,7 +64,8 @@ class BoostedModels(ModelFamily):
         part = problem.narrowed(np.sort(groups))
         data = encoded(part.data, 0, split, most_levels=_MOST_LEVELS)[0]
         nominal = data.n_levels > 2
-        model = self.estimator(part).set_params(categorical_features=nominal if nominal.any() else None)
+        model = self.estimator(part)
+        getattr(model, "regressor", model).set_params(categorical_features=nominal if nominal.any() else None)
         with one_native_thread():  # Threads would add up the gradients in any order.
             return fit_and_predict(model, data, split, rescale=True, cells=tuple(map(data.row_block, split)))
 

@@ -13,6 +13,7 @@ from sklearn.base import clone, is_classifier, is_regressor
 from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
 from featpick.data.space import Groups
+from featpick.data.survival import Survival
 from featpick.data.table import is_sparse
 from featpick.errors import InputError, Option
 from featpick.models.column_options import for_columns
@@ -49,7 +50,10 @@ class OwnEstimator(ModelFamily):
         return type(self.model).__name__
 
     def check(self, data: Dataset) -> None:
-        if (is_regressor if data.n_classes else is_classifier)(self.model):
+        if isinstance(data.target, Survival) and (is_regressor(self.model) or is_classifier(self.model)):
+            raise InputError(f"{self.name} knows no censoring. Pass a survival model that predicts a risk.")
+        has_classes = "classification" in (data.task, data.target.studied_as)
+        if (is_regressor if has_classes else is_classifier)(self.model):
             problem = f"{self.name} does not suit {data.task}; pass "
             raise InputError(problem, Option("task", ...), " if that is not the task.")
 
@@ -97,7 +101,9 @@ class Estimator(Proxy):
             problem = replace(
                 problem.restored(), metric=SPEARMAN if problem.metric.smooth else problem.metric
             )
-        smooth = problem.metric.smooth and not problem.data.n_classes
+        smooth = problem.metric.smooth and not (
+            problem.data.n_classes or isinstance(problem.data.target, Survival)
+        )
         super().__init__(replace(problem, metric=replace(problem.metric, smooth=smooth)), splits)
         self.model = model if isinstance(model, OwnEstimator) else OwnEstimator(model, problem.seed)
         self._most_fitted = 0
@@ -105,7 +111,7 @@ class Estimator(Proxy):
     def predict(self, groups: Groups, fold: int) -> Floats:
         data = self.problem.data
         try:
-            predictions = self.model.predict(self.problem, groups, self.splits[fold]).T
+            predictions = self.model.predict_each(self.problem, groups, self.splits[fold]).T
         except InputError:
             if len(groups) >= self._most_fitted:
                 raise
@@ -113,7 +119,7 @@ class Estimator(Proxy):
             train, test = self.splits[fold]
             return self.problem.targets[:, train].mean(axis=1, keepdims=True).repeat(len(test), axis=1)
         self._most_fitted = max(self._most_fitted, len(groups))
-        return predictions if data.n_classes else (predictions - data.y.mean()) / (data.y.std() or 1)
+        return data.target.to_matrix(predictions)
 
     def losses_in_time(self, groups: Groups, expired: Callable[[], bool]) -> Floats | None:
         losses = []

@@ -8,6 +8,7 @@ import numpy as np
 from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
 from featpick.data.space import Groups
+from featpick.data.target import ONE_TARGET
 from featpick.errors import InputError
 from featpick.models.fitting import fit_and_predict
 from featpick.models.proxy import Proxy
@@ -22,7 +23,7 @@ class ModelFamily(ABC):
     key: ClassVar[str]
     title: ClassVar[str]
     """The name as it stands inside a sentence."""
-    tasks: ClassVar[tuple[str, ...]] = ("classification", "regression")
+    tasks: ClassVar[tuple[str, ...]] = ONE_TARGET
     stands_for: ClassVar[str] = ""
     """A pattern for the class names of the estimators that its proxy resembles."""
     sees_interactions: ClassVar[bool] = True
@@ -62,6 +63,19 @@ class ModelFamily(ABC):
         """Fit the `estimator` on the training rows; return the test rows' predictions, one a row."""
         part = problem.narrowed(np.sort(groups))
         return fit_and_predict(self.estimator(part.on_rows(split.train)), part.data, split, rescale=True)
+
+    def predict_each(self, problem: Problem, groups: Groups, split: Split) -> Floats:
+        """`predict`, with a model for each of several targets that learns from the rows that have it."""
+        if not problem.data.target.is_several:
+            return self.predict(problem, groups, split)
+        blocks = []
+        for part, known in problem.narrowed(np.sort(groups)).parts():
+            n_classes, train = part.data.n_classes, np.intersect1d(split.train, known)
+            found = np.zeros((len(split.test), n_classes or 1))
+            if len(train):
+                found = self.predict(part, groups, Split(train, split.test))
+            blocks.append(found[:, 1:] if n_classes == 2 else found)
+        return np.hstack(blocks)
 
     def fit_seconds(self, data: Dataset) -> float:
         """Guess the time of one `predict`. It steers a budget, and no answer."""

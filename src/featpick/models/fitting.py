@@ -11,6 +11,7 @@ from sklearn.utils.validation import has_fit_parameter
 from featpick.arrays import Array, Floats
 from featpick.data.dataset import Dataset
 from featpick.data.sampling import draw_by_weight
+from featpick.data.survival import Survival
 from featpick.errors import InputError
 from featpick.models.least_squares import tamed
 from featpick.stats.bins import MANY_LEVELS
@@ -37,14 +38,20 @@ def fit_and_predict(
     """
     train, test = split
     y = data.y[train]
-    if (y == y[0]).all():
+    if is_censored := isinstance(data.target, Survival):
+        y = data.target.observed[train]
+        if not data.target.take(train).values.any():
+            return np.zeros((len(test), 1))
+    elif (y == y[0]).all():
         return np.tile(np.eye(data.n_classes)[y[0]] if data.n_classes else y[0], (len(test), 1))
     model, options = clone(model) if classes is not None else _with_coded_classes(clone(model), data), {}
     known, unseen = _as_matrices(encoded(data, 0, split)[0], split) if cells is None else cells
     if rescale and cells is None:
         known, unseen = _in_plain_units(known, unseen, bounded=data.time is None)
-    level, unit = (y.mean(), np.ptp(y)) if rescale and not data.n_classes else (0, 1)
-    y = y if data.n_classes else (y - level) / unit
+    level, unit = 0, 1
+    if not (data.n_classes or is_censored):
+        level, unit = (y.mean(), np.ptp(y)) if rescale else (0, 1)
+        y = (y - level) / unit
     if data.weights is not None:
         (name, last), weights = (
             model.steps[-1] if hasattr(model, "steps") else (None, model),

@@ -6,6 +6,7 @@ import numpy as np
 
 from featpick.arrays import Floats
 from featpick.data.space import Groups
+from featpick.data.target import ONE_TARGET, SEVERAL_TARGETS
 from featpick.execution import spans
 from featpick.models.family import ModelFamily, standardising
 from featpick.models.proxy import Proxy
@@ -19,6 +20,7 @@ _DISTANCES_A_BLOCK = 1 << 18
 class NeighbourModels(ModelFamily):
     key, title = "knn", "nearest neighbours"
     stands_for = "KNeighbors"
+    tasks = (*ONE_TARGET, *SEVERAL_TARGETS)
     most_searched_rows, most_scored_rows = 2000, 10_000  # Its time grows with the square of the rows.
 
     def proxy(self, problem: Problem, splits: list[Split] | None = None) -> "Neighbours":

@@ -77,7 +77,7 @@ class Proxy(ABC):
 
     def score(self, rows: Ints, predictions: Floats) -> float:
         """Return the metric of these rows' predictions; without a target, the share of the table rebuilt."""
-        problem, y = self.problem, self.problem.data.y
+        problem, y = self.problem, self.problem.data.target.observed
         if not problem.data.supervised:
             return float(1 - self._losses(rows, predictions).mean() / problem.null_loss)
         predictions = problem.data.target.from_matrix(predictions)
@@ -102,6 +102,9 @@ def _calibrated(
 
 class Stepwise(Proxy):
     """A proxy that can try hundreds of additions at once, by a smooth loss of its own."""
+
+    can_swap: ClassVar[bool] = True
+    """Whether `additions` reports one loss for a subset, in whichever order its groups came."""
 
     def objective(self, groups: Groups) -> float:
         """Return the loss that `additions` reports, or estimates."""

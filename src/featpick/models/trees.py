@@ -9,10 +9,14 @@ import numpy as np
 from featpick.arrays import Codes, Floats, Ints, Mask
 from featpick.data.dataset import Dataset
 from featpick.data.space import Groups
+from featpick.data.survival import Survival
+from featpick.data.target import ANY_TARGET
 from featpick.execution import count_workers, run, spans
 from featpick.kernels.forest import MOST_CODES, Sample, grow_trees
+from featpick.models.each_output import for_each_output
 from featpick.models.family import ModelFamily
 from featpick.models.fitting import fit_and_predict
+from featpick.models.hazards import RelativeRisk
 from featpick.models.proxy import Proxy
 from featpick.stats.bins import MANY_LEVELS, level_codes, quantile_bins
 from featpick.stats.design import design, members_of
@@ -20,6 +24,7 @@ from featpick.validation.problem import Problem
 from featpick.validation.splits import Split
 
 _BINS = 32
+_ROWS_A_HAZARD = 10  # A rate needs more rows in a leaf than a mean does.
 _TREES_A_TASK = 6
 _CELLS_A_TASK = 20_000
 _VOTES_AT_ONCE = 1 << 22
@@ -28,11 +33,12 @@ _CELLS_WORTH_THREADS = 20_000
 
 class ForestModels(ModelFamily):
     key, title = "trees", "a tree model"
-    stands_for = "RandomForest|ExtraTrees|XGBRF"
+    stands_for = "RandomForest|ExtraTrees|XGBRF|RandomSurvivalForest|ExtraSurvivalTrees"
+    tasks = ANY_TARGET
     most_searched_rows, most_scored_rows = 30_000, 30_000
 
-    def proxy(self, problem: Problem, splits: list[Split] | None = None) -> "Forest":
-        return Forest(problem, splits)
+    def proxy(self, problem: Problem, splits: list[Split] | None = None) -> Proxy:
+        return for_each_output(Forest, problem, splits)
 
     def estimator(self, training: Problem) -> Any:
         from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
@@ -42,16 +48,22 @@ class ForestModels(ModelFamily):
             return RandomForestClassifier(
                 50, class_weight="balanced" if training.metric.balanced else None, **options
             )
-        return RandomForestRegressor(
+        forest = RandomForestRegressor(
             50, max_features=1 / 3 if training.data.n_columns <= 192 else 64, **options
         )
+        if isinstance(training.data.target, Survival):
+            return RelativeRisk(forest.set_params(criterion="poisson", min_samples_leaf=_ROWS_A_HAZARD))
+        return forest
 
     def predict(self, problem: Problem, groups: Groups, split: Split) -> Floats:
         part = problem.narrowed(np.sort(groups))
         n_jobs = (
             count_workers(None) if len(split.train) * part.data.n_columns > _CELLS_WORTH_THREADS else None
         )
-        return fit_and_predict(self.estimator(part).set_params(n_jobs=n_jobs), part.data, split, rescale=True)
+        model = self.estimator(part)
+        if not isinstance(model, RelativeRisk):
+            model.set_params(n_jobs=n_jobs)
+        return fit_and_predict(model, part.data, split, rescale=True)
 
     def fit_seconds(self, data: Dataset) -> float:
         tries = math.sqrt(data.n_columns) if data.n_classes else min(64, 1 + data.n_columns / 3)

@@ -15,6 +15,7 @@ from featpick.screening.codes import describe_codes, find_codes, without_coded_t
 from featpick.screening.dependence import Clues, Dependence, find_dependence
 from featpick.screening.identifiers import find_copied_identifiers, find_identifiers
 from featpick.screening.leaks import find_leaks
+from featpick.screening.outcomes import check_parts, question_duration
 from featpick.screening.repeats import find_copies, question_near_twins, with_copies_grouped
 from featpick.screening.strength import question_exact_sum, question_strong_columns, question_telling_zeros
 from featpick.stats.survey import Survey, each_column, positions
@@ -66,6 +67,7 @@ def screen(
     copies = _find_copied_columns(data, survey, survey.distinct > 0, [*barred, *keep])
     for check in (_find_constants, find_leaks, find_identifiers):
         ledger.enter(check(data, survey, ledger.open))
+    ledger.enter(check_parts(data, ledger.open))
     ledger.enter({j: finding for j, finding in copies.items() if ledger.open[j]})
     ledger.features[list(barred)] = False
 
@@ -88,8 +90,9 @@ def screen(
     asked = {
         each.column: each for each in question_strong_columns(data, survey, candidates)
     } | ledger.questions
-    for question in question_telling_zeros(data, survey, candidates):
-        asked.setdefault(question.column, question)
+    for check_for in (question_telling_zeros, question_duration):
+        for question in check_for(data, survey, candidates):
+            asked.setdefault(question.column, question)
     findings += [question for j, question in asked.items() if j is not None and candidates[j]]
     findings += [*question_exact_sum(data, survey, candidates), *found.findings, *repeats]
     if data.groups is None and data.time is None and related != "none" and not found.findings:

@@ -22,6 +22,10 @@ _QUANTITY = re.compile(
     r"|score|dose|count|total|amount|price|cost|income|salary|revenue|sale|value|population|size|area"
     r"|weight|volume|distance|height|length|depth|speed|temperature|pressure)s?|rows|records|lines"
 )
+_DURATION = re.compile(
+    r"(fu|surv|survival|follow|followup|obs)?(time|duration)|surv|survival|follow(up)?|tte"
+)
+_ENDPOINT = re.compile(r"(os|pfs|dfs|rfs|dss|fu)(day|week|month|year)s?")
 _ANONYMOUS = re.compile(r"(x|v|f|c|col|column|var|att|attr|feature)?\d+|x")
 
 
@@ -56,6 +60,16 @@ def labels_rows(name: str) -> bool:
     """
     # readr calls a first column without a name "...1".
     return name == "...1" or _ROW_LABEL.fullmatch("".join(_words(name))) is not None
+
+
+def names_a_duration(name: str) -> bool:
+    """Whether a name could be that of a follow-up time.
+
+    >>> [names_a_duration(name) for name in ("futime", "OS_MONTHS", "follow_up", "time", "age", "overtime")]
+    [True, True, True, True, False, False]
+    """
+    words = _words(name)
+    return any(map(_DURATION.fullmatch, words)) or _ENDPOINT.fullmatch("".join(words)) is not None
 
 
 def _words(name: str) -> list[str]:

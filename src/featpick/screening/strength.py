@@ -24,6 +24,8 @@ _STRONG, _NEARLY_PERFECT = 0.8, 0.98
 
 def question_strong_columns(data: Dataset, survey: Survey, among: Mask) -> list[Finding]:
     """Ask about columns that are nearly perfect alone, or strong and far ahead of the rest."""
+    if data.target.parts():  # They are asked about one by one.
+        return []
     shortlist = _most_promising(survey, among & (survey.promise > _LEAST_PROMISE), _SHORTLIST)
     if len(shortlist) == 0 or (data.n_classes and could_match_by_luck(data.y, data.n_columns)):
         return []

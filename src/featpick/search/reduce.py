@@ -99,6 +99,8 @@ def promising_first(data: Dataset, seed: int) -> Ints:
         waits = np.random.default_rng(seed).exponential(size=data.n_columns)
         return best_first(column_shape(data).entropy / waits)
     any_dependence = ChiSquared(k=1)
+    if data.task not in any_dependence.method.tasks:
+        return FTest(k=1).rank(data).order
     places = [test.rank(data).order.argsort() for test in (FTest(k=1), any_dependence)]
     order = best_first(-np.minimum(*places), -np.maximum(*places))
     beside = evidence_beside(data, order, any_dependence.count_bins(data))

@@ -85,7 +85,7 @@ def stepwise_order(
         chosen.append(group)
         if clock.expired():
             break
-    if swaps and len(chosen) > len(forced) and depth - len(forced) <= _MOST_SWAPPED:
+    if swaps and proxy.can_swap and len(chosen) > len(forced) and depth - len(forced) <= _MOST_SWAPPED:
         chosen = swap(proxy, chosen, prices, clock.expired)
     return put_first(by_votes, chosen)
 

@@ -21,11 +21,12 @@ from featpick.data.column import as_array
 from featpick.data.dataset import Dataset
 from featpick.data.naming import split_target
 from featpick.data.table import column_names, is_lazy, is_sparse
+from featpick.data.target import ANY_TARGET, ONE_TARGET
 from featpick.errors import InputError, InPython, Option, unknown_name
 from featpick.execution import workers
 
-SUPERVISED: tuple[str, ...] = ("classification", "regression")
-ANY_TASK: tuple[str, ...] = (*SUPERVISED, "unsupervised")
+SUPERVISED: tuple[str, ...] = ONE_TARGET
+ANY_TASK: tuple[str, ...] = (*ANY_TARGET, "unsupervised")
 
 Given = tuple[int, ...]
 """The positions of the columns that a selection starts from, each once."""
@@ -137,8 +138,9 @@ class ColumnSelector(SelectorMixin, BaseEstimator):
         if is_lazy(X):
             return _by_names(X, self.get_feature_names_out().tolist())
         is_frame = nw.dependencies.is_into_dataframe(X)
-        if is_frame and (target := getattr(self, "target_", None)) is not None and target in column_names(X):
-            X = split_target(X, target)[0]
+        target = getattr(self, "target_", None) or ()
+        for name in ([target] if isinstance(target, str) else target) if is_frame else ():
+            X = split_target(X, name)[0] if name in column_names(X) else X
         if not is_frame and not is_sparse(X):
             X = as_array(X)
         if len(X.shape) != 2:

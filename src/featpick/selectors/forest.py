@@ -11,6 +11,7 @@ from scipy.special import bdtr
 from featpick.arrays import Floats, Ints, Mask
 from featpick.data.dataset import Dataset
 from featpick.data.sampling import as_seed, sample_rows
+from featpick.data.target import ANY_TARGET
 from featpick.errors import InputError
 from featpick.kernels.forest import Sample
 from featpick.models.trees import draw_rows, grow_forest, tree_sample
@@ -23,6 +24,7 @@ _MOST_ROWS = 20_000
 _DRAWN_SHARE = 0.632
 _SURVIVING_SHARE = 0.6
 _MOST_SURVIVORS = 200
+_FEWEST_TREES = 4
 _BORUTA_DEPTH = 7
 _FEWEST_SHADOWS = 5
 # The survivors are the luckiest of many columns, so a few shadows would be too easy to beat.
@@ -125,6 +127,7 @@ class ForestImportance(Selector):
         summary="What a random forest's splits gain on held-out rows",
         cost="trees sqrt(d) N log N",
         paper="Breiman 2001; Li et al. 2019",
+        tasks=ANY_TARGET,
         sees_interactions=True,
     )
 
@@ -151,9 +154,16 @@ class ForestImportance(Selector):
         if given:
             alive = np.setdiff1d(alive, _near_copies(data, given)) if self.recursive else alive
             alive = np.union1d(alive, given)
-        splits, shape = _splits(data, rng), (self.n_trees, data.n_rows)
+        splits, samples = _splits(data, rng), [sample]
+        if data.target.is_several:  # The outputs share the trees.
+            samples = [sample._replace(values=output) for output in data.target.matrix()]
+        shape = max(min(self.n_trees, _FEWEST_TREES), self.n_trees // len(samples)), data.n_rows
+
+        def grow(columns: Ints) -> Floats:
+            return np.mean([_gains(own, columns, _sides(splits, shape, rng), rng) for own in samples], axis=0)
+
         if len(alive):
-            gains[:, alive] = _gains(sample, alive, _sides(splits, shape, rng), rng)
+            gains[:, alive] = grow(alive)
         usual, scores = gains
         others = np.delete(scores, list(given))  # A strong given column would lift the mean above them all.
         threshold = max(others.mean(), -others.min()) if len(others) else 0.0
@@ -166,7 +176,7 @@ class ForestImportance(Selector):
         n_alive, fewest = len(alive), k or size or 1
         while self.recursive and (n_alive := min(int(n_alive * _SURVIVING_SHARE), _MOST_SURVIVORS)) > fewest:
             alive = np.sort(ranked[:n_alive])
-            ranked[:n_alive] = by_gain(alive, _gains(sample, alive, _sides(splits, shape, rng), rng)[1])
+            ranked[:n_alive] = by_gain(alive, grow(alive)[1])
         details = {"impurity_importances": usual / (usual.sum() or 1)}
         return Ranking(best_first(scores, picks=ranked), scores, size, details)
 

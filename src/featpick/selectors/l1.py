@@ -8,6 +8,7 @@ import numpy as np
 
 from featpick.arrays import Floats, Ints, Mask
 from featpick.data.dataset import Dataset
+from featpick.data.target import ANY_TARGET
 from featpick.kernels.path import extend_factor, logistic_residuals, next_event, reach, solve_factored
 from featpick.kernels.projection import SPENT
 from featpick.selectors.base import Given, Method, Ranking, Selector, best_first
@@ -166,6 +167,7 @@ class L1(Selector):
         summary="Order of entry into a lasso or L1-logistic model",
         cost="k N (d + k^2) a class",
         paper="Efron et al. 2004; Park and Hastie 2007",
+        tasks=ANY_TARGET,
         sees_redundancy=True,
     )
 
@@ -186,7 +188,7 @@ class L1(Selector):
                 break
         scores = np.zeros(data.n_columns)
         scores[list(entered)] = list(entered.values())
-        if not logistic:
+        if not (logistic or data.target.is_several):
             scores *= np.ptp(data.y) / (np.ptp(targets) or 1)  # Penalties are in the target's own units.
         alone = np.abs((targets - targets.mean(axis=1, keepdims=True)) @ matrix.T).max(axis=0)
         alone = np.maximum.reduceat(alone, standard.starts[:-1]) / (alone.max() or 1)

@@ -7,6 +7,7 @@ from scipy.special import betaincc
 
 from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
+from featpick.data.target import ANY_TARGET
 from featpick.execution import run, spans
 from featpick.kernels.projection import SPENT, surprise
 from featpick.selectors.base import ANY_TASK, Given, Method, Ranking, Selector, best_first
@@ -112,6 +113,7 @@ class OrthogonalForward(Selector):
         summary="Adds the column that raises a linear model's fit most",
         cost="k d N",
         paper="Chen, Billings and Luo 1989",
+        tasks=ANY_TARGET,
         sees_redundancy=True,
     )
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from featpick.arrays import Floats
 from featpick.data.dataset import Dataset, shared
+from featpick.data.target import ANY_TARGET
 from featpick.kernels.binning import MOST_BINS
 from featpick.kernels.tails import log_chi2_tail
 from featpick.selectors.base import Method, Ranking, Selector, best_first, check_choice, check_count
@@ -83,6 +84,7 @@ class FTest(Selector):
         summary="How far the target moves each column's mean",
         cost="d N",
         paper="Fisher 1925",
+        tasks=ANY_TARGET,
         stays_sparse=True,
     )
 

@@ -11,6 +11,7 @@ from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
 from featpick.data.sampling import as_seed, sample_rows
 from featpick.data.space import put_first
+from featpick.data.target import ANY_TARGET
 from featpick.errors import InputError
 from featpick.execution import run, spans
 from featpick.models.least_squares import LeastSquares
@@ -69,6 +70,7 @@ class LinearForward(Selector):
         summary="Adds the column that most helps a cross-validated model",
         cost="N (d + 50 k)",
         paper="Gütlein, Frank, Hall and Karwath 2009",
+        tasks=ANY_TARGET,
         sees_redundancy=True,
     )
 

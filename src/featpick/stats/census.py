@@ -11,9 +11,10 @@ import polars as pl
 from featpick import memory
 from featpick.arrays import Floats, Ints, Mask
 from featpick.data.dataset import Dataset
+from featpick.data.outcome_columns import Outcomes
 from featpick.data.pieces import Piece, Pieces, lots, pieces_of
 from featpick.data.target import MOST_NUMBERED_CLASSES
-from featpick.errors import InputError, unknown_name
+from featpick.errors import InputError, Option, unknown_name
 from featpick.stats.tally import Scheme, Tally, as_labels
 
 _FEWEST_ROWS, _MOST_ROWS = 500, 20_000
@@ -105,6 +106,13 @@ def bring_in(X: Any, y: Any, task: str | None, seed: int, client: Any = None) ->
         pieces = pieces_of(X, client)
         if pieces.n_rows * len(pieces.names) <= memory.loadable_cells():
             return pieces.whole(), None
+        if isinstance(y, Outcomes):
+            kind = "Survival" if y.is_censored else "Choosing for several targets"
+            raise InputError(
+                f"{kind} needs the table in memory, and this one is too large to load. Raise ",
+                Option("memory"),
+                ", or pass a sample of its rows.",
+            )
         if y is not None and not isinstance(y, str):
             raise InputError("This table is read in pieces, so give the target as the name of its column.")
         if y is not None and y not in pieces.names:

@@ -36,6 +36,8 @@ def dependence(tables: Tables, means: Floats) -> Floats:
 
 def evidence_alone(data: Dataset) -> Floats:
     """Return the log p-value of each column."""
+    if data.target.is_several:
+        return f_tests(data).log_p
     return dependence(Tables.count(quantile_bins(data, N_BINS), *target_labels(data)), f_tests(data).log_p)
 
 

@@ -118,7 +118,12 @@ def f_tests(data: Dataset) -> Significance:
     """Test each column against the target by Pillai's trace, the sum of squared canonical correlations.
 
     That is one-way ANOVA between numbers and levels, and Pearson's test between numbers and numbers.
+    Of several targets it gives the mean statistic, and the least p-value with Bonferroni's correction.
     """
+    if data.target.is_several:
+        statistic, freedom, log_p = np.stack([np.array(f_tests(part)) for _, part in data.parts()], axis=1)
+        least = np.minimum(log_p.min(axis=0) + np.log(len(log_p)), 0)
+        return Significance(statistic.mean(axis=0), freedom.max(axis=0), least)
     n, trace, column_freedom, target_freedom = _traces(moments(data), data.n_classes > 0)
     for j in np.flatnonzero(data.n_levels):
         codes, _ = level_codes(data.block(np.array([j]))[0])

@@ -55,7 +55,7 @@ def _states(data: Dataset) -> dict[int, Floats]:
 def _level_means(data: Dataset, values: Floats, parts: list[Split]) -> Floats:
     """Encode each part's test rows by its training rows, shrinking the means by empirical Bayes."""
     _, level, counts = np.unique(np.nan_to_num(values, nan=-1), return_inverse=True, return_counts=True)
-    targets: Floats = data.y[None]
+    targets: Floats = data.target.matrix()[:MANY_LEVELS] if data.target.is_several else data.y[None]
     if data.n_classes:  # Very many classes share columns, or the cost would grow with them.
         outputs = np.arange(data.n_classes == 2, min(data.n_classes, MANY_LEVELS))
         targets = 1.0 * (data.y % MANY_LEVELS == outputs[:, None])

@@ -45,7 +45,7 @@ class HeldOut:
         return np.concatenate([split.test for split in self.splits])
 
     def score(self, predictions: Floats, counts: Floats | float = 1.0) -> float:
-        y, weights = self.data.y[self.rows], self._weights * counts
+        y, weights = self.data.target.observed[self.rows], self._weights * counts
         counts = np.broadcast_to(counts, len(y))
         for parts in (self._periods, [slice(None)]):
             scores = [self.metric.score(y[part], predictions[part], weights[part]) for part in parts]
@@ -91,7 +91,7 @@ class HeldOut:
             return 0.0
         guesses = self.data.target.take(self.rows).null_predictions(self._weights)
         constant = max(self.score(np.tile(guess, (len(self.rows), 1))) for guess in guesses)
-        if self.metric.name in ("roc_auc", "balanced_accuracy", "spearman"):
+        if self.metric.name in ("roc_auc", "balanced_accuracy", "spearman", "concordance"):
             return constant
         rng = np.random.default_rng(self.seed)
         return float(

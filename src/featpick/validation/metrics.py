@@ -1,7 +1,8 @@
 """Scores of held-out predictions; higher is better.
 
 Predictions have a row for each test row: the class probabilities, or the one predicted number. Without a
-target they are the squared error in rebuilding the dropped columns, and that of guessing their means.
+target they are the squared error in rebuilding the dropped columns, and that of guessing their means. For
+survival they are a risk. Of several targets they stand side by side, two classes giving only the second.
 """
 
 import math
@@ -16,7 +17,9 @@ from sklearn.metrics import get_scorer, get_scorer_names
 from featpick.arrays import Array, Floats, Ints
 from featpick.data.dataset import Dataset
 from featpick.data.sampling import draw_by_weight
+from featpick.data.several import Several
 from featpick.errors import InputError, Option, unknown_name
+from featpick.kernels.concordance import concordant_pairs
 from featpick.stats.survey import ranks
 from featpick.validation.guard import foreign_code
 
@@ -54,11 +57,13 @@ class Metric:
     """Whether a rescaled target is scored in the user's own units all the same."""
     positive: str | None = None
     """The class that it looks for, if that makes a difference."""
+    parts: tuple["Metric", ...] = ()
+    """Of several targets, the metric of each. The score is their mean."""
 
     @property
     def sees_only_order(self) -> bool:
         """Whether it is blind to how well the probabilities are calibrated."""
-        return self.name.startswith("roc_auc")
+        return self.name.startswith("roc_auc") and not self.parts
 
     @classmethod
     def of(cls, scoring: Any, data: Dataset, positive: Any = None, *, own_model: bool = False) -> "Metric":
@@ -70,6 +75,14 @@ class Metric:
                     "Without a target, the only score is how well the other columns are rebuilt."
                 )
             return cls("reconstruction_r2", _rebuilt_share, False, True, _bounds("r2"))
+        if isinstance(data.target, Several):
+            return cls._of_several(scoring or data.target.default_scoring, data)
+        if data.target.default_scoring == CONCORDANCE.name:
+            if scoring not in (None, CONCORDANCE.name):
+                raise InputError(
+                    "For survival, the only ", Option("scoring"), " is 'concordance': Harrell's C."
+                )
+            return CONCORDANCE
         if scoring is None and data.target.original is not None:
             return (
                 SPEARMAN if own_model else cls("r2", _r2, False, True, _bounds("r2"), in_original_units=False)
@@ -102,6 +115,37 @@ class Metric:
             return replace(metric, of_labels=name.endswith("accuracy"))
         sought = None if score.positive is None or score.is_symmetric else data.target.classes[score.positive]
         return replace(metric, of_labels=score.of_labels, positive=None if sought is None else str(sought))
+
+    @classmethod
+    def _of_several(cls, scoring: Any, data: Dataset) -> "Metric":
+        """The search lowers the squared error of all outputs, whichever metric is reported."""
+        parts = tuple(cls.of(scoring, part) for _, part in data.parts())
+        parts = tuple(replace(part, smooth=True) for part in parts)
+        assert isinstance(data.target, Several)
+        score = MeanOfTargets(parts, data.target.starts, tuple(map(len, data.target.levels)))
+        return cls(parts[0].name, score, False, True, parts[0].bounds, parts=parts)
+
+
+@dataclass(frozen=True, eq=False)
+class MeanOfTargets:
+    """Score each of several targets on the rows that have it, and average those that are defined."""
+
+    metrics: tuple[Metric, ...]
+    starts: Ints
+    n_classes: tuple[int, ...]
+
+    def __call__(self, y: Floats, predictions: Floats, weights: Floats) -> float:
+        scores = np.array([self.of_one(t, y, predictions, weights) for t in range(len(self.metrics))])
+        return float(scores[np.isfinite(scores)].mean()) if np.isfinite(scores).any() else math.nan
+
+    def of_one(self, t: int, y: Floats, predictions: Floats, weights: Floats) -> float:
+        if not (known := np.isfinite(y[:, t])).any():
+            return math.nan
+        own, truth = predictions[known, self.starts[t] : self.starts[t + 1]], y[known, t]
+        own = np.hstack([1 - own, own]) if self.n_classes[t] == 2 else own
+        return self.metrics[t].score(
+            truth.astype(np.int32) if self.n_classes[t] else truth, own, weights[known]
+        )
 
 
 def is_for_regression(scoring: Any) -> bool:
@@ -184,12 +228,21 @@ def _spearman(y: Floats, predictions: Floats, weights: Floats) -> float:
     return float(products[0, 1] / math.sqrt(spreads)) if spreads > 1e-9 else 0.0
 
 
+def _concordance(y: Array, predictions: Floats, weights: Floats) -> float:
+    """Harrell's C: of the pairs in which one row surely outlives the other, the share with the lower risk."""
+    order = np.lexsort((y["event"], -y["time"]))
+    risks = np.unique(predictions[:, 0], return_inverse=True)[1]
+    right, pairs = concordant_pairs(y["time"][order], y["event"][order], risks[order], weights[order])
+    return right / pairs if pairs > 0 else math.nan
+
+
 def _rebuilt_share(_: Array, predictions: Floats, weights: Floats) -> float:
     error, spread = weights @ predictions
     return float(1 - error / spread) if spread > 0 else 1.0
 
 
 SPEARMAN = Metric("spearman", _spearman, False, False, (-1.0, 1.0))
+CONCORDANCE = Metric("concordance", _concordance, False, True, (0.0, 1.0))
 
 _FOR_CLASSES: dict[str, Callable[[Array, Floats, Floats], float]] = {
     "accuracy": _accuracy,

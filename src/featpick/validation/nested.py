@@ -45,7 +45,7 @@ class Model(Protocol):
 
     def preferred(self, training: Problem, groups: Groups) -> "Model": ...
 
-    def predict(self, problem: Problem, groups: Groups, split: Split) -> Floats: ...
+    def predict_each(self, problem: Problem, groups: Groups, split: Split) -> Floats: ...
 
     def fit_seconds(self, data: Dataset) -> float: ...
 
@@ -125,7 +125,7 @@ class OuterFolds:
             needed = (len(subsets) - fold) * model.fit_seconds(self.scored.narrowed(subset).data)
             if clock is not None and (clock.expired() or needed > clock.remaining):
                 return None
-            predictions.append(model.predict(self.scored, subset, self.splits[fold]))
+            predictions.append(model.predict_each(self.scored, subset, self.splits[fold]))
         return np.vstack(predictions)
 
     def with_half_the_training(self) -> "OuterFolds":

@@ -91,6 +91,15 @@ class Problem:
         data, widths = encoded(self.data, self.seed, most_levels=MANY_LEVELS if levels else np.inf)
         return self if data is self.data else replace(self, data=data, starts=_starts(widths)[self.starts])
 
+    def parts(self) -> list[tuple["Problem", Ints]]:
+        """Return a problem for each of several targets, with the rows that have it; or else this one."""
+        if not self.data.target.is_several:
+            return [(self, np.arange(self.data.n_rows))]
+        return [
+            (replace(self, metric=metric).renewed(self.data.with_target(part.target)), part.known)
+            for part, metric in zip(self.data.target.parts(), self.metric.parts, strict=True)
+        ]
+
     def restored(self) -> "Problem":
         """Return the problem with its target in the user's own units."""
         return self if self.data.target.original is None else self.renewed(self.data.restored())
@@ -154,13 +163,13 @@ class Problem:
         guesses = [
             np.tile(guess, (self.data.n_rows, 1)) for guess in target.null_predictions(self.row_weights)
         ]
-        return max(self.metric.score(target.values, guess, self.row_weights) for guess in guesses)
+        return max(self.metric.score(target.observed, guess, self.row_weights) for guess in guesses)
 
     @cached_property
     def metric_extremes(self) -> tuple[float, float]:
         """The metric of perfect predictions, and of those that belong to other rows."""
-        y = self.data.restored().y if self.metric.in_original_units else self.data.y
-        perfect = self.targets.T if self.data.n_classes else y[:, None]
+        target = self.data.restored().target if self.metric.in_original_units else self.data.target
+        y, perfect = target.observed, target.perfect_predictions()
         guessed = 0.99 * np.roll(perfect, len(y) // 2 + 1, axis=0) + 0.01 * perfect.mean(axis=0)
         best, chance = (self.metric.score(y, guess, self.row_weights) for guess in (perfect, guessed))
         return float(np.nan_to_num(best)), float(np.nan_to_num(chance))

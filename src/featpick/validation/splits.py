@@ -138,7 +138,8 @@ def _given_splits(splitter: Splitter, data: Dataset) -> list[Split]:
             with warnings.catch_warnings():
                 # A splitter that ignores groups says so; `_usable` keeps them apart all the same.
                 warnings.filterwarnings("ignore", "The groups parameter is ignored")
-                return [Split(*pair) for pair in splitter.cv.split(data.rows[:, None], data.y, data.groups)]
+                pairs = splitter.cv.split(data.rows[:, None], data.target.for_splitters, data.groups)
+                return [Split(*pair) for pair in pairs]
         except ValueError as error:
             raise TooFewRows(f"cv cannot split {data.n_rows:,} rows: {error}") from error
     return [Split(*(np.flatnonzero(np.isin(data.rows, side)) for side in pair)) for pair in splitter.fixed]
