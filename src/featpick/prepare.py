@@ -10,6 +10,7 @@ import numpy as np
 from featpick.arrays import Floats
 from featpick.data.annotated import unpacked, with_covariates
 from featpick.data.column import as_column
+from featpick.data.costs import with_costs
 from featpick.data.dataset import Dataset
 from featpick.data.misread import refuse_if_misread
 from featpick.data.naming import as_list, named_column, outcomes_of, positions_of, split_target
@@ -116,6 +117,8 @@ def prepare(
     covariates: Any = (),
     exclude: Any = (),
     together: Any = (),
+    costs: Any = None,
+    max_cost: Any = None,
     screen: bool = True,
     related: checks.Related = "any",
     seed: int = 0,
@@ -159,7 +162,15 @@ def prepare(
     set_aside = (_twins_of(excluded, data, kept) if screen else {}) | set_aside | barred
     refuse_if_misread(data.names, {j: finding.kind for j, finding in set_aside.items()})
 
-    space = _search_space(data, together, kept, set_aside)
+    if costs is not None:  # A copy may be the cheaper of the two.
+        copies = [
+            j
+            for j, own in set_aside.items()
+            if own.kind == "copy" and own.facts["twin_column"] not in set_aside
+        ]
+        set_aside = {j: own for j, own in set_aside.items() if j not in copies}
+    sets = _tied_sets(together, data)
+    space = with_costs(_search_space(data, sets, kept, set_aside), data, costs, max_cost, sets, adjusted)
     set_aside = {j: set_aside[j] for j in sorted(set_aside.keys() - set(space.columns.tolist()))}
     adjusting = tuple(group for group in space.forced if np.isin(space.columns_of([group]), adjusted).any())
     names = [data.names[j] for j in space.columns_of(adjusting)] if covariates == asked else asked
@@ -193,17 +204,25 @@ def _row_labels(X: Any) -> Floats | None:
     return None if np.isnan(labels.values).any() else by_spelling(labels.values, labels.levels)
 
 
+def _tied_sets(together: Any, data: Dataset) -> list[list[int]]:
+    sets = []
+    for names in () if together is None else together:
+        if isinstance(names, Integral) or (
+            isinstance(names, str) and ("*" not in names or isinstance(together, str))
+        ):
+            raise InputError(Option("together"), f" takes lists of columns, such as [[{names!r}, ...]].")
+        sets.append(sorted(set(positions_of(names, data))))
+    return sets
+
+
 def _search_space(
-    data: Dataset, together: Any, kept: list[int], set_aside: dict[int, Finding]
+    data: Dataset, sets: list[list[int]], kept: list[int], set_aside: dict[int, Finding]
 ) -> SearchSpace:
     """A tied constant or copy stays with its set; a leak does not, nor a barred column's copy."""
     harmless = ("constant", "constant_in_sample", "empty", "copy")
     tied: dict[int, tuple[int, ...]] = {}
     group_of: dict[int, int] = {}
-    for names in () if together is None else together:
-        if isinstance(names, str | Integral):
-            raise InputError(Option("together"), f" takes lists of columns, such as [[{names!r}, ...]].")
-        columns = sorted(set(positions_of(names, data)))
+    for columns in sets:
         if repeated := [j for j in columns if j in group_of]:
             raise InputError(f"{data.names[repeated[0]]!r} is tied to two sets of columns.")
         if any(j not in set_aside for j in columns):

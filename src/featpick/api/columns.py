@@ -30,6 +30,7 @@ _SCHEMA: dict[str, Any] = {
     "substitutes": pl.List(pl.String),
     "substitute_costs": pl.List(pl.Float64),
 }
+_ADDS_LITTLE = "adds too little to the kept columns"
 _UNRELATED = math.log(0.05)
 
 
@@ -86,7 +87,16 @@ def column_table(
         enter(j, status="covariate", reason="adjusted for")
     for j, finding in prepared.set_aside.items():
         enter(j, status="set_aside", reason=str(finding.text), stand_in=finding.facts.get("twin"))
-    return pl.DataFrame(cells, _SCHEMA, nan_to_null=True)
+    if space.costs is None:
+        return pl.DataFrame(cells, _SCHEMA, nan_to_null=True)
+    cells["cost"] = np.full(data.n_columns, np.nan)
+    cells["cost"][space.groups] = space.costs[space.groups]
+    for j in space.columns_of(space.without(space.within_reach)).tolist():
+        enter(j, reason="costs more than the budget allows")
+    cells["reason"] = [
+        f"{_ADDS_LITTLE} for its price" if own == _ADDS_LITTLE else own for own in cells["reason"]
+    ]
+    return pl.DataFrame(cells, _SCHEMA | {"cost": pl.Float64}, nan_to_null=True)
 
 
 def _why_dropped(
@@ -108,7 +118,7 @@ def _why_dropped(
             elif own_log_p > _UNRELATED:
                 yield j, "shows no association with the target", None
             else:
-                yield j, "adds too little to the kept columns", None
+                yield j, _ADDS_LITTLE, None
 
 
 def clustered(data: Dataset, columns: Ints) -> tuple[Ints, Floats]:

@@ -46,6 +46,8 @@ class Entry:
     ties: bool = False
     """Whether its paired difference from the best method is within the 90% interval of none."""
     failure: str | None = None
+    cost: float | None = None
+    """With ``costs``, the mean cost of the columns kept."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +96,8 @@ def compare(
         for the task.
     **options
         Those of `AutoSelector`. All methods keep ``k`` columns, by default a selector's own ``k``
-        or about the root of their number; ``k="auto"`` leaves the size to each method's own stop.
+        or about the root of their number; ``k="auto"`` leaves the size to each method's own stop. With
+        ``max_cost``, a method buys columns in its own order until the budget is spent.
 
     The other parameters are those of `select`.
 
@@ -117,7 +120,8 @@ def compare(
         )
         for done, method in enumerate(listed):
             run.clock.report(f"Scoring {_entry(method).title}", done / len(listed))
-            usual = racing_size(problem.space) if getattr(method, "k", None) is None else None
+            is_sized = getattr(method, "k", None) is not None or run.options.max_cost is not None
+            usual = None if is_sized else racing_size(problem.space)
             own = replace(search, method=method, k=search.k if "k" in options else usual)
             trials.append(_try(folds, own, prepared.covariates, run.clock.quiet(), first=not done))
         of_all = predict_all_columns(folds, search.model, run.clock)
@@ -180,6 +184,7 @@ def _try(
         entry,
         size=float(np.mean([len(space.columns_of(subset)) for subset in free])),
         seconds=(timer.perf_counter() - started) / math.ceil(n_folds / n_threads),
+        cost=None if space.costs is None else float(np.mean([space.cost_of(subset) for subset in subsets])),
         stability=stability(free, len(space) - len(covariates)),
     ), folds.predict(subsets, folds.preferred(search.model, subsets))
 

@@ -17,7 +17,12 @@ from featpick.data.naming import outcomes_of
 from featpick.data.sampling import as_unweighted
 from featpick.errors import InputError, Option
 from featpick.models.registry import family_of
+from featpick.search.costs import size_for_budget
 
+_ON_COSTS = (
+    "No single method weighs prices: an advised selector only passes over the columns that would break the "
+    "budget. AutoSelector and select do weigh them."
+)
 METRICS = {"classification": "balanced_accuracy", "regression": "r2", "unsupervised": "reconstruction_r2"}
 
 
@@ -36,6 +41,8 @@ def recommend(
     sample_weight: Any = None,
     keep: Any = (),
     exclude: Any = (),
+    costs: Any = None,
+    max_cost: float | None = None,
     screen: bool = True,
     independent: bool = False,
     memory: int | str | None = None,
@@ -62,6 +69,8 @@ def recommend(
         three sizes: the default, half that and double.
     time_weight : float
         The points that you would give for a tenfold speed.
+    costs, max_cost
+        As for `AutoSelector`. The advice is for as many columns as the budget buys at their mean price.
     knowledge : path, Knowledge or None
         By default the file in ``FEATPICK_KNOWLEDGE``, or what is shipped.
 
@@ -82,13 +91,15 @@ def recommend(
     _check_weights(k, size_weight, time_weight)
     given = Knowledge.of(knowledge)
     wishes = {"task": task, "keep": keep, "exclude": exclude, "screen": screen, "independent": independent}
+    wishes |= {"costs": costs, "max_cost": max_cost}
     with Run.start(Options(k, memory=memory, n_jobs=n_jobs, random_state=random_state, **wishes)) as run:
         prepared = run.prepare(X, outcomes_of(X, y, event), groups, time, sample_weight)
         prepared.require_candidates()
         data = as_unweighted(prepared.candidates)
         kind, (used, known) = family_of(model, data).key, given.for_target(data.target)
         features, rule = measure_meta_features(data), paper_rule(data, run.seed)
-        sizes = sizes_to_forecast(data.n_columns, run.size(prepared), size_weight)
+        size = run.size(prepared) or (None if max_cost is None else size_for_budget(prepared.space))
+        sizes = sizes_to_forecast(data.n_columns, size, size_weight)
         sizes = {size: max(n_kept, len(prepared.space.forced)) for size, n_kept in sizes.items()}
         outfit = outfitter(
             prepared, screen, independent, groups=groups, time=time, sample_weight=sample_weight
@@ -112,7 +123,7 @@ def recommend(
         features._asdict(),
         prepared.reasons,
         tuple(question.text for question in prepared.questions),
-        (*prepared.notes, *borrowed, *borrowing_notes(data.target)),
+        (*prepared.notes, *borrowed, *borrowing_notes(data.target), *[_ON_COSTS] * (costs is not None)),
     )
 
 

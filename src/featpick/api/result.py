@@ -16,6 +16,7 @@ from featpick.api.steps import Options
 from featpick.data.dataset import Dataset
 from featpick.measures.result import Profile
 from featpick.rendering import Renderable
+from featpick.search.selection import CostPoint
 from featpick.search.size import CurvePoint
 
 FORMAT = 1
@@ -23,6 +24,7 @@ _WRITTEN_AS_THEY_ARE = (
     *("rows", "task", "task_reason", "target", "classes", "method", "method_reason", "ties", "signal"),
     *("selected", "added", "removed", "margin", "stability", "split", "questions", "notes", "seconds"),
     *("score", "race", "curve", "test_score", "covariates", "forced", "targets", "event", "risk_groups"),
+    *("cost", "max_cost", "total_cost", "cost_curve"),
 )
 
 
@@ -66,6 +68,11 @@ class Result(Renderable):
     curve : tuple of CurvePoint
         Score against size on the inner folds, if ``k="auto"``; ``margin`` is what the size could give up
         of the metric.
+    cost, max_cost, total_cost : float or None
+        With ``costs``: what the kept columns cost, the budget, and what all candidates would cost.
+        ``columns`` then has each column's ``cost``; a tied set's stands at its first column.
+    cost_curve : tuple of CostPoint
+        With ``costs``, score against cost on the inner folds, in place of ``curve``.
     stability : float or None
         Nogueira's measure of the subsets of the outer folds.
     questions : tuple of str
@@ -111,12 +118,16 @@ class Result(Renderable):
     targets: tuple[str, ...] = ()
     event: str | None = None
     risk_groups: tuple[RiskGroup, ...] = ()
+    cost: float | None = None
+    max_cost: float | None = None
+    total_cost: float | None = None
+    cost_curve: tuple[CostPoint, ...] = ()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the choice as JSON, as ``--save`` does. `Choice.load` reads it, in every later version."""
         defaults, given = Options(), self.selector.get_params(deep=False)
         changed = {name: own for name, own in given.items() if repr(own) != repr(getattr(defaults, name))}
-        Choice.of(self, settings=json.loads(json.dumps(changed, default=repr))).save(path)
+        Choice.of(self, settings=json.loads(json.dumps(as_json(changed), default=repr))).save(path)
 
     @property
     def ties(self) -> tuple[str, ...]:
@@ -140,7 +151,8 @@ def as_json(value: Any) -> Any:
     if is_dataclass(value) and not isinstance(value, type):
         value = asdict(value)
     if isinstance(value, dict):
-        return {key: as_json(item) for key, item in value.items()}
+        # The price of a tied set has a tuple for its key.
+        return {key if isinstance(key, str) else str(key): as_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [as_json(item) for item in value]
     return defined(value) if isinstance(value, float) else value

@@ -1,5 +1,6 @@
 """One method behind the screening that its advice assumed."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -27,7 +28,7 @@ class Screened(ColumnSelector):
     Parameters
     ----------
     selector : Selector
-    k, keep, task, screen, independent
+    k, keep, task, screen, independent, costs, max_cost
         As for `AutoSelector`, except that ``k=None`` is the method's own stop. No column of ``keep`` is
         given up to meet ``k``.
     barred : sequence of str
@@ -70,6 +71,8 @@ class Screened(ColumnSelector):
         barred: Sequence[str] = (),
         names: Sequence[str] = (),
         roles: Mapping[str, str | None] | None = None,
+        costs: Any = None,
+        max_cost: float | None = None,
     ) -> None:
         self.selector = selector
         self.k = k
@@ -80,6 +83,8 @@ class Screened(ColumnSelector):
         self.barred = barred
         self.names = names
         self.roles = roles
+        self.costs = costs
+        self.max_cost = max_cost
 
     def fit(
         self,
@@ -98,6 +103,9 @@ class Screened(ColumnSelector):
         renamed = self._renaming(X, own)
         keep = [renamed.get(str(column), column) for column in self.keep]
         wishes: dict[str, Any] = {"task": self.task, "screen": self.screen, "independent": self.independent}
+        if self.costs is not None:
+            costs = {renamed.get(name, name): price for name, price in self.costs.items()}
+            wishes |= {"costs": costs, "max_cost": self.max_cost}
         roles = {"groups": groups, "time": time, "sample_weight": sample_weight}
         with Run.start(
             Options(None, method=self.selector, keep=keep, n_jobs=self.selector.n_jobs, **wishes)
@@ -125,7 +133,10 @@ class Screened(ColumnSelector):
 
     def _renaming(self, X: Any, own: list[str]) -> dict[str, str]:
         """Return the new name of each advised column, or nothing if the old names still serve."""
-        wanted, places = {*map(str, self.keep), *self.barred}, {name: j for j, name in enumerate(self.names)}
+        wanted, places = (
+            {*map(str, self.keep), *self.barred, *map(str, self.costs or ())},
+            {name: j for j, name in enumerate(self.names)},
+        )
         # A table that holds only known columns has lost the others, and not renamed them.
         if not (wanted and places) or (own and (wanted.issubset(own) or places.keys() >= set(own))):
             return {}
@@ -153,7 +164,11 @@ def outfitter(
     roles = {role: its if isinstance(its, str) else None for role, its in given.items() if its is not None}
     # Missing-value codes leave missing cells that are not a dense table's own, or cost the target some rows.
     recoded = not (table.complete or isinstance(table.source, DenseSource))
-    if not (set_aside or prepared.space.forced or roles or recoded or data.n_rows < table.source.shape[0]):
+    prices: dict[str, Any] = {}
+    if (space := prepared.space).costs is not None and math.isfinite(space.max_cost):
+        costs = {data.names[j]: float(space.costs[j]) for j in range(data.n_columns)}
+        prices = {"costs": costs, "max_cost": space.max_cost}
+    if not (set_aside or space.forced or roles or prices or recoded or data.n_rows < table.source.shape[0]):
         return lambda plain: plain.set_params(task=data.task) if plain.method.uses_target else plain
     barred = tuple(data.names[j] for j in set_aside)
     keep = tuple(data.names[j] for j in prepared.space.forced)
@@ -166,4 +181,5 @@ def outfitter(
         barred=barred,
         names=data.names,
         roles=roles,
+        **prices,
     )

@@ -53,6 +53,11 @@ class AutoSelector(Options, ColumnSelector):
         `transform`, but do not count toward ``k``. The others are ranked by what they add to them.
     together : sequence of sequences of str or int
         Sets of columns, such as ready-made dummies, to keep or drop whole. A set counts as one toward ``k``.
+    costs : mapping or None
+        The price of each column, pattern or set of ``together``, as in ``{"mri": 400, "*": 1}``. The choice
+        is then the cheapest subset within ``margin``, and ``k`` is only the most columns allowed.
+    max_cost : float or None
+        With ``costs``, choose the best subset that costs no more than this.
     task : {"classification", "regression", "unsupervised"} or None
     screen : bool
         Set aside constants, copies, identifiers and leaks, and treat codes such as -999 as missing.
@@ -85,6 +90,9 @@ class AutoSelector(Options, ColumnSelector):
         The registry key of the leading method.
     curve_ : tuple of CurvePoint
         Score against size, if ``k="auto"``.
+    cost_ : float or None
+    cost_curve_ : tuple of CostPoint
+        With ``costs``: what the kept columns cost, and score against cost in place of ``curve_``.
     set_aside_ : dict of str to str
         The reason for each column that was no candidate.
     questions_, notes_ : tuple of str
@@ -147,6 +155,8 @@ class AutoSelector(Options, ColumnSelector):
         self.target_ = y if isinstance(y, str) else target_names(y) or None
         self.method_ = selection.method
         self.curve_ = selection.curve
+        self.cost_ = None if space.costs is None else space.cost_of(selection.groups)
+        self.cost_curve_ = selection.cost_curve
         self.set_aside_ = prepared.reasons
         self.questions_ = tuple(question.text for question in prepared.questions)
         self.notes_ = (*prepared.notes, *search_notes(prepared, reduced, selection, self.method == "auto"))

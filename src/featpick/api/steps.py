@@ -46,6 +46,8 @@ class Options:
     covariates: Sequence[str | int] = ()
     exclude: Sequence[str | int] = ()
     together: Sequence[Sequence[str | int]] = ()
+    costs: Any = None
+    max_cost: float | None = None
     task: str | None = None
     screen: bool = True
     independent: bool = False
@@ -100,6 +102,8 @@ class Run:
             covariates=options.covariates,
             exclude=options.exclude,
             together=options.together,
+            costs=options.costs,
+            max_cost=options.max_cost,
             screen=options.screen,
             related="none" if options.independent else "subjects" if has_own_splits else "any",
             seed=self.seed,

@@ -22,10 +22,10 @@ def one_column(typed: str, names: Sequence[str]) -> str:
     raise unknown_name("column", typed, names)
 
 
-def many_columns(typed: Iterable[str], names: Sequence[str], target: str | None = None) -> list[str]:
+def many_columns(typed: Iterable[str], names: Sequence[str], targets: Sequence[str] = ()) -> list[str]:
     """Look up names and positions, lists of them with commas, and patterns with ``*``.
 
-    The target is left out: a pattern such as ``outcome_*`` may well match it too.
+    The targets are left out: a pattern such as ``outcome_*`` may well match them too.
 
     >>> many_columns(["x, y", "a*, #1"], ["z", "a1", "a2", "x, y"])
     ['x, y', 'a1', 'a2', 'z']
@@ -34,4 +34,4 @@ def many_columns(typed: Iterable[str], names: Sequence[str], target: str | None 
     for text in typed:
         for part in [text] if text in known else filter(None, map(str.strip, text.split(","))):
             found += [part] if part in known else matching(part, names) or [one_column(part, names)]
-    return [name for name in dict.fromkeys(found) if name != target]
+    return [name for name in dict.fromkeys(found) if name not in targets]

@@ -95,7 +95,15 @@ def select(
 
     files: dict[str, Any] = {"out": writing.out, "save": save, "knowledge": choosing.knowledge, "test": test}
     with job.started(
-        file, roles, reading, running, showing, typed, covariates=choosing.covariates, **files
+        file,
+        roles,
+        reading,
+        running,
+        showing,
+        typed,
+        covariates=choosing.covariates,
+        costs=choosing.costs,
+        **files,
     ) as started:
         runs.select(started, choosing, method, writing, save, test)
 
@@ -156,7 +164,9 @@ def recommend(
     """
     from featpick.cli import job, runs
 
-    with job.started(file, roles, reading, running, showing, typed, knowledge=wishes.knowledge) as started:
+    with job.started(
+        file, roles, reading, running, showing, typed, knowledge=wishes.knowledge, costs=wishes.costs
+    ) as started:
         runs.recommend(started, wishes)
 
 
@@ -201,6 +211,7 @@ def compare(
         typed,
         knowledge=choosing.knowledge,
         covariates=choosing.covariates,
+        costs=choosing.costs,
     ) as started:
         runs.compare(started, choosing, names or None)
 

@@ -78,7 +78,7 @@ class Job:
         if file is None:
             yield None
             return
-        needed = [] if self.roles.target is None else [self.roles.target]
+        needed = self.roles.outcomes
         with on_disk(file) as path:
             table = read_like_first(
                 path, Choice(needed, list(self.table.names), read=self.how_read), ReadOptions()
@@ -88,7 +88,7 @@ class Job:
 
     def origin_of(self, function: str, options: dict[str, Any]) -> Origin:
         """Describe a call on the whole table and the name of its target."""
-        target = [] if self.roles.target is None else [self.roles.target]
+        target = [self.roles.y] if self.roles.target else []
         return self.origin([], call(f"result = featpick.{function}", [Source("table"), *target], options))
 
 
@@ -105,11 +105,12 @@ def started(
     save: str | None = None,
     knowledge: str | None = None,
     test: Path | None = None,
+    costs: str | None = None,
     covariates: Sequence[str] = (),
 ) -> Iterator[Job]:
     """Check the destinations, open the file and look up the columns. Cap and cluster hold in the block."""
-    check_destinations([file, reading.labels, knowledge, test], out, showing.report, save)
-    if roles.target is None and roles.task in (None, "unsupervised"):
+    check_destinations([file, reading.labels, knowledge, test, costs], out, showing.report, save)
+    if not roles.target and roles.event is None and roles.task in (None, "unsupervised"):
         note(["There is no --target, so this run is unsupervised."])
     address = running.scheduler if isinstance(running, Sharing) else None
     with capped(running.memory), connected(address) as client:
@@ -122,8 +123,8 @@ def started(
 
 def _without_annotations(roles: Roles, table: AnyTable, covariates: Sequence[str]) -> Roles:
     """Exclude the columns that only name or describe the rows, unless the user has a use for them."""
-    used = {roles.target, roles.group, roles.time, roles.weight, *roles.keep, *roles.exclude}
-    used |= set(many_columns(covariates, table.names, roles.target))
+    used = {*roles.outcomes, roles.group, roles.time, roles.weight, *roles.keep, *roles.exclude}
+    used |= set(many_columns(covariates, table.names, roles.outcomes))
     unused = [name for name in table.annotations if name not in used]
     if unused:
         note([f"Not offered as features, as they name or describe the rows: {listed([*map(repr, unused)])}."])
@@ -140,12 +141,18 @@ def _without_annotations(roles: Roles, table: AnyTable, covariates: Sequence[str
 def _looked_up(roles: Roles, names: Sequence[str]) -> Roles:
     single: dict[str, Any] = {
         role: one_column(typed, names)
-        for role in ("target", "group", "time", "weight")
+        for role in ("event", "group", "time", "weight")
         if (typed := getattr(roles, role)) is not None
     }
-    target = single.get("target")
+    targets = [
+        name for typed in roles.target for name in many_columns([typed], names) or [one_column(typed, names)]
+    ]
+    roles = replace(roles, **single, target=tuple(dict.fromkeys(targets)))
     for role, name in single.items():
-        if role != "target" and name == target:
-            raise InputError(f"{name!r} cannot be both the --target and the --{role}.")
-    keep, exclude = (tuple(many_columns(typed, names, target)) for typed in (roles.keep, roles.exclude))
-    return replace(roles, **single, keep=keep, exclude=exclude)
+        if name in roles.target or (role != "event" and name == roles.event):
+            first = "target" if name in roles.target else "event"
+            raise InputError(f"{name!r} cannot be both the --{first} and the --{role}.")
+    keep, exclude = (
+        tuple(many_columns(typed, names, roles.outcomes)) for typed in (roles.keep, roles.exclude)
+    )
+    return replace(roles, keep=keep, exclude=exclude)

@@ -20,6 +20,16 @@ Knowledge = Annotated[
     str | None,
     Parameter(metavar="FILE", help="Advice from 'featpick study learn', in place of what is shipped."),
 ]
+Costs = Annotated[
+    str | None,
+    Parameter(
+        metavar="FILE",
+        help="A table of names and prices. The choice is then the cheapest subset within the margin.",
+    ),
+]
+MaxCost = Annotated[
+    float | None, Parameter(metavar="COST", help="With --costs, choose the best subset within this budget.")
+]
 Memory = Annotated[
     str | None,
     Parameter(
@@ -46,7 +56,11 @@ class Roles:
     Parameters
     ----------
     target
-        The column to predict: its name, or its position such as '#24'. Without one, the run is unsupervised.
+        The column to predict: its name, or its position such as '#24'. Repeat it for several targets.
+        Without one, the run is unsupervised.
+    event
+        For survival, the column that is 1 where the event happened and 0 where the row is censored. The
+        target is then the time.
     task
         Overrides the task that the target suggests.
     group
@@ -65,7 +79,8 @@ class Roles:
         Take the rows to be independent. By default, rows that are found to be related are split apart.
     """
 
-    target: Annotated[Column, Parameter(alias="-t")] = None
+    target: Annotated[tuple[str, ...], Parameter(alias="-t", metavar="COLUMN", completer=column_names)] = ()
+    event: Column = None
     task: Task | None = None
     group: Column = None
     time: Column = None
@@ -74,6 +89,15 @@ class Roles:
     exclude: Columns = ()
     screen: bool = True
     independent: Flag = False
+
+    @property
+    def y(self) -> str | list[str] | None:
+        """The target, as the library takes it."""
+        return list(self.target) if len(self.target) > 1 else next(iter(self.target), None)
+
+    @property
+    def outcomes(self) -> list[str]:
+        return [*self.target, *filter(None, [self.event])]
 
 
 @Parameter(name="*", group=Group("Columns", sort_key=1))
@@ -143,6 +167,8 @@ class Choosing:
     model: Model = "auto"
     covariates: Columns = ()
     together: Columns = ()
+    costs: Costs = None
+    max_cost: MaxCost = None
     scoring: str | None = None
     positive: Annotated[str | None, Parameter(metavar="CLASS")] = None
     cv: int | None = None
@@ -172,6 +198,8 @@ class Wishes:
 
     k: Size = None
     model: Model = "auto"
+    costs: Costs = None
+    max_cost: MaxCost = None
     size_weight: float | None = None
     time_weight: float = 0.0
     knowledge: Knowledge = None

@@ -8,6 +8,7 @@ from typing import Any
 import featpick
 from featpick.api.choice import Choice
 from featpick.cli.columns import many_columns
+from featpick.cli.costs import read_costs
 from featpick.cli.job import Job
 from featpick.cli.options import Choosing, Wishes, Writing, as_size
 from featpick.cli.output import note, present, print_json, show, write_columns
@@ -28,7 +29,7 @@ def select(
     options: dict[str, Any] = _options(job, choosing) | ({} if method == "auto" else {"method": method})
     with job.second_table(test) as second, Watch().running(stoppable=True) as watch:
         running: dict[str, Any] = {"progress": watch, "stop": watch.stop, "client": job.client}
-        result = featpick.select(job.table.frame, job.roles.target, test=second, **running, **options)
+        result = featpick.select(job.table.frame, job.roles.y, test=second, **running, **options)
     shown = options | ({} if test is None else {"test": Source(call("featpick.read_table", [str(test)], {}))})
     present(result, job.showing, job.origin_of("select", shown), read=job.how_read)
     if not (writing.out or save):
@@ -54,7 +55,7 @@ def compare(job: Job, choosing: Choosing, names: list[str] | None) -> None:
     options = _options(job, choosing) | ({"methods": names} if names else {})
     with Watch().running(stoppable=True) as watch:
         found = featpick.compare(
-            job.table.frame, job.roles.target, progress=watch, stop=watch.stop, client=job.client, **options
+            job.table.frame, job.roles.y, progress=watch, stop=watch.stop, client=job.client, **options
         )
     present(found, job.showing, job.origin_of("compare", options), read=job.how_read)
 
@@ -69,17 +70,17 @@ def discover(job: Job, covariates: tuple[str, ...], fdr: float) -> None:
 
 
 def recommend(job: Job, wishes: Wishes) -> None:
-    options = job.arguments | changed(wishes)
+    options = job.arguments | changed(wishes) | _costs(job, wishes.costs)
     if wishes.k is not None:
         options["k"] = as_size(wishes.k)
     with Watch().running():
-        advice = featpick.recommend(job.table.frame, job.roles.target, **options)
+        advice = featpick.recommend(job.table.frame, job.roles.y, **options)
     present(advice, job.showing, job.origin_of("recommend", options), read=job.how_read)
 
 
 def profile(job: Job, correlation: str) -> None:
     with Watch().running(), workers(job.running.jobs):
-        prepared = prepare(job.table.frame, job.roles.target, client=job.client, **_screening(job))
+        prepared = prepare(job.table.frame, job.roles.y, client=job.client, **_screening(job))
         prepared.require_candidates()
         found = profile_of(
             prepared.candidates,
@@ -107,7 +108,7 @@ def _profile_origin(job: Job, correlation: str) -> Origin:
             "from featpick.prepare import prepare",
             "from featpick.measures.profile import profile_of",
         ],
-        call("screened = prepare", [Source("table"), job.roles.target], _screening(job)),
+        call("screened = prepare", [Source("table"), job.roles.y], _screening(job)),
         call("result = profile_of", [Source("screened.candidates")], options),
     )
 
@@ -120,7 +121,7 @@ def methods(as_json: bool) -> None:
     rows = []
     for record in records:
         sees = {"redundancy": record.sees_redundancy, "interactions": record.sees_interactions}
-        target = "any" if "regression" in record.tasks else "classes"
+        target = "any" if "survival" in record.tasks else "one" if "regression" in record.tasks else "classes"
         seen = ", ".join(what for what, does in sees.items() if does)
         rows.append((record.key, target if record.uses_target else "none", seen, record.summary))
     show([Table(("Method", "Target", "Sees", "What it does"), rows)], sys.stdout)
@@ -133,12 +134,16 @@ def _options(job: Job, choosing: Choosing) -> dict[str, Any]:
     if choosing.k is not None:
         options["k"] = as_size(choosing.k)
     if choosing.covariates:
-        options["covariates"] = many_columns(choosing.covariates, job.table.names, job.roles.target)
+        options["covariates"] = many_columns(choosing.covariates, job.table.names, job.roles.outcomes)
     if choosing.together:
         options["together"] = [
-            many_columns([tied], job.table.names, job.roles.target) for tied in choosing.together
+            many_columns([tied], job.table.names, job.roles.outcomes) for tied in choosing.together
         ]
-    return job.arguments | options
+    return job.arguments | options | _costs(job, choosing.costs)
+
+
+def _costs(job: Job, file: str | None) -> dict[str, Any]:
+    return {} if file is None else {"costs": read_costs(Path(file), job.table.names, job.roles.outcomes)}
 
 
 def _screening(job: Job) -> dict[str, Any]:

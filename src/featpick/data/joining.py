@@ -103,7 +103,7 @@ def _with_test_target(target: Target, y: Any, n_rows: int) -> tuple[Target, Mask
         ordered = map(columns.get, target.names) if set(columns) == set(target.names) else columns.values()
         pairs = zip(target.parts(), ordered, strict=True)
         table = np.column_stack([_target_values(part.target, cells, n_rows) for part, cells in pairs])
-        known = np.isfinite(table).any(axis=1)
+        known = np.asarray(np.isfinite(table).any(axis=1))
         return target.with_rows(np.where(np.isfinite(table), table, np.nan)[known]), known
     if target.supervised and isinstance(y, Outcomes):
         raise InputError("The test table's target must be a single column, as the first table's is.")

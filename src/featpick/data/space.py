@@ -1,5 +1,6 @@
 """What a search may choose from, in the user's own column numbers."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,6 +12,8 @@ from featpick.arrays import Floats, Ints
 
 Groups = Sequence[int] | Ints
 Subset = list[int]
+
+_ROUNDING = 1 + 1e-12  # 0.1 and 0.2 fit a budget of 0.3.
 
 
 class Shortlist(NamedTuple):
@@ -37,6 +40,9 @@ class SearchSpace:
     forced: tuple[int, ...] = ()
     """The groups that every subset holds."""
     shortlist: Shortlist | None = None
+    costs: Floats | None = None
+    """Each group's price, under the group's number."""
+    max_cost: float = math.inf
 
     def __len__(self) -> int:
         return len(self.groups)
@@ -85,6 +91,35 @@ class SearchSpace:
         return [*self.forced, *(group for group in first if group not in self.forced)][
             : max(k, len(self.forced))
         ]
+
+    def cost_of(self, groups: Groups) -> float:
+        return 0.0 if self.costs is None else math.fsum(self.costs[np.asarray(groups, np.intp)])
+
+    def affords(self, groups: Groups) -> bool:
+        return self.cost_of(groups) <= self.max_cost * _ROUNDING
+
+    def affordable_beside(self, groups: Groups) -> Ints:
+        """Return the other groups that the budget allows, one at a time, beside these."""
+        others = self.without(groups)
+        if self.costs is None:
+            return others
+        return others[self.cost_of(groups) + self.costs[others] <= self.max_cost * _ROUNDING]
+
+    @property
+    def within_reach(self) -> Ints:
+        """The groups that some subset within the budget holds."""
+        return np.union1d(self.affordable_beside(self.forced), np.array(self.forced, np.intp))
+
+    def bought(self, order: Ints, k: int) -> Subset:
+        """Do as `leading`, but pass over each group that the rest of the budget does not cover."""
+        if self.costs is None:
+            return self.leading(order, k)
+        subset, spent = list(self.forced), self.cost_of(self.forced)
+        for group in order[~np.isin(order, self.forced)].tolist():
+            if len(subset) < k and spent + self.costs[group] <= self.max_cost * _ROUNDING:
+                subset.append(group)
+                spent += self.costs[group]
+        return subset
 
     @cached_property
     def _places(self) -> Ints:

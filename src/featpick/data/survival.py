@@ -86,7 +86,8 @@ def gehan_scores(times: Floats, events: Mask) -> Floats:
 def risk_sets(times: Floats, events: Mask, weights: Floats) -> tuple[Ints, Floats, Floats]:
     """Return each row's place among the distinct times, and the weight that has the event or is at risk."""
     step = np.unique(times, return_inverse=True)[1]
-    return step, np.bincount(step, weights * events), np.bincount(step, weights)[::-1].cumsum()[::-1]
+    died, leaving = (np.bincount(step, each).astype(np.float64) for each in (weights * events, weights))
+    return step, died, leaving[::-1].cumsum()[::-1]
 
 
 def cumulative_hazard(times: Floats, events: Mask, weights: Floats) -> Floats:

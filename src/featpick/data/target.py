@@ -15,10 +15,6 @@ from featpick.kernels.binning import quantile_cuts
 Task = Literal["classification", "regression", "unsupervised"]
 Scale = Literal["original", "log", "rank"]
 
-ONE_TARGET = ("classification", "regression")
-SEVERAL_TARGETS = ("multilabel", "multioutput")
-ANY_TARGET = (*ONE_TARGET, "survival", *SEVERAL_TARGETS)
-
 MOST_NUMBERED_CLASSES = 20
 
 

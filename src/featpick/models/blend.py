@@ -5,7 +5,7 @@ from typing import Any
 from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
 from featpick.data.space import Groups
-from featpick.data.target import ANY_TARGET
+from featpick.data.tasks import ANY_TARGET
 from featpick.models.boosted import BoostedModels
 from featpick.models.family import ModelFamily
 from featpick.models.linear import LinearModels

@@ -9,7 +9,7 @@ from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
 from featpick.data.space import Groups
 from featpick.data.survival import Survival
-from featpick.data.target import ANY_TARGET
+from featpick.data.tasks import ANY_TARGET
 from featpick.execution import one_native_thread
 from featpick.kernels.boosting import Columns, Settings, boost
 from featpick.kernels.forest import Sample

@@ -8,7 +8,7 @@ import numpy as np
 from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
 from featpick.data.space import Groups
-from featpick.data.target import ONE_TARGET
+from featpick.data.tasks import ONE_TARGET
 from featpick.errors import InputError
 from featpick.models.fitting import fit_and_predict
 from featpick.models.proxy import Proxy
@@ -71,7 +71,7 @@ class ModelFamily(ABC):
         blocks = []
         for part, known in problem.narrowed(np.sort(groups)).parts():
             n_classes, train = part.data.n_classes, np.intersect1d(split.train, known)
-            found = np.zeros((len(split.test), n_classes or 1))
+            found: Floats = np.zeros((len(split.test), n_classes or 1))
             if len(train):
                 found = self.predict(part, groups, Split(train, split.test))
             blocks.append(found[:, 1:] if n_classes == 2 else found)

@@ -6,7 +6,7 @@ import numpy as np
 
 from featpick.arrays import Floats
 from featpick.data.space import Groups
-from featpick.data.target import ONE_TARGET, SEVERAL_TARGETS
+from featpick.data.tasks import ONE_TARGET, SEVERAL_TARGETS
 from featpick.execution import spans
 from featpick.models.family import ModelFamily, standardising
 from featpick.models.proxy import Proxy

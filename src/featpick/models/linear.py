@@ -7,10 +7,10 @@ import numpy as np
 from featpick.arrays import Floats
 from featpick.data.space import Groups
 from featpick.data.survival import Survival
-from featpick.data.target import ANY_TARGET
-from featpick.models.cautious import CautiousLeastSquares
+from featpick.data.tasks import ANY_TARGET
 from featpick.models.family import ModelFamily, standardising
 from featpick.models.hazards import CoxRegression
+from featpick.models.in_sample import Cautious, ForRocAuc
 from featpick.models.least_squares import LeastSquares, rebuilding_errors
 from featpick.models.logistic import Logistic
 from featpick.models.proxy import Stepwise
@@ -26,7 +26,9 @@ class LinearModels(ModelFamily):
 
     def proxy(self, problem: Problem, splits: list[Split] | None = None) -> Stepwise:
         if isinstance(problem.data.target, Survival):
-            return CautiousLeastSquares(problem, splits)
+            return Cautious(problem, splits)
+        if any(part.sees_only_order for part in problem.metric.parts):
+            return ForRocAuc(problem, splits)
         return (Logistic if problem.data.n_classes else LeastSquares)(problem, splits)
 
     def estimator(self, training: Problem) -> Any:

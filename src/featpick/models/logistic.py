@@ -141,6 +141,13 @@ class Logistic(Stepwise):
         costs = fit.cost + self._by_chance(groups).sum() + self._by_chance(candidates)
         return (costs - gains[self.problem.space.places(candidates)]) / self.problem.data.n_rows
 
+    def gains(self, groups: Groups, candidates: Ints) -> Floats:
+        # The likelihood of the training rows rises with every term, so each is charged a nat, as by Akaike.
+        return super().gains(groups, candidates) - self.nat(0)
+
+    def _null_objective(self) -> float:
+        return self.objective([])
+
     def nat(self, objective: float) -> float:
         # The penalty already holds back much of what a lucky column would gain.
         return super().nat(objective) / 2

@@ -110,6 +110,14 @@ class Stepwise(Proxy):
         """Return the loss that `additions` reports, or estimates."""
         return float(self.additions(groups[:-1], np.array(groups[-1:]))[0])
 
+    def gains(self, groups: Groups, candidates: Ints) -> Floats:
+        """Return how far each candidate would lower the objective."""
+        after = self.additions(groups, candidates)
+        return (self.objective(groups) if len(groups) else self._null_objective()) - after
+
+    def _null_objective(self) -> float:
+        return self.problem.null_loss
+
     def nat(self, objective: float) -> float:
         """Return the fall in the objective, from this level, that amounts to one nat of evidence."""
         return 1 / self.problem.effective_rows

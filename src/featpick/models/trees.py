@@ -10,7 +10,7 @@ from featpick.arrays import Codes, Floats, Ints, Mask
 from featpick.data.dataset import Dataset
 from featpick.data.space import Groups
 from featpick.data.survival import Survival
-from featpick.data.target import ANY_TARGET
+from featpick.data.tasks import ANY_TARGET
 from featpick.execution import count_workers, run, spans
 from featpick.kernels.forest import MOST_CODES, Sample, grow_trees
 from featpick.models.each_output import for_each_output

@@ -4,6 +4,7 @@ import math
 import re
 from typing import Any
 
+from featpick.data.tasks import SEVERAL_TARGETS
 from featpick.report.document import Number
 
 _METRICS = {
@@ -11,6 +12,7 @@ _METRICS = {
     "r2": "R²",
     "reconstruction_r2": "reconstruction R²",
     "spearman": "rank correlation",
+    "concordance": "Harrell's C",
     "f1": "F1",
     "f1_macro": "macro F1",
 }
@@ -40,7 +42,17 @@ def metric_name(metric: str, scale: str = "original", positive: str | None = Non
 
 def measure(scored: Any) -> str:
     """Name what a `Score` or a `Comparison` measures."""
-    return metric_name(scored.metric, scored.scale, scored.positive)
+    is_mean = getattr(scored, "by_target", ()) or getattr(scored, "task", "") in SEVERAL_TARGETS
+    return "mean " * bool(is_mean) + metric_name(scored.metric, scored.scale, scored.positive)
+
+
+def price(cost: float) -> str:
+    """Show a cost without an exponent or idle zeros.
+
+    >>> price(1250000), price(0.1 + 0.2)
+    ('1,250,000', '0.3')
+    """
+    return f"{cost:,.0f}" if cost >= 1e5 else f"{cost:,.6g}"
 
 
 def model_name(model: str | None) -> str:

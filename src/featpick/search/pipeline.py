@@ -1,5 +1,6 @@
 """The search, from a problem to its subset: reduce, race, size, refine."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,6 +11,7 @@ from featpick.clock import Clock
 from featpick.data.space import put_first
 from featpick.models.family import ModelFamily
 from featpick.search.confirm import confirm_finalist, confirm_size
+from featpick.search.costs import for_the_price, size_for_budget
 from featpick.search.curve import Curves
 from featpick.search.race import race
 from featpick.search.ranking import pool_votes
@@ -55,6 +57,8 @@ class Search:
     def run(self, problem: Problem, clock: Clock) -> Selection:
         if self.method != "auto":
             selection = by_method(problem.encoded(levels=False), self.method, self.k)
+        elif problem.space.costs is not None:
+            selection = self._with_costs(problem, clock)
         else:
             model = self.proxied_by or self.model
             sample = problem.sampled(rows_to_race(problem, model)) if self.model.is_users else problem
@@ -65,6 +69,20 @@ class Search:
                 selection = self._confirmed(selection, problem.narrowed(sample.space.groups), clock)
         everything = problem.space.shortlist.order if problem.space.shortlist else problem.space.groups
         return replace(selection, order=put_first(everything, selection.order))
+
+    def _with_costs(self, problem: Problem, clock: Clock) -> Selection:
+        """Search blind to the prices among what the budget could buy, and then weigh them."""
+        model, k = self.proxied_by or self.model, self.k
+        if math.isfinite(problem.space.max_cost):
+            problem = problem.narrowed(problem.space.within_reach)
+            k = min(k or len(problem.space), size_for_budget(problem.space))
+        sample = problem.sampled(rows_to_race(problem, model)) if self.model.is_users else problem
+        sample = without_twins(sample.encoded(), None)
+        unpriced = replace(sample, space=replace(sample.space, costs=None, max_cost=math.inf))
+        blind = replace(self, k=k and min(k, len(sample.space)))._race(unpriced, model, clock.share(0.6))
+        return for_the_price(
+            replace(blind, loss_margin=blind.loss_margin or self.margin), sample, model, self.k, clock
+        )
 
     def _race(self, problem: Problem, model: ModelFamily, clock: Clock) -> Selection:
         space, data = problem.space, problem.data
@@ -113,6 +131,7 @@ class Search:
             curve=size.curve,
             null_loss=proxy.problem.null_loss,
             n_rows=data.n_rows,
+            loss_margin=size.loss_margin,
         )
 
     def _confirmed(self, selection: Selection, problem: Problem, clock: Clock) -> Selection:

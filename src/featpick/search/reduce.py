@@ -54,6 +54,8 @@ def without_twins(problem: Problem, k: int | None) -> Problem:
     """Leave one of each set of columns that are the same in other units, unless ``k`` needs them."""
     space, starts = problem.space, problem.design.starts
     single = space.groups[np.diff(starts) == 1]
+    if space.costs is not None:
+        single = single[np.argsort(space.costs[single], kind="stable")]
     single = single[np.argsort(~np.isin(single, space.forced), kind="stable")]
     is_whole = np.array_equal(single, space.groups)  # Then no copy is needed.
     first = (
@@ -147,4 +149,7 @@ def _first(problem: Problem, n_groups: int) -> Problem:
     space = problem.space
     if space.shortlist is None or problem.data.n_columns <= MOST_RANKED_COLUMNS:
         return problem
-    return problem.narrowed(np.sort(space.leading(space.shortlist.order, len(space.forced) + n_groups)))
+    order = space.shortlist.order
+    if space.costs is not None:
+        order = order[np.isin(order, space.within_reach)]
+    return problem.narrowed(np.sort(space.leading(order, len(space.forced) + n_groups)))

@@ -9,6 +9,18 @@ from featpick.search.race import Contender
 from featpick.search.size import CurvePoint
 
 
+@dataclass(frozen=True)
+class CostPoint:
+    """One subset's result on the inner folds."""
+
+    cost: float
+    size: int
+    score: float | None
+    """The metric, for the proxy model."""
+    loss_behind: float
+    """Its loss behind the best subset that was tried, as a share of the null loss."""
+
+
 @dataclass(frozen=True, eq=False)
 class Selection:
     """The chosen feature groups, the most useful first, and how they came about."""
@@ -28,3 +40,6 @@ class Selection:
     null_loss: float = 1.0
     """The scale of the contenders' losses."""
     n_rows: int = 0
+    loss_margin: float = 0.0
+    """The margin as a share of the null loss."""
+    cost_curve: tuple[CostPoint, ...] = ()

@@ -1,5 +1,7 @@
 """Choosing by one named method, or by the first paper's rule, with no race."""
 
+import math
+
 import numpy as np
 
 from featpick.advice.candidates import Candidate
@@ -24,7 +26,10 @@ def check_method(method: object) -> None:
 
 
 def by_method(problem: Problem, method: str | Selector, k: int | None) -> Selection:
-    """Without a ``k``, the method's own stop decides the size."""
+    """Without a ``k``, the method's own stop decides the size, or else the budget does."""
+    if k is None and math.isfinite(problem.space.max_cost):
+        assert problem.space.costs is not None
+        k = len(problem.space.bought(problem.space.by_score(-problem.space.costs), len(problem.space)))
     rule = paper_rule(problem.data, problem.seed) if method == "paper" else None
     selector = _build(rule.method if rule else method, k, problem.seed)
     ranking = _rank(problem, selector)
@@ -32,7 +37,7 @@ def by_method(problem: Problem, method: str | Selector, k: int | None) -> Select
     if k is None and rule and rule.shares:
         share = _best_share(problem, selector, rule.shares)
         size, reason = _share_of(ranking, selector, share), f"{reason} The top {share:.0%} is kept."
-    subset = problem.space.leading(ranking.order, size)
+    subset = problem.space.bought(ranking.order, size)
     order, scores = put_first(ranking.order, subset), ranking.scores[problem.starts[:-1]]
     return Selection(subset, order, selector.method.key, reason, scores, n_rows=problem.data.n_rows)
 

@@ -21,7 +21,7 @@ from featpick.data.column import as_array
 from featpick.data.dataset import Dataset
 from featpick.data.naming import split_target
 from featpick.data.table import column_names, is_lazy, is_sparse
-from featpick.data.target import ANY_TARGET, ONE_TARGET
+from featpick.data.tasks import ANY_TARGET, ONE_TARGET
 from featpick.errors import InputError, InPython, Option, unknown_name
 from featpick.execution import workers
 

@@ -11,7 +11,7 @@ from scipy.special import bdtr
 from featpick.arrays import Floats, Ints, Mask
 from featpick.data.dataset import Dataset
 from featpick.data.sampling import as_seed, sample_rows
-from featpick.data.target import ANY_TARGET
+from featpick.data.tasks import ANY_TARGET
 from featpick.errors import InputError
 from featpick.kernels.forest import Sample
 from featpick.models.trees import draw_rows, grow_forest, tree_sample

@@ -8,7 +8,7 @@ import numpy as np
 
 from featpick.arrays import Floats, Ints, Mask
 from featpick.data.dataset import Dataset
-from featpick.data.target import ANY_TARGET
+from featpick.data.tasks import ANY_TARGET
 from featpick.kernels.path import extend_factor, logistic_residuals, next_event, reach, solve_factored
 from featpick.kernels.projection import SPENT
 from featpick.selectors.base import Given, Method, Ranking, Selector, best_first

@@ -7,7 +7,7 @@ from scipy.special import betaincc
 
 from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
-from featpick.data.target import ANY_TARGET
+from featpick.data.tasks import ANY_TARGET
 from featpick.execution import run, spans
 from featpick.kernels.projection import SPENT, surprise
 from featpick.selectors.base import ANY_TASK, Given, Method, Ranking, Selector, best_first

@@ -7,7 +7,7 @@ import numpy as np
 
 from featpick.arrays import Floats
 from featpick.data.dataset import Dataset, shared
-from featpick.data.target import ANY_TARGET
+from featpick.data.tasks import ANY_TARGET
 from featpick.kernels.binning import MOST_BINS
 from featpick.kernels.tails import log_chi2_tail
 from featpick.selectors.base import Method, Ranking, Selector, best_first, check_choice, check_count

@@ -11,7 +11,7 @@ from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
 from featpick.data.sampling import as_seed, sample_rows
 from featpick.data.space import put_first
-from featpick.data.target import ANY_TARGET
+from featpick.data.tasks import ANY_TARGET
 from featpick.errors import InputError
 from featpick.execution import run, spans
 from featpick.models.least_squares import LeastSquares

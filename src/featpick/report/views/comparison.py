@@ -19,7 +19,7 @@ from featpick.report.document import (
     rows_tall,
 )
 from featpick.report.views import common
-from featpick.report.wording import interval, measure, model_name, number, score, timed
+from featpick.report.wording import interval, measure, model_name, number, price, score, timed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -100,6 +100,7 @@ def _table(found: Comparison, on_page: bool = False) -> Table:
             number(entry.score),
             Number(entry.interval[0] if entry.interval else None, interval(entry.interval)),
             number(entry.size and round(entry.size, 1), ",g"),
+            *([] if entry.cost is None else [Number(entry.cost, price(entry.cost))]),
             timed(entry.seconds),
             number(entry.stability, ".2f"),
             "best" if entry is scored[0] else "ties" if entry.ties else "trails",
@@ -107,7 +108,8 @@ def _table(found: Comparison, on_page: bool = False) -> Table:
         for entry in scored
     ]
     metric = capital(measure(found))
-    header = ("Method", metric, "90% interval", "Size", "Time", "Stability", "Place")
+    cost = ["Cost"] * any(entry.cost is not None for entry in scored)
+    header = ("Method", metric, "90% interval", "Size", *cost, "Time", "Stability", "Place")
     return Table(header, rows, searchable=on_page)
 
 

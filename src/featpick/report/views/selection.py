@@ -11,7 +11,7 @@ from featpick.report.document import Block, Items, Line, Number, Origin, Page, S
 from featpick.report.python_lines import Source, call, script
 from featpick.report.views import common, profile, selection_methods
 from featpick.report.views import selection_text as text
-from featpick.report.wording import interval, measure, number, score, shortened, timed
+from featpick.report.wording import interval, measure, number, price, score, shortened, timed
 
 _MOST_NAMED = 40
 
@@ -22,6 +22,8 @@ def screen(result: Result, origin: Origin) -> Screen:
         ("Profile", profile.in_brief(result.profile)),
         ("Method", f"{capital(result.method_title)}. {result.method_reason}"),
         ("Result", text.worth(result)),
+        ("Targets", text.by_target(result)),
+        ("Cost", text.cost(result)),
         ("Test", text.on_test_table(result)),
         (
             "Size",
@@ -35,7 +37,7 @@ def screen(result: Result, origin: Origin) -> Screen:
 
 def page(result: Result, origin: Origin) -> Page:
     # Only a page has charts, and the short answer should not wait for matplotlib.
-    from featpick.report.views import profile_charts
+    from featpick.report.views import profile_charts, selection_outcomes
     from featpick.report.views import selection_charts as charts
 
     aside = common.set_aside_in_words(text.set_aside(result))
@@ -56,6 +58,7 @@ def page(result: Result, origin: Origin) -> Page:
                 *charts.relations(result),
             ],
         ),
+        *selection_outcomes.sections(result),
         Section("The table", table),
         Section("The method", [method, *charts.race(result), *_standings(result), *_remarks(result)]),
         Section("Size and stability", [*charts.curve(result), *charts.frequencies(result)]),
@@ -84,7 +87,8 @@ def _facts(result: Result) -> list[Line]:
         "By chance": found.chance,
     }
     size = Line("Columns kept", f"{len(result.selected):,} of {result.columns.height:,}")
-    return [size, *(Line(label, score(value)) for label, value in scores.items() if value is not None)]
+    cost = [] if result.cost is None else [Line("Their cost", price(result.cost))]
+    return [size, *cost, *(Line(label, score(value)) for label, value in scores.items() if value is not None)]
 
 
 def _kept(result: Result) -> list[Block]:
@@ -105,7 +109,12 @@ def _kept(result: Result) -> list[Block]:
         f"Losses and costs are in {measure(result.score)}, for a proxy model on the outer folds. A "
         "column that another kept one repeats loses little. The direction is that of the column alone."
     )
-    header = ("Column", "Loss without it", "With it, the outcome", "Substitutes (cost)")
+    header = (
+        "Column",
+        "Loss without it",
+        f"With it, the {'risk' if result.event else 'outcome'}",
+        "Substitutes (cost)",
+    )
     return [Table(header, rows, caption)] if rows else []
 
 
@@ -139,6 +148,8 @@ def _columns(result: Result, columns: list[dict[str, Any]]) -> Table:
     figures = {"Picked": ("frequency", ".0%")} if result.selected else {}
     if result.task == "unsupervised":
         figures["Rebuilt R²"] = ("rebuilt", ".2f")
+    if result.total_cost is not None:
+        figures["Cost"] = ("cost", ",g")
     marks = {"kept": "● kept", "dropped": "○ dropped", "covariate": "◆ covariate", "set_aside": "✕ set aside"}
     rows = (
         (
@@ -169,7 +180,7 @@ def _python(result: Result) -> str:
         "test": result.test_score,
     }
     options |= {name: Source(name) for name, values in by_row.items() if values is not None}
-    setup = [
+    setup = ["# y holds the event and the time, as a structured array."] * (result.event is not None) + [
         f"# Leave out {name}= if screening found it by itself."
         for name in ("groups", "time")
         if name in options

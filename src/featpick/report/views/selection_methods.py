@@ -10,6 +10,7 @@ from featpick.report.document import Block, Code, Items, Section
 from featpick.report.views.common import some
 from featpick.report.views.selection_text import (
     all_columns,
+    cost,
     margin,
     on_test_table,
     run_notes,
@@ -56,6 +57,7 @@ def _choice(result: Result) -> list[str]:
         f"The following methods were compared on shared inner folds: {raced}.",
         f"The leader was {result.method_title}; the leaders' selections were pooled and refined.",
     ]
+    sentences += filter(None, [cost(result)])
     if margin(result):
         sentences.append(f"The size was the smallest expected to give up no more than {margin(result)}.")
     return sentences
@@ -67,6 +69,9 @@ def _estimate(result: Result) -> list[str]:
         return [f"This kept {size(result)}. The run ended before they were scored on unseen rows."]
     sample = f" on a sample of {found.rows:,} rows" if found.rows < result.rows else ""
     model = f"{model_name(found.model)} from scikit-learn (Pedregosa et al. 2011)"
+    if result.event is not None and found.model == "linear":
+        model = "a ridge-penalised proportional hazards model (Cox 1972) with Breslow's treatment of ties"
+    model += ", fitted to each target" * bool(found.by_target)
     judge = "linear reconstruction of the other features" if result.task == "unsupervised" else model
     bounds = f" (90% bootstrap interval {interval(found.interval)})" if found.interval else ""
     whole = all_columns(result)

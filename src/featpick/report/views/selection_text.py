@@ -3,7 +3,9 @@
 from featpick.api.result import Result
 from featpick.measures.figure import percent
 from featpick.phrases import capital, counted, listed
-from featpick.report.wording import interval, measure, model_name, score
+from featpick.report.wording import interval, measure, model_name, price, score
+
+_TASKS = {"survival": "Survival analysis", "multilabel": "Classification", "multioutput": "Regression"}
 
 
 def set_aside(result: Result) -> dict[str, str]:
@@ -11,10 +13,16 @@ def set_aside(result: Result) -> dict[str, str]:
     return dict(zip(columns["name"], columns["reason"], strict=True))
 
 
+def outcome(result: Result) -> str:
+    if result.event is not None:
+        return f"{result.target} until {result.event}"
+    return listed(result.targets, 4) or "the target"
+
+
 def task(result: Result) -> str:
     if result.task == "unsupervised":
         return "Unsupervised: columns are judged by how well they rebuild the others."
-    sentence = f"{capital(result.task)} of {result.target or 'the target'}: {result.task_reason}."
+    sentence = f"{_TASKS.get(result.task, capital(result.task))} of {outcome(result)}: {result.task_reason}."
     if not result.classes:
         return sentence
     rarest = min(result.classes, key=result.classes.__getitem__)
@@ -88,6 +96,19 @@ def margin(result: Result) -> str:
     return f"{100 * result.margin:.2g} {'point' if result.margin == 0.01 else 'points'} of {name}"
 
 
+def cost(result: Result) -> str:
+    if result.cost is None or result.total_cost is None:
+        return ""
+    said = f"The kept columns cost {price(result.cost)}, and all would cost {price(result.total_cost)}."
+    if result.max_cost is not None:
+        return f"{said} The budget is {price(result.max_cost)}."
+    return f"{said} No cheaper subset was found within the margin." if result.cost_curve else said
+
+
+def by_target(result: Result) -> str:
+    return listed([f"{each.name} {score(each.selected)}" for each in result.score.by_target], 8)
+
+
 def steadiness(result: Result) -> str:
     if not result.selected or result.score.folds < 2:
         return ""
@@ -102,7 +123,7 @@ def answer(result: Result) -> list[str]:
     """The three sentences that open the report: what to keep, what it is worth, and how it was found."""
     found, metric = result.score, measure(result.score)
     aim = "stand for the whole table" if result.task == "unsupervised" else "predict "
-    aim += "" if result.task == "unsupervised" else result.target or "the target"
+    aim += "" if result.task == "unsupervised" else outcome(result)
     bounds = f" (90% interval {interval(found.interval)})" if found.interval else ""
     measured = f"{metric} {score(found.selected)}{bounds}"
     rival, level = signal_rival(result)
