@@ -22,6 +22,8 @@ NAMES = (
     "coverage",
     "advice",
     "discovery",
+    "targets",
+    "costs",
 )
 
 for name in sys.argv[1:] or NAMES:

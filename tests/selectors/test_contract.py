@@ -4,7 +4,6 @@ import multiprocessing
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import get_args
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -20,9 +19,9 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import featpick
 from featpick.data.dataset import Dataset
-from featpick.data.target import Task
-from featpick.selectors.base import Method, Ranking, Selector
+from featpick.selectors.base import ANY_TASK, Method, Ranking, Selector
 from tests.selectors.entries import entries, every_entry, kept, mixed_table, signal_and_noise
+from tests.targets.made import censored
 
 
 @parametrize_with_checks([make() for make in entries().values()])
@@ -38,10 +37,17 @@ def test_it_is_public_and_documented(make):
 
 
 @every_entry
-@pytest.mark.parametrize("task", get_args(Task))
+@pytest.mark.parametrize("task", ANY_TASK)
 def test_claimed_tasks(make, task, rng):
     X, y = signal_and_noise(rng)
-    y = {"classification": y, "regression": X[:, 1] + X[:, 3], "unsupervised": None}[task]
+    y = {
+        "classification": y,
+        "regression": X[:, 1] + X[:, 3],
+        "survival": censored(rng, 2 * (X[:, 1] + X[:, 3])),
+        "multilabel": X[:, [1, 3]] > 0,
+        "multioutput": X[:, [1, 3]] * [1e6, 1e-6],
+        "unsupervised": None,
+    }[task]
     if task not in make().method.tasks:
         with pytest.raises(featpick.InputError, match=r"requires y|no meaning"):
             make(2).fit(X, y)

@@ -1,6 +1,7 @@
 """A proxy for several targets, made of one for each output."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from featpick.arrays import Floats
 from featpick.data.space import Groups
 from featpick.data.target import Numbers
 from featpick.models.proxy import Proxy
+from featpick.validation.metrics import Metric
 from featpick.validation.problem import Problem
 from featpick.validation.splits import Split
 
@@ -25,7 +27,8 @@ class EachOutput(Proxy):
     def __init__(self, build: Build, problem: Problem, splits: list[Split] | None) -> None:
         self.members: list[Proxy] = []
         for output in problem.targets:
-            own = problem.renewed(problem.data.with_target(Numbers(output)))
+            data = problem.data.with_target(Numbers(output))
+            own = replace(problem, metric=Metric.of(None, data)).renewed(data)
             self.members.append(build(own, splits))
             splits = self.members[0].splits
         super().__init__(problem, splits)

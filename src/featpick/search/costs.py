@@ -117,6 +117,13 @@ class _Frontier:
 
     def improve(self, budget: float) -> None:
         """Exchange groups of the best subset for as long as that clearly helps."""
+        # A greedy first pick may leave too little for a better pair, so each strong group gets to go first.
+        forced, space = list(self.space.forced), replace(self.space, max_cost=budget)
+        strongest = space.narrowed(space.affordable_beside(forced)).by_score(self._gains_beside(forced))
+        firsts = strongest[: _MOST_MOVES // 2 * (len(forced) < self.most)].tolist()
+        self.judge(
+            self._filled([*forced, first], budget, thrift) for first in firsts for thrift in _THRIFTS[::2]
+        )
         for _ in range(_MOST_ROUNDS):
             best = self.best(budget)
             self.judge(self._exchanges(best, budget))
