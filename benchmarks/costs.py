@@ -95,11 +95,11 @@ class Judge:
         return subset
 
 
-def measure(name, X, y, is_classes, kind, narrow):
+def measure(name, X, y, is_classes, kind, narrow, share):
     judge, task = Judge(X, y, is_classes, kind), "classification" if is_classes else "regression"
     for draw, (train, test) in enumerate(judge.splits(np.arange(len(y)), N_DRAWS)):
         prices = np.random.default_rng([draw, len(name), X.shape[1]]).lognormal(size=X.shape[1])
-        budget, started = prices.sum() / 3, time.process_time()
+        budget, started = share * prices.sum(), time.process_time()
         options = {
             "costs": dict(zip(X, prices, strict=True)),
             "max_cost": budget,
@@ -112,6 +112,7 @@ def measure(name, X, y, is_classes, kind, narrow):
         if narrow:
             subsets["exhaustive"] = judge.exhaustive(prices, budget, train)
         else:
+            subsets["all columns"] = range(len(prices))
             subsets["forest per price"] = judge.by_importance(prices, budget, train, "trees")
             subsets["slope per price"] = judge.by_importance(prices, budget, train, "linear")
         scores = {method: judge.score(subset, train, test) for method, subset in subsets.items()}
@@ -121,14 +122,17 @@ def measure(name, X, y, is_classes, kind, narrow):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["narrow", "wide", "wide_trees"])
-    parts = parser.parse_args().parts
+    parser.add_argument("--share", type=float, default=1 / 3, help="the budget, as a share of all prices")
+    args = parser.parse_args()
     if not (root := Path(os.environ.get("FEATPICK_SHARED", ""))).joinpath("corpus").exists():
         raise SystemExit("Set FEATPICK_SHARED to the folder of reference tables.")
     warnings.simplefilter("ignore")
-    for part in parts:
+    for part in args.parts:
         narrow, kind = part == "narrow", "trees" if part.endswith("trees") else "linear"
         with threadpool_limits(1), config_context(assume_finite=False, skip_parameter_validation=True):
-            rows = [row for table in tables(root, narrow) for row in measure(*table, kind, narrow)]
+            rows = [
+                row for table in tables(root, narrow) for row in measure(*table, kind, narrow, args.share)
+            ]
         means = pd.DataFrame(rows).groupby("table").mean()
         means.loc["mean"] = means.mean()
         print(f"\n{part}\n{means.round(2).to_string()}", flush=True)

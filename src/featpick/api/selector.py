@@ -10,8 +10,7 @@ import numpy as np
 from featpick.api.explain import search_notes
 from featpick.api.steps import Options, Run
 from featpick.data.annotated import with_covariates
-from featpick.data.naming import as_list
-from featpick.data.naming import outcomes_of
+from featpick.data.naming import as_list, outcomes_of
 from featpick.data.outcomes import target_names
 from featpick.data.space import put_first
 from featpick.execution import cluster

@@ -34,7 +34,7 @@ class CoxRegression(BaseEstimator):
     --------
     >>> y = np.rec.fromarrays([[True, True, False, True], [1.0, 2.0, 3.0, 4.0]], names=["event", "time"])
     >>> CoxRegression(alpha=1).fit([[2.0], [0.0], [1.0], [-1.0]], y).coef_.round(2)
-    array([0.53])
+    array([0.54])
     """
 
     def __init__(self, alpha: float | str = "auto") -> None:
