@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from scipy.optimize import minimize
@@ -101,6 +102,7 @@ def test_every_way_of_giving_the_outcome_agrees(rng):
     for y, given in [
         (np.rec.fromarrays([event, time]), None),
         (np.rec.fromarrays([time, event]), None),
+        (pd.Series(pd.to_timedelta(time, "D")), event),
         (time, np.where(event, "Dead", "Alive")),
     ]:
         found = featpick.AutoSelector(3, model="linear", n_jobs=1).fit(X, y, event=given).order_

@@ -1,12 +1,13 @@
 """The ways of giving a target that has more than one column, and the `Target` that comes of each."""
 
+import re
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
 from featpick.arrays import Mask
-from featpick.data.column import as_array
+from featpick.data.column import Column, as_array
 from featpick.data.outcome_columns import Outcomes
 from featpick.data.several import SeveralLabels, SeveralNumbers, as_several
 from featpick.data.survival import Survival, as_survival
@@ -14,6 +15,7 @@ from featpick.data.table import column_names, is_sparse
 from featpick.data.target import Target, as_target, as_vector
 from featpick.errors import InputError, Option
 
+_SECONDS_A_DAY = 86_400
 _OF_EACH = {kind.task: kind.studied_as for kind in (SeveralLabels, SeveralNumbers)}
 
 
@@ -77,9 +79,10 @@ def as_any_target(y: Any, n_rows: int, task: str | None) -> tuple[Target, Mask]:
     if task not in (None, Survival.task):
         raise InputError(f"A time with an event is a survival task, not {task}.")
     time, event = y.columns.values()
-    return as_survival(
-        as_vector(time, "the time to the event", n_rows), as_vector(event, "the event", n_rows)
-    )
+    times = as_vector(time, "the time to the event", n_rows)
+    if re.search("timedelta|duration", str(getattr(time, "dtype", getattr(time, "type", ""))).casefold()):
+        times = Column(times.values / _SECONDS_A_DAY)
+    return as_survival(times, as_vector(event, "the event", n_rows))
 
 
 def _name(cells: Any, otherwise: str) -> str:

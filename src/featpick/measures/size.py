@@ -60,6 +60,7 @@ def sparsity_ratio_figures(data: Dataset, sizes: Ints, case: str) -> list[Figure
 def _class_figures(data: Dataset, sizes: Ints) -> list[Figure]:
     if not data.n_classes:
         because = "the target is a number" if data.supervised else "there is no target"
+        because = f"the task is {data.task}" if data.target.parts() else because
         return undefined(because, "n_classes", "class_balance", "smallest_class")
     counts = sizes[sizes > 0]
     shares, smallest = counts / counts.sum(), int(counts.min())
