@@ -37,7 +37,7 @@ def _survival(result: Result) -> list[Block]:
         axes.set(xlim=(0, None), ylim=(0, 1.02), ylabel="Share without the event")
         axes.set_xlabel(charts.label(result.target or "Time"), parse_math=False)
         axes.grid(axis="y")
-        charts.legend_above(axes)
+        axes.legend(loc="best")
 
     caption = (
         "Each outer fold's test rows are cut into thirds by the risk that a model predicts for them. Neither "
@@ -91,6 +91,7 @@ def _cost(result: Result) -> list[Block]:
 
     caption = (
         "The best subsets that were tried at each cost, scored by quick proxy models on the inner folds. "
-        "They guided the choice, and are no estimate for new rows."
+        "They guided the choice, and are no estimate for new rows. The choice follows the "
+        "models' loss and allows for its noise, so it need not be the highest point."
     )
     return [text.cost(result), Chart("cost", "Score against cost", caption, draw)]
