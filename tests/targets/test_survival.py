@@ -12,8 +12,9 @@ import featpick
 from featpick.data.dataset import Dataset
 from featpick.data.survival import gehan_scores, kaplan_meier
 from featpick.models.hazards import CoxRegression
+from featpick.validation.encoding import encoded
 from featpick.validation.metrics import CONCORDANCE
-from featpick.validation.splits import Splitter
+from featpick.validation.splits import Split, Splitter
 from tests.targets.made import censored, features, survival_table
 
 QUICK = {"event": "died", "model": "linear", "k": 2}
@@ -207,3 +208,9 @@ def test_a_table_that_is_read_in_pieces_is_refused(rng):
     lazy = pl.concat([survival_table(rng, 2000).lazy()] * 3000)
     with pytest.raises(featpick.InputError, match="Survival needs the table in memory"):
         featpick.select(lazy, "months", event="died", memory="1GiB")
+
+
+def test_levels_are_encoded_without_the_test_rows_outcomes(rng):
+    X, y = pl.DataFrame({"town": [f"t{j % 40}" for j in range(200)]}), tied(rng, 200)
+    other, split = np.concatenate([y[:150], tied(rng, 50)]), Split(np.arange(150), np.arange(150, 200))
+    np.testing.assert_array_equal(*(encoded(Dataset.of(X, own), 0, split)[0].block() for own in (y, other)))

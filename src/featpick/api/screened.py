@@ -105,7 +105,8 @@ class Screened(ColumnSelector):
         wishes: dict[str, Any] = {"task": self.task, "screen": self.screen, "independent": self.independent}
         if self.costs is not None:
             costs = {renamed.get(name, name): price for name, price in self.costs.items()}
-            wishes |= {"costs": costs, "max_cost": self.max_cost}
+            # The columns without a price are those that the advice set aside.
+            wishes |= {"costs": {"*": 0} | costs, "max_cost": self.max_cost}
         roles = {"groups": groups, "time": time, "sample_weight": sample_weight}
         with Run.start(
             Options(None, method=self.selector, keep=keep, n_jobs=self.selector.n_jobs, **wishes)
@@ -166,7 +167,7 @@ def outfitter(
     recoded = not (table.complete or isinstance(table.source, DenseSource))
     prices: dict[str, Any] = {}
     if (space := prepared.space).costs is not None and math.isfinite(space.max_cost):
-        costs = {data.names[j]: float(space.costs[j]) for j in range(data.n_columns)}
+        costs = {data.names[j]: float(space.costs[j]) for j in space.groups.tolist()}
         prices = {"costs": costs, "max_cost": space.max_cost}
     if not (set_aside or space.forced or roles or prices or recoded or data.n_rows < table.source.shape[0]):
         return lambda plain: plain.set_params(task=data.task) if plain.method.uses_target else plain

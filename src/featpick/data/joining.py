@@ -93,6 +93,11 @@ def _key(label: Any) -> Any:
 def _with_test_target(target: Target, y: Any, n_rows: int) -> tuple[Target, Mask]:
     """Return the target of both tables, and which test rows have one."""
     if isinstance(target, Survival):
+        if not (isinstance(y, Outcomes) and y.is_censored):
+            raise InputError(
+                "The test table needs a time and an event: pass a table that holds both columns, or (X, y) "
+                "with a structured array."
+            )
         other, known = as_any_target(y, n_rows, target.task)
         assert isinstance(other, Survival)
         return target.followed_by(other), known

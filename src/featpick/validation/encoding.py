@@ -62,10 +62,10 @@ def _level_means(data: Dataset, values: Floats, parts: list[Split]) -> Floats:
     weights = np.ones(data.n_rows) if data.weights is None else data.weights
     means = np.zeros(targets.shape)
     for train, test in parts:
-        own, centred = (
-            weights[train],
-            targets[:, train] - np.average(targets[:, train], 1, weights[train])[:, None],
-        )
+        own, taught = weights[train], targets[:, train]
+        if data.target.parts():  # Such a target's scores depend on the other rows.
+            taught = data.target.take(train).matrix()[:MANY_LEVELS]
+        centred = taught - np.average(taught, 1, own)[:, None]
         totals = np.bincount(level[train], own, len(counts))
         sums = np.array([np.bincount(level[train], row * own, len(counts)) for row in centred])
         seen = totals > 0

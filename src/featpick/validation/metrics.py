@@ -119,8 +119,10 @@ class Metric:
     @classmethod
     def _of_several(cls, scoring: Any, data: Dataset) -> "Metric":
         """The search lowers the squared error of all outputs, whichever metric is reported."""
-        parts = tuple(cls.of(scoring, part) for _, part in data.parts())
-        parts = tuple(replace(part, smooth=True) for part in parts)
+        views = (
+            data.with_target(own).take(known if len(known) else None) for _, own, known in data.target.parts()
+        )
+        parts = tuple(replace(cls.of(scoring, view), smooth=True) for view in views)
         assert isinstance(data.target, Several)
         score = MeanOfTargets(parts, data.target.starts, tuple(map(len, data.target.levels)))
         return cls(parts[0].name, score, False, True, parts[0].bounds, parts=parts)
