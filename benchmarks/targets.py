@@ -74,6 +74,26 @@ def covers(kind, seed):
     return low <= result.test_score.selected <= high
 
 
+def discoveries(n_tables):
+    """Plant five of 60 correlated columns. Censoring is independent, or follows a sixth column."""
+    for pull in (0, 1):
+        false, power = [], []
+        for seed in range(n_tables):
+            rng = np.random.default_rng([4, seed])
+            X = lfilter([0.87], [1, -0.5], rng.normal(size=(log_uniform(rng, 200, 2000), 60)), axis=1)
+            planted = rng.permutation(60)[:6]
+            times = rng.exponential(np.exp(-X[:, planted[:5]] @ rng.choice([-0.5, -0.3, 0.3, 0.5], 5)))
+            ends = rng.exponential(1.5 * np.exp(pull * X[:, planted[5]]))
+            found = featpick.discover(X, np.minimum(times, ends), event=times <= ends, n_jobs=1).discoveries
+            is_true = [bool({f"x{j}" for j in planted[:5]} & set(each.columns)) for each in found]
+            false.append(is_true.count(False) / max(1, len(found)))
+            power.append(sum(is_true) / 5)
+        censoring = "follows a column" if pull else "is independent"
+        print(
+            f"discover, where censoring {censoring}: {np.mean(false):.1%} false, power {np.mean(power):.2f}"
+        )
+
+
 def reference():
     try:
         from sksurv.linear_model import CoxPHSurvivalAnalysis
@@ -100,12 +120,15 @@ def reference():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["reference", *KINDS])
+    parser.add_argument("parts", nargs="*", default=["reference", *KINDS, "discover"])
     parser.add_argument("--tables", type=int, default=100)
     args = parser.parse_args()
     for kind in args.parts:
         if kind == "reference":
             reference()
+            continue
+        if kind == "discover":
+            discoveries(args.tables)
             continue
         for what, check in (("noise tables claim a signal", claims_signal), ("intervals cover", covers)):
             count = sum(check(kind, seed) for seed in range(args.tables))

@@ -14,7 +14,7 @@ def test_survival(featpick, rng):
     assert "Kaplan-Meier" in Path("r.html").read_text(encoding="utf-8")
     assert featpick("apply c.json second.csv --out small.csv").code == 0
     assert pl.read_csv("small.csv").columns == ["x1", "x3", "months", "died"]
-    for command in "profile", "recommend", "compare --method f_test --model linear":
+    for command in "profile", "recommend", "discover", "compare --method f_test --model linear":
         assert featpick(f"{command} {words} --json").json["task"] == "survival"
     assert "--event needs one --target" in featpick("select first.csv --event died").refusal
     assert "both the --target and the --event" in featpick("select first.csv -t died --event died").refusal
@@ -29,6 +29,7 @@ def test_several_targets(featpick, rng):
     assert pl.read_csv("small.csv").columns == ["x1", "x3", "a", "b"]
     for command in "profile", "recommend", "compare --method f_test --model linear":
         assert featpick(f"{command} first.csv -t a,b --json").json["task"] == "multilabel"
+    assert "one target at a time" in featpick("discover first.csv -t a -t b").refusal
     assert "--task regression" in featpick("select first.csv -t a -t x0").refusal
 
 

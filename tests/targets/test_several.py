@@ -115,5 +115,7 @@ def test_bad_targets_are_refused_by_name(rng):
     ]:
         with pytest.raises(featpick.InputError, match=words):
             featpick.AutoSelector().fit(table, y)
+    with pytest.raises(featpick.InputError, match="one target at a time, but was given a and b"):
+        featpick.discover(table, BOTH)
     with pytest.raises(featpick.InputError, match="same targets as the first: a and b"):
         featpick.select(table, BOTH, test=(table, table["a"]))

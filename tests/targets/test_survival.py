@@ -214,3 +214,14 @@ def test_levels_are_encoded_without_the_test_rows_outcomes(rng):
     X, y = pl.DataFrame({"town": [f"t{j % 40}" for j in range(200)]}), tied(rng, 200)
     other, split = np.concatenate([y[:150], tied(rng, 50)]), Split(np.arange(150), np.arange(150, 200))
     np.testing.assert_array_equal(*(encoded(Dataset.of(X, own), 0, split)[0].block() for own in (y, other)))
+
+
+def test_discover(rng):
+    found = featpick.discover(survival_table(rng), "months", event="died")
+    assert (found.task, sorted(each.columns for each in found.discoveries)) == (
+        "survival",
+        [("x1",), ("x3",)],
+    )
+    effects = dict(found.columns.select("name", "effect").rows())
+    assert effects["x1"] > 0 > effects["x3"] and "Gehan" in found.effect_unit
+    assert "Mean Gehan score of risk" in found.to_html()

@@ -10,12 +10,16 @@ import polars as pl
 from featpick.api.result import FORMAT, as_json
 from featpick.arrays import Ints
 from featpick.data.dataset import Dataset
+from featpick.data.naming import outcomes_of
+from featpick.data.outcomes import column_labels
 from featpick.data.sampling import as_seed
+from featpick.data.survival import Survival
 from featpick.discovery.association import associations, effect_unit
 from featpick.discovery.search import find_sets
 from featpick.errors import InputError, Option
 from featpick.execution import workers
 from featpick.memory import capped
+from featpick.phrases import listed
 from featpick.prepare import Prepared, prepare
 from featpick.rendering import Renderable
 from featpick.stats.heavy_tails import on_robust_scale
@@ -80,6 +84,7 @@ def discover(
     X: Any,
     y: Any,
     *,
+    event: Any = None,
     fdr: float = 0.1,
     covariates: Any = (),
     groups: Any = None,
@@ -102,6 +107,8 @@ def discover(
     X : array, sparse matrix, or pandas, polars or Arrow table of shape (n_rows, n_columns)
     y : array of shape (n_rows,) or str
         The target, or the name of its column.
+    event : array of shape (n_rows,), str or None
+        For survival, as in `select`. A structured ``y`` serves too. Several targets are refused.
     fdr : float, default 0.1
         The share of the sets that may be expected to hold no column that matters.
     covariates : list of str or int
@@ -134,7 +141,10 @@ def discover(
         raise InputError(Option("fdr"), f" must be a number between 0 and 1, such as 0.1, not {fdr!r}.")
     if y is None or task == "unsupervised":
         raise InputError("There is nothing to discover without a target.")
-    seed = as_seed(random_state)
+    y, seed = outcomes_of(X, y, event), as_seed(random_state)
+    targets = column_labels(y)[0]
+    if len(targets) > 1:
+        raise InputError(f"discover takes one target at a time, but was given {listed(targets)}.")
     with workers(n_jobs), capped(memory):
         prepared = prepare(
             X,
@@ -163,7 +173,6 @@ def discover(
         {j: s for s, each in enumerate(sets) for j in each.members},
     )
     tested = set(names)
-    target = y if isinstance(y, str) else getattr(y, "name", None)
     return Discoveries(
         tuple(Discovery(tuple(names[j] for j in each.members), each.probability) for each in sets),
         columns.with_columns(
@@ -176,7 +185,7 @@ def discover(
         candidates.names[: len(given)],
         candidates.n_rows,
         candidates.task,
-        None if target in (None, "") else str(target),
+        next(iter(targets), None),
         {name: reason for name, reason in prepared.reasons.items() if name not in tested},
         tuple(question.text for question in prepared.questions),
         (*prepared.notes, *_notes(prepared, candidates), *found.notes),
@@ -198,6 +207,11 @@ def _notes(prepared: Prepared, data: Dataset) -> list[str]:
     if data.target.scale != "original":
         scale = "logarithm is" if data.target.scale == "log" else "ranks are"
         notes.append(f"The target has heavy tails, so its {scale} analysed.")
+    if isinstance(data.target, Survival):
+        notes.append(
+            "Survival is analysed through Gehan's scores, so a positive effect means an earlier event. The "
+            "sets assume that no column governs the censoring."
+        )
     if data.groups is not None:
         notes.append(f"Sets and p-values allow for {len(np.unique(data.groups)):,} groups of related rows.")
     if data.time is not None:

@@ -125,7 +125,7 @@ class DiscoveryRoles(Roles):
     keep: Annotated[Columns, Parameter(show=False)] = ()
 
     def check(self) -> None:
-        if self.target is None:
+        if not self.target:
             raise InputError("There is nothing to discover without a --target.")
         if self.keep:
             raise InputError("discover keeps no columns. To adjust for some, pass --covariates.")

@@ -63,9 +63,9 @@ def compare(job: Job, choosing: Choosing, names: list[str] | None) -> None:
 def discover(job: Job, covariates: tuple[str, ...], fdr: float) -> None:
     options: dict[str, Any] = job.arguments | {"fdr": fdr}
     if covariates:
-        options["covariates"] = many_columns(covariates, job.table.names, job.roles.target)
+        options["covariates"] = many_columns(covariates, job.table.names, job.roles.outcomes)
     with Watch().running():
-        found = featpick.discover(job.table.frame, job.roles.target, **options)
+        found = featpick.discover(job.table.frame, job.roles.y, **options)
     present(found, job.showing, job.origin_of("discover", options), read=job.how_read)
 
 

@@ -11,6 +11,7 @@ from scipy.stats import false_discovery_control
 
 from featpick.arrays import Floats, Ints, Mask
 from featpick.data.dataset import Dataset
+from featpick.data.survival import Survival
 from featpick.discovery.covariates import beyond, covariate_basis, orthonormal
 from featpick.discovery.regression import logistic_test, partial_out, pillai_test
 from featpick.discovery.whitening import along_time, membership
@@ -73,6 +74,8 @@ def effect_unit(data: Dataset) -> str:
         return f"log odds ratio of class {data.target.classes[positive]}"
     if data.n_classes:
         return "log odds ratio"
+    if isinstance(data.target, Survival):
+        return "change in Gehan's score of risk"
     what = {"original": "the target", "log": "the target's logarithm", "rank": "the target's rank"}
     return f"change in {what[data.target.scale]}"
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
+from featpick.data.survival import Survival
 from featpick.discovery.association import value_name
 from featpick.phrases import capital
 from featpick.report.document import Chart, rows_tall
@@ -98,6 +99,8 @@ def _bins(data: Dataset, position: int, values: Floats) -> tuple[Ints, list[str]
 
 def _series(data: Dataset, bins: Ints, target: str | None) -> tuple[dict[str, Floats], str]:
     """Return what is averaged, by its label, and the label of the axis."""
+    if isinstance(data.target, Survival):
+        return {"": data.y}, "Mean Gehan score of risk"
     if not data.n_classes:
         return {"": data.restored().y}, f"Mean of {target or 'the target'}"
     positive = positive_class_of(data, None)
