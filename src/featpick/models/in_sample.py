@@ -96,8 +96,8 @@ class ForRocAuc(InSample):
     """The proxy of a logistic model for each of several labels, where their mean ROC AUC is the metric.
 
     A label's gain over chance grows as the root of its R², so the labels that are served worst count most.
-    Squared error also overrates a rare column that is sure of a few rows, so the best few candidates are
-    put in order by the metric itself.
+    Squared error also overrates a rare column that is sure of a few rows, so in the final search the best
+    few candidates are put in order by the metric itself.
     """
 
     def additions(self, groups: Groups, candidates: Ints) -> Floats:
@@ -109,7 +109,7 @@ class ForRocAuc(InSample):
         assert isinstance(problem.data.target, Several)
         widths = np.diff(problem.data.target.starts)
         merits = roots @ (1 / widths.repeat(widths))
-        if len(groups) - len(problem.space.forced) < _MOST_CHECKED_PICKS:
+        if self.is_final and len(groups) - len(problem.space.forced) < _MOST_CHECKED_PICKS:
             best = np.argsort(-merits, kind="stable")[:_CHECKED]
             best = best[
                 freedom[best] <= freedom[best[0]]

@@ -105,6 +105,8 @@ class Stepwise(Proxy):
 
     can_swap: ClassVar[bool] = True
     """Whether `additions` reports one loss for a subset, in whichever order its groups came."""
+    is_final = False
+    """Whether its search gives the answer itself, and so is worth dearer steps than one along a curve."""
 
     def objective(self, groups: Groups) -> float:
         """Return the loss that `additions` reports, or estimates."""

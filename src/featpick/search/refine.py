@@ -78,7 +78,7 @@ def stepwise_order(
     smooth = replace(problem.narrowed(pool), metric=replace(problem.metric, smooth=True))
     proxy = (model if model.is_stepwise else LinearModels()).proxy(smooth)
     assert isinstance(proxy, Stepwise)
-    chosen = list(forced)
+    proxy.is_final, chosen = swaps, list(forced)
     for group, _ in islice(
         forward(proxy, prices), 0 if clock.expired() else min(depth - len(forced), _MOST_STEPS)
     ):
