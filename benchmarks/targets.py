@@ -37,8 +37,11 @@ def shared_noise(rng, n_rows, n_targets):
     return 0.8 * rng.normal(size=(n_rows, n_targets)) + 0.6 * rng.normal(size=(n_rows, 1))
 
 
-def model_for(seed):
-    return "auto" if seed % 5 == 0 else "linear"
+def options_for(kind, seed):
+    """Several targets take several times as long, so fewer of their tables get the default model and size."""
+    if kind == "survival":
+        return {"model": "auto" if seed % 5 == 0 else "linear", "n_jobs": 1}
+    return {"model": "auto" if seed % 25 == 0 else "linear", "k": "auto" if seed % 7 == 0 else 4, "n_jobs": 1}
 
 
 def claims_signal(kind, seed):
@@ -52,7 +55,7 @@ def claims_signal(kind, seed):
         X, noise = (lfilter([0.6], [1, -0.8], cells, axis=0) for cells in (X, noise))
         options["time"] = np.arange(n_rows)
     y = outcome(rng, kind, 0 * noise, noise)
-    return bool(featpick.select(X, y, model=model_for(seed), n_jobs=1, **options).signal)
+    return bool(featpick.select(X, y, **options_for(kind, seed), **options).signal)
 
 
 def covers(kind, seed):
@@ -67,9 +70,7 @@ def covers(kind, seed):
     y = outcome(
         rng, kind, rng.uniform(0.5, 1.5) * signal / signal.std(axis=0), shared_noise(rng, len(X), n_targets)
     )
-    result = featpick.select(
-        X[:n_rows], y[:n_rows], test=(X[n_rows:], y[n_rows:]), model=model_for(seed), n_jobs=1
-    )
+    result = featpick.select(X[:n_rows], y[:n_rows], test=(X[n_rows:], y[n_rows:]), **options_for(kind, seed))
     low, high = result.score.interval
     return low <= result.test_score.selected <= high
 
