@@ -24,6 +24,7 @@ def test_select_from_start_to_end(labels, rng, tmp_path):
         assert [each.name for each in score.by_target] == BOTH
         assert all(each.selected > 0.7 and each.interval[0] < each.selected for each in score.by_target)
         assert score.selected == pytest.approx(np.mean([each.selected for each in score.by_target]))
+    assert not any(key.startswith("column_") for key in result.charts())
     result.save(tmp_path / "choice.json")
     assert set(featpick.Choice.load(tmp_path / "choice.json").apply(second).columns) == {
         *result.selected,

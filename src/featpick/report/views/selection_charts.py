@@ -65,12 +65,10 @@ def correlation_map(result: Result) -> list[Chart]:
 
 
 def relations(result: Result) -> list[Chart]:
-    """Chart the target against each of the first few kept columns."""
-    kept = (
-        by_interest(result).filter(status="kept")["position"][:_MOST_RELATED]
-        if result.data.supervised
-        else []
-    )
+    """Chart the target against each of the first few kept columns, if there is a single target."""
+    if not result.data.supervised or result.data.target.is_several:
+        return []
+    kept = by_interest(result).filter(status="kept")["position"][:_MOST_RELATED]
     data = on_robust_scale(result.data.take(columns=list(kept))) if len(kept) else result.data
     return [against_target(data, place, f"column_{place + 1}", result.target) for place in range(len(kept))]
 
