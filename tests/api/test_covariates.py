@@ -1,5 +1,6 @@
 """Columns that are adjusted for, and the evidence for each kept column."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn.tree import DecisionTreeRegressor
@@ -97,3 +98,12 @@ def test_annotations_serve_as_covariates(study, sparse, rng):
         400,
         5 if sparse else 3,
     )
+
+
+def test_the_direction_is_adjusted_and_names_its_class(rng):
+    age, own = rng.normal(size=(2, 600))
+    table = pd.DataFrame({"age": age, "marker": age + 0.6 * own, "noise": rng.normal(size=600)})
+    y = np.where(3 * age - 1.5 * table.marker + 0.5 * rng.normal(size=600) > 0.5, "sick", "well")
+    result = select(table, y, covariates=["age"], k=1, model="linear", method="cmim")
+    assert result.positive == "sick"
+    assert result.columns.filter(name="marker")["direction"].item() == "falls"

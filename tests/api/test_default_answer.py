@@ -7,6 +7,7 @@ import pytest
 from scipy.special import expit
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_breast_cancer
+from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -141,3 +142,16 @@ def test_the_estimator_raises_a_size_that_is_too_small_for_it(rng):
 def test_a_single_split_points_to_the_test_table(rng):
     result = select(*mixed(rng, 200), k=2, model="linear", cv=ShuffleSplit(1, test_size=0.3))
     assert any("saw the test rows" in note and "test=" in note for note in result.notes)
+
+
+def test_a_library_that_reads_arrow_itself_gets_text_through_pandas(rng):
+    class Booster(DummyRegressor):
+        __module__ = "lightgbm.sklearn"
+
+        def fit(self, X, y):
+            seen.add(type(X))
+            return super().fit(X, y)
+
+    seen, table = set(), pl.DataFrame({"a": rng.normal(size=60), "kind": rng.choice(list("pq"), 60)})
+    select(table, rng.normal(size=60), keep=["kind"], k=2, method="f_test", model=Booster())
+    assert seen == {pd.DataFrame}

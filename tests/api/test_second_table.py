@@ -3,8 +3,11 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 from featpick import Choice, InputError, select
 from featpick.cli import main
@@ -91,3 +94,33 @@ def test_a_result_saves_a_choice_that_applies(tables, tmp_path):
     select(tables[0], "y", covariates="d", **QUICK).save(tmp_path / "choice.json")
     choice = Choice.load(tmp_path / "choice.json")
     assert list(choice.apply(tables[1])) == ["a", "d", "kind", "y"] and choice.settings["k"] == 2
+
+
+def test_the_test_rows_are_weighed_by_their_own_column(tables):
+    first, second = (each.assign(w=np.where(each.b > 0, 1.0, 0.0)) for each in tables)
+    flipped = second.assign(y=second.y.where(second.w > 0, "up"))
+    one, other = (select(first, "y", sample_weight="w", test=each, **QUICK) for each in (second, flipped))
+    assert one.test_score.selected == pytest.approx(other.test_score.selected)
+    unweighted = select(first, "y", sample_weight="w", test=second.drop(columns="w"), **QUICK)
+    assert any("count equally" in note for note in unweighted.notes)
+
+
+def test_rows_of_the_first_table_and_new_codes_are_noted(tables):
+    first, second = tables
+    coded = second.assign(a=second.a.mask(second.index % 10 == 0, -999))
+    notes = " ".join(select(first, "y", test=pd.concat([coded, first[:100]]), **QUICK).notes)
+    assert "flatter the test score: 100." in notes and "alone, a may hold a code" in notes
+    assert not any("test" in note.lower() for note in select(first, "y", test=second, **QUICK).notes)
+
+
+def test_the_estimators_own_complaint_about_the_test_table_is_passed_on(tables):
+    first, second = tables
+    model = make_pipeline(make_column_transformer((OneHotEncoder(), ["kind"])), LogisticRegression())
+    with pytest.raises(InputError, match=r"cannot take the test table .*unknown categories"):
+        select(first, "y", test=second.replace("p", "new"), keep=["kind"], k=2, method="cmim", model=model)
+
+
+def test_a_count_taken_for_classes_is_pointed_to_regression(tables):
+    first, second = (each.assign(y=(each.a > 0) * 1 + (each.b > 0)) for each in tables)
+    with pytest.raises(InputError, match='task="regression"'):
+        select(first, "y", test=second.assign(y=second.y + 1), **QUICK)

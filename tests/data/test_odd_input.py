@@ -126,7 +126,7 @@ def test_columns_are_found_under_names_of_any_type():
     frame = pd.DataFrame(np.arange(12.0).reshape(4, 3) ** 2, columns=[7, ("a", "x"), 9])
     found = prepare(frame, "7", keep=[("a", "x")], screen=False)
     assert (found.data.names, found.data.y.tolist()) == (("('a', 'x')", "9"), [0, 9, 36, 81])
-    assert found.n_fixed == 1
+    assert len(found.space.forced) == 1
     with pytest.raises(InputError, match="More than one column is called 'a'"):
         prepare(frame.set_axis(list("aay"), axis=1), "y")
 

@@ -56,7 +56,8 @@ def test_the_selection_report_opens_with_three_sentences_and_has_every_chart(sel
     assert f"{selection.score.selected:.3f}" in page.answer[1]
     assert "with all 12 usable columns" in page.answer[1]
     keys = [chart.key for chart in page.charts]
-    assert keys == ["histogram", "mvs", "correlation_map", "methods", "size", "frequency"]
+    kept = [f"column_{place + 1}" for place in range(min(4, len(selection.selected)))]
+    assert keys == [*kept, "histogram", "mvs", "correlation_map", "methods", "size", "frequency"]
 
 
 def test_the_charts_show_the_figures_of_the_result(selection):

@@ -9,10 +9,12 @@ import numpy as np
 from featpick.arrays import Floats
 from featpick.clock import Clock
 from featpick.data.sampling import sample_rows
-from featpick.data.space import Subset
+from featpick.data.space import Groups, Subset
+from featpick.discovery.covariates import beyond, orthonormal
 from featpick.execution import run
 from featpick.models.family import ModelFamily
 from featpick.stats.association import association
+from featpick.stats.design import design
 from featpick.stats.survey import ranks, standardised
 from featpick.validation.nested import OuterFolds
 from featpick.validation.problem import Problem
@@ -75,14 +77,21 @@ def contributions(
     }
 
 
-def directions(problem: Problem, chosen: Subset, positive: int | None) -> dict[int, str]:
-    """Say of each column whether the target, or the ``positive`` class, rises or falls with it alone."""
-    data = sample_rows(problem.narrowed(chosen).data, _MOST_ROWS, problem.seed)
+def directions(problem: Problem, chosen: Subset, covariates: Groups, positive: int | None) -> dict[int, str]:
+    """Say whether the target or ``positive`` class rises or falls with each column, given the covariates."""
+    problem = problem.narrowed(chosen)
+    data = sample_rows(problem.data, _MOST_ROWS, problem.seed)
     if not data.supervised or len(data.target.contrasts()) > 1:
         return {}
     outcome = data.target.matrix()[positive or 0]
-    scores = standardised(ranks(data.block())) @ standardised(ranks(outcome)) / math.sqrt(data.n_rows)
+    columns, outcome = standardised(ranks(data.block())), standardised(ranks(outcome))
     is_ordered = np.array(data.types) != "nominal"
+    if len(covariates):
+        places = problem.positions(covariates)
+        is_ordered[places] = False
+        basis = orthonormal(np.vstack([design(data.take(columns=places)).matrix, columns[places]]))
+        columns, outcome = (standardised(beyond(basis, each)) for each in (columns, outcome))
+    scores = columns @ outcome / math.sqrt(data.n_rows)
     words = np.where(np.abs(scores) < 2, "neither", np.where(scores > 0, "rises", "falls"))
     return dict(
         zip(problem.space.columns_of(chosen)[is_ordered].tolist(), words[is_ordered].tolist(), strict=True)

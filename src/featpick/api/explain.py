@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from featpick.api.score import Score
 from featpick.clock import Clock
+from featpick.data.dataset import Dataset
 from featpick.data.sparse import MOST_RANKED_COLUMNS, is_large
 from featpick.data.target import Target
 from featpick.errors import Message, Option
@@ -162,3 +163,9 @@ def effort_notes(n_rows: int, n_profiled: int, n_searched: int, score: Score, cl
     elif score.p_value is None:
         notes.append("The columns could not be tested against chance, and may be no better.")
     return notes
+
+
+def estimator_notes(data: Dataset, model: ModelFamily) -> list[str]:
+    if not (model.is_users and data.codes):
+        return []
+    return ["Your estimator gets the table as it is, codes included. Empty those cells if they mean missing."]

@@ -24,7 +24,7 @@ _WRITTEN_AS_THEY_ARE = (
     *("rows", "task", "task_reason", "target", "classes", "method", "method_reason", "ties", "signal"),
     *("selected", "added", "removed", "margin", "stability", "split", "questions", "notes", "seconds"),
     *("score", "race", "curve", "test_score", "covariates", "forced", "targets", "event", "risk_groups"),
-    *("cost", "max_cost", "total_cost", "cost_curve"),
+    *("cost", "max_cost", "total_cost", "cost_curve", "positive"),
 )
 
 
@@ -35,7 +35,7 @@ class Result(Renderable):
     Attributes
     ----------
     selected : list of str
-        The kept columns, the most useful first. Empty if ``signal`` is false.
+        The kept columns: any forced ones, and then the most useful first. Empty if ``signal`` is false.
     signal : bool or None
         Whether they beat chance at the 1% level; None if that could not be tested, as after an early stop.
     score : Score
@@ -43,6 +43,8 @@ class Result(Renderable):
         The score on the ``test`` table, if there was one.
     target, targets, event : str or None, tuple of str, str or None
         The name of the one target, those of all, and for survival that of the event beside the time.
+    positive : str or None
+        Of two classes, the one that each column's ``direction`` speaks of.
     risk_groups : tuple of RiskGroup
         For survival, the Kaplan-Meier curves of the held-out rows, in thirds by their predicted risk.
     covariates, forced : tuple of str
@@ -117,6 +119,7 @@ class Result(Renderable):
     companions: tuple[str, ...] = ()
     targets: tuple[str, ...] = ()
     event: str | None = None
+    positive: str | None = None
     risk_groups: tuple[RiskGroup, ...] = ()
     cost: float | None = None
     max_cost: float | None = None

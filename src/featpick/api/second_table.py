@@ -1,5 +1,6 @@
 """Scoring a choice once on a second table, which took no part in it."""
 
+from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
 from typing import Any
@@ -8,9 +9,11 @@ import numpy as np
 
 from featpick.api.score import Score, score_predictions
 from featpick.api.steps import Run
+from featpick.arrays import Ints
 from featpick.data.annotated import unpacked, with_covariates
+from featpick.data.dataset import Dataset
 from featpick.data.joining import matching_columns, with_test_rows
-from featpick.data.naming import as_list
+from featpick.data.naming import as_list, named_column
 from featpick.data.space import Subset
 from featpick.data.sparse import MOST_RANKED_COLUMNS
 from featpick.data.table import as_table
@@ -20,8 +23,11 @@ from featpick.models.family import ModelFamily
 from featpick.models.registry import as_indexable
 from featpick.phrases import listed
 from featpick.prepare import in_memory
+from featpick.screening.codes import find_codes
+from featpick.screening.repeats import find_copies
 from featpick.search.reduce import baseline
 from featpick.stats.shift import shifted_columns
+from featpick.stats.survey import Survey
 from featpick.validation.intervals import HeldOut
 from featpick.validation.nested import OuterFolds
 from featpick.validation.splits import Split
@@ -30,7 +36,7 @@ from featpick.validation.splits import Split
 class SecondTable:
     """The user's ``test``, which is checked before any work is done."""
 
-    def __init__(self, test: Any, target: Any, run: Run, folds: OuterFolds) -> None:
+    def __init__(self, test: Any, target: Any, run: Run, folds: OuterFolds, weights: Any = None) -> None:
         if isinstance(test, tuple) and len(test) != 2:
             raise InputError(
                 Option("test"), " must be a pair (X, y), or a table that holds the target's column."
@@ -40,16 +46,21 @@ class SecondTable:
         self.features, self.y, _ = in_memory(X, y, run.options.task, run.seed, run.options.client)
         self.folds = folds
         matching_columns(folds.whole.data, table := as_table(self.features))
-        with_test_rows(folds.scored.data.take([0, 1], slice(MOST_RANKED_COLUMNS)), self.features, self.y)
+        has_weights = isinstance(weights, str) and weights in table.names
+        self.weights = named_column(self.features, weights) if has_weights else None
+        self._below(folds.scored.data.take([0, 1], slice(MOST_RANKED_COLUMNS)))
         names = folds.whole.data.table.given_names
         self.places = {name: j for j, name in enumerate(table.names)} if names and table.given_names else None
 
+    def _below(self, data: Dataset) -> Dataset:
+        return with_test_rows(data, self.features, self.y, self.weights)
+
     def score(self, model: ModelFamily, chosen: Subset) -> tuple[Score, list[str]]:
-        """Fit on the first table and score on the second. Return also a note on the columns that shifted."""
+        """Fit on the first table and score on the second. Return also notes on what may mislead."""
         folds = self.folds
         everything = np.union1d(baseline(folds.whole), chosen)
         training = folds.scored.narrowed(everything)
-        problem = training.renewed(with_test_rows(training.data, self.features, self.y))
+        problem = training.renewed(self._below(training.data))
         split = Split(*np.split(np.arange(problem.data.n_rows), [training.data.n_rows]))
         if isinstance(model, OwnEstimator) and model.tables:
             model = copy(model)
@@ -60,11 +71,30 @@ class SecondTable:
         whole = model.preferred(folds.problem, everything).predict_each(problem, everything, split)
         score = score_predictions(HeldOut(problem.data, [split], problem.metric, problem.seed), own, whole)
         score = replace(score, model=own_model.key, folds=1, rows=len(split.test))
-
-        shifted = shifted_columns(problem.data, *split)
-        is_kept = np.isin(shifted, problem.positions(chosen))
-        notes = []
-        for what, some in {"kept": shifted[is_kept], "other": shifted[~is_kept]}.items():
-            if names := listed([problem.data.names[j] for j in some]):
-                notes.append(f"In the test table, the distribution has shifted in {what} columns: {names}.")
+        notes = [*_shifts(problem.data, split, problem.positions(chosen)), *_overlap(problem.data, split)]
+        notes += _new_codes(problem.data.take(split.test, problem.positions(chosen)))
+        if problem.data.weights is not None and self.weights is None:
+            notes.append("The test table has no column of weights, so its rows count equally.")
         return score, notes
+
+
+def _shifts(data: Dataset, split: Split, kept: Ints) -> Iterator[str]:
+    shifted = shifted_columns(data, *split)
+    is_kept = np.isin(shifted, kept)
+    for what, some in {"kept": shifted[is_kept], "other": shifted[~is_kept]}.items():
+        if names := listed([data.names[j] for j in some]):
+            yield f"In the test table, the distribution has shifted in {what} columns: {names}."
+
+
+def _overlap(data: Dataset, split: Split) -> Iterator[str]:
+    originals = find_copies(data)
+    if originals is not None and (count := np.count_nonzero(originals[split.test] < len(split.train))):
+        yield f"Test rows that repeat a row of the first table, and so flatter the test score: {count:,}."
+
+
+def _new_codes(test: Dataset) -> Iterator[str]:
+    if codes := find_codes(test, Survey.of(test), np.ones(test.n_columns, bool)):
+        yield (
+            f"In the test table alone, {listed([test.names[j] for j in codes])} may hold a code for missing, "
+            "which was scored as a number. If it is one, empty those cells."
+        )

@@ -90,7 +90,7 @@ def select(
         prepared = run.prepare_for_search(X, y, groups, time, sample_weight)
         problem, search = run.pose(prepared)
         folds = OuterFolds(problem, search.model.most_scored_rows)
-        second = None if test is None else SecondTable(test, by_name(y), run, folds)
+        second = None if test is None else SecondTable(test, by_name(y), run, folds, sample_weight)
         clock = run.clock.expecting(min(select_seconds(folds, search), selector.time_budget or np.inf))
 
         profile = _profile(prepared, problem, clock)
@@ -113,7 +113,8 @@ def select(
         worth = (
             contributions(folds, scored_by, subsets, chosen, clock.share(0.8)) if signal and scored_by else {}
         )
-        ways = directions(problem, chosen, positive_class_of(problem.data, selector.positive))
+        positive = positive_class_of(problem.data, selector.positive)
+        ways = directions(problem, chosen, covariates, positive)
         columns = column_table(prepared, chosen, subsets, signal, folds, worth, ways)
 
     def names(groups: Groups) -> tuple[str, ...]:
@@ -141,6 +142,7 @@ def select(
         event=event_name,
         risk_groups=by_risk,
         classes=_class_counts(prepared),
+        positive=None if positive is None else str(problem.data.target.classes[positive]),
         profile=profile,
         method=selection.method,
         method_title=explain.method_title(selection.method),
@@ -161,6 +163,7 @@ def select(
             *selector.notes_,
             *explain.baseline_notes(problem),
             *explain.split_notes(folds),
+            *explain.estimator_notes(prepared.data, search.model),
             *effort,
             *shifts,
         ),

@@ -100,7 +100,7 @@ class Dataset:
             target,
             None if groups is None else _as_groups(groups, n_rows)[rows],
             None if time is None else _as_time(time, n_rows)[rows],
-            None if weights is None else _as_weights(weights, n_rows)[rows],
+            None if weights is None else as_weights(weights, n_rows)[rows],
             tuple(notes),
         )
         return data if data.weights is None else data.take(rows=np.flatnonzero(data.weights))
@@ -268,7 +268,7 @@ def _as_time(time: Any, n_rows: int) -> Floats:
     return column.values
 
 
-def _as_weights(weights: Any, n_rows: int) -> Floats:
+def as_weights(weights: Any, n_rows: int) -> Floats:
     column = as_vector(weights, "sample_weight", n_rows)
     values = column.values
     if column.type == "nominal" or not np.isfinite(values).all() or (values < 0).any():

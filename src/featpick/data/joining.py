@@ -7,7 +7,7 @@ import numpy as np
 
 from featpick.arrays import Floats, Mask
 from featpick.data.column import ColumnType
-from featpick.data.dataset import Dataset
+from featpick.data.dataset import Dataset, as_weights
 from featpick.data.outcome_columns import Outcomes
 from featpick.data.outcomes import as_any_target, as_outcomes
 from featpick.data.several import Several
@@ -15,11 +15,11 @@ from featpick.data.sources import DenseSource, Excerpt
 from featpick.data.survival import Survival
 from featpick.data.table import Table, as_table
 from featpick.data.target import Target, as_vector
-from featpick.errors import InputError, near_misses
+from featpick.errors import InputError, Option, near_misses
 from featpick.phrases import listed
 
 
-def with_test_rows(data: Dataset, X: Any, y: Any) -> Dataset:
+def with_test_rows(data: Dataset, X: Any, y: Any, weights: Any = None) -> Dataset:
     """Return the dataset's rows and then the test table's, which are numbered on from the first table's.
 
     Columns are matched by name, or else by position. Test rows without a target are left out.
@@ -29,6 +29,9 @@ def with_test_rows(data: Dataset, X: Any, y: Any) -> Dataset:
     target, has_target = _with_test_target(data.target, as_outcomes(y), n_other)
     if len(rows := np.flatnonzero(has_target)) < 2:
         raise InputError("The test table has fewer than two rows with a target.")
+    if data.weights is not None:
+        later = np.ones(n_other) if weights is None else as_weights(weights, n_other)
+        weights = np.append(data.weights, later[rows])
     places = matching_columns(data, other)
     cells = other.source.by_column(rows, np.array(places))
     levels: dict[int, tuple[Any, ...]] = {}
@@ -41,7 +44,6 @@ def with_test_rows(data: Dataset, X: Any, y: Any) -> Dataset:
     source = Excerpt(DenseSource(cells.T), rows, columns, (n_own + n_other, len(columns)), False)
     types: dict[int, ColumnType] = {j: kind for j, kind in enumerate(data.types) if kind != "numeric"}
     table = Table(source, not np.isnan(cells).any(), 0, data.names, types, levels)
-    weights = None if data.weights is None else np.append(data.weights, np.ones(len(rows) - data.n_rows))
     joined = Dataset(table, rows, columns, target, weights=weights)
     codes = {j: data.codes[origin] for j, origin in enumerate(data.columns.tolist()) if origin in data.codes}
     return joined.without_codes(codes) if codes else joined
@@ -124,7 +126,10 @@ def _target_values(target: Target, y: Any, n_rows: int) -> Floats:
     column, classes = as_vector(y, "the test table's target", n_rows), list(target.classes)
     values = _recoded(column.values, column.levels, classes, "The target")
     if len(classes) > len(target.classes):
-        raise InputError(f"The test table has the class {classes[-1]!r}, which the first table lacks.")
+        problem = f"The test table has the class {classes[-1]!r}, which the first table lacks."
+        if any(isinstance(label, str) for label in classes):
+            raise InputError(problem)
+        raise InputError(problem, " If the target is a quantity, pass ", Option("task", "regression"), ".")
     return values
 
 

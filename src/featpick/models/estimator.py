@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -24,6 +23,9 @@ from featpick.validation.metrics import SPEARMAN
 from featpick.validation.problem import Problem
 from featpick.validation.splits import Split
 
+# These read Arrow's memory themselves, and text in it can abort the whole process.
+_READ_ARROW = ("lightgbm", "xgboost", "catboost")
+
 
 class OwnEstimator(ModelFamily):
     """A family of one. The estimator gets a seed wherever the user left it to chance.
@@ -43,6 +45,8 @@ class OwnEstimator(ModelFamily):
         self.tables, self.names = tables, names
         self.later_places: dict[str, int] | None = None
         """Where the second table has each column, if it goes by name."""
+        kinds = [kind for part in (model, *dict(parameters).values()) for kind in type(part).__mro__]
+        self._reads_arrow = any(kind.__module__.startswith(_READ_ARROW) for kind in kinds)
         self._seconds_a_cell = 0.0
 
     @property
@@ -67,14 +71,20 @@ class OwnEstimator(ModelFamily):
         data, started = problem.narrowed(np.sort(groups)).data, time.perf_counter()
         columns, labels = sorted(problem.space.columns_of(groups).tolist()), problem.metric.of_labels
         model = for_columns(self.model, self.names, columns) if self.tables else self.model
-        predictions = None
-        if self.tables:
+        if not self.tables:
+            predictions = fit_and_predict(model, data, split, labels=labels)
+        else:
             classes = np.array(data.target.classes) if data.n_classes else None
-            with suppress(Exception):  # Libraries refuse text and missing cells with errors of every kind.
+            try:
                 cells = tuple(self._cells(data.rows[rows], columns) for rows in split)
                 predictions = fit_and_predict(model, data, split, labels=labels, cells=cells, classes=classes)
-        if predictions is None:
-            predictions = fit_and_predict(model, data, split, labels=labels)
+            except Exception as refusal:  # Libraries refuse text and missing cells with errors of every kind.
+                try:
+                    predictions = fit_and_predict(model, data, split, labels=labels)
+                except InputError as error:
+                    what = "test table" if len(self.tables) > 1 else "table"
+                    cause = refusal.__cause__ or refusal
+                    raise InputError(f"{self.name} cannot take the {what} ({cause}). {error}") from cause
         self._seconds_a_cell = (time.perf_counter() - started) / (data.n_rows * data.n_columns)
         return predictions
 
@@ -84,7 +94,10 @@ class OwnEstimator(ModelFamily):
             table, rows = later[0], rows - table.shape[0]
             columns = [self.later_places[self.names[j]] for j in columns] if self.later_places else columns
         if nw.dependencies.is_into_dataframe(table):
-            return nw.from_native(table, eager_only=True)[:, columns][rows].to_native()
+            frame = nw.from_native(table, eager_only=True)[:, columns]
+            if self._reads_arrow and not all(dtype.is_numeric() for dtype in frame.schema.dtypes()):
+                return frame.to_pandas().iloc[rows]
+            return frame[rows].to_native()
         return table.tocsc()[:, columns].tocsr()[rows] if is_sparse(table) else table[rows[:, None], columns]
 
     def fit_seconds(self, data: Dataset) -> float:

@@ -82,7 +82,7 @@ def _facts(result: Result) -> list[Line]:
         "With all columns": text.all_columns(result),
         "On the test table": None if result.test_score is None else result.test_score.selected,
         "With the covariates alone": found.covariates_alone,
-        "With the forced columns alone": found.forced_alone,
+        f"With {text.forced(result)} alone": found.forced_alone,
         "With a random subset": found.random_subset,
         "By chance": found.chance,
     }
@@ -107,12 +107,16 @@ def _kept(result: Result) -> list[Block]:
     ]
     caption = (
         f"Losses and costs are in {measure(result.score)}, for a proxy model on the outer folds. A "
-        "column that another kept one repeats loses little. The direction is that of the column alone."
+        "column that another kept one repeats loses little. The direction is that of the column alone"
+        + (", adjusted for the covariates." if result.covariates else ".")
     )
+    outcome = "risk" if result.event else "outcome"
+    if result.positive is not None:
+        outcome = f"chance of {shortened(result.positive, common.LONGEST_NAME)}"
     header = (
         "Column",
         "Loss without it",
-        f"With it, the {'risk' if result.event else 'outcome'}",
+        f"With it, the {outcome}",
         "Substitutes (cost)",
     )
     return [Table(header, rows, caption)] if rows else []

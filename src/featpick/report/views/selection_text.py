@@ -36,6 +36,10 @@ def size(result: Result) -> str:
     return f"{len(result.selected):,} of {counted(result.columns.height, 'column')}"
 
 
+def forced(result: Result) -> str:
+    return "the forced columns and covariates" if result.covariates else "the forced columns"
+
+
 def all_columns(result: Result) -> float | None:
     """Without a target this baseline says nothing: all columns rebuild themselves."""
     return None if result.task == "unsupervised" else result.score.all_columns
@@ -51,7 +55,7 @@ def worth(result: Result) -> str:
     others = {
         "all columns": all_columns(result),
         "the covariates alone": found.covariates_alone,
-        "the forced columns alone": found.forced_alone,
+        f"{forced(result)} alone": found.forced_alone,
         "a random subset": found.random_subset,
         "chance": found.chance,
     }
@@ -138,7 +142,7 @@ def answer(result: Result) -> list[str]:
     others = {
         f"with {whole}": all_columns(result),
         "with the covariates alone": found.covariates_alone,
-        "with the forced columns alone": found.forced_alone,
+        f"with {forced(result)} alone": found.forced_alone,
         "by chance": found.chance,
     }
     beside = listed([f"{score(value)} {name}" for name, value in others.items() if value is not None])
