@@ -77,7 +77,12 @@ class HeldOut:
         return float(stdtrit(self._freedom, (1 + LEVEL) / 2)) * error
 
     def interval(self, score: float, error: float, stability: float | None = None) -> tuple[float, float]:
-        """Given the ``stability`` of the folds' subsets, it also holds for one more subset chosen so."""
+        """Given the ``stability`` of the folds' subsets, it also holds for one more subset chosen so.
+
+        After cross-validation it is an interval for the score on as many new rows, whose own luck adds to it.
+        """
+        if len(self.splits) > 1:
+            error = math.hypot(error, error / _INFLATION)
         if stability is not None:
             error *= 1 + _FOR_ANOTHER_SUBSET * (1 - max(stability, 0))
         low, high = self.metric.bounds
