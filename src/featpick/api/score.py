@@ -47,7 +47,7 @@ class Score:
     metric: str
     selected: float | None = None
     interval: tuple[float, float] | None = None
-    """The 90% interval of ``selected``."""
+    """The 90% interval of ``selected``; after cross-validation, of its value on as many new rows."""
     all_columns: float | None = None
     """With every column that was not set aside."""
     random_subset: float | None = None
