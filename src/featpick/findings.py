@@ -37,6 +37,10 @@ QUESTIONS = {
     "telling_zeros": "{name} has {inside:,} of its {total:,} zeros in one class. " + _KNOWN_BEFORE,
     "may_be_survival": "{name} is a duration that goes with the two classes. Is it the time to the event, or "
     "to the end of follow-up? If so, make it the target, and pass the present target as {event}.",
+    "may_be_event": "The target is named like a time. Does {name} say whether the event happened then? "
+    "If so, pass it as {event}.",
+    "inverted_event": "In {name}, 1, true or yes means that the event happened. Is it the other way round? "
+    "If so, invert it.",
     "exact_sum": "The target is an exact {kind} of {names}. Was it computed from them?",
     "counts_rows": "{name} numbers the rows, yet tells about the target. Is it a measurement?",
     "named_like_a_counter": "{name} is named like a row counter. Is it a measurement?",

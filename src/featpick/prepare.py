@@ -14,12 +14,14 @@ from featpick.data.costs import with_costs
 from featpick.data.dataset import Dataset
 from featpick.data.misread import refuse_if_misread
 from featpick.data.naming import as_list, named_column, outcomes_of, positions_of, split_target
+from featpick.data.outcomes import column_labels
 from featpick.data.sampling import sample_rows
 from featpick.data.space import SearchSpace
 from featpick.data.table import is_lazy
 from featpick.errors import InputError, Option
 from featpick.findings import IDENTIFYING, NOTES, QUESTIONS, Finding
 from featpick.screening import checks
+from featpick.screening.outcomes import question_outcome
 from featpick.screening.repeats import group_repeated_rows
 from featpick.stats.association import association
 from featpick.stats.survey import by_spelling, column
@@ -126,7 +128,7 @@ def prepare(
 ) -> Prepared:
     """Convert and screen. ``groups``, ``time`` or ``weights`` may name a column, which is set aside."""
     _, y, groups, time, weights = unpacked(X, outcomes_of(X, y, event), groups, time, weights)
-    asked = as_list(covariates)
+    asked, labels = as_list(covariates), column_labels(y)
     X, covariates = with_covariates(X, asked)
     roles = {"groups": groups, "time": time, "weights": weights}
     X, y, census = in_memory(X, y, task, seed, client)
@@ -150,6 +152,7 @@ def prepare(
     set_aside: dict[int, Finding] = {}
     if screen:
         data, set_aside, findings = checks.screen(data, kept, barred, related, _row_labels(X))
+        findings += question_outcome(data, *labels)
     else:
         data, findings = group_repeated_rows(data)
     if census is not None:

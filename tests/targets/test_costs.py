@@ -133,3 +133,8 @@ def test_the_budget_holds_when_there_is_no_time_or_too_few_rows(rng):
 def test_bad_prices_are_refused(options, words, rng):
     with pytest.raises(featpick.InputError, match=words):
         kept(priced_table(rng, 40), **options)
+
+
+def test_no_signal_within_a_budget_names_the_budget(rng):
+    result = featpick.select(priced_table(rng), "y", model="linear", costs=PRICES, max_cost=4)
+    assert "No signal within the budget of 4," in str(result)

@@ -225,3 +225,17 @@ def test_discover(rng):
     effects = dict(found.columns.select("name", "effect").rows())
     assert effects["x1"] > 0 > effects["x3"] and "Gehan" in found.effect_unit
     assert "Mean Gehan score of risk" in found.to_html()
+
+
+def test_a_column_filled_only_for_events_is_set_aside(rng):
+    table = survival_table(rng).hstack(pl.DataFrame(rng.normal(size=(240, 20))))
+    table = table.with_columns(cause=pl.when(pl.col("died") == 1).then(pl.Series(rng.random(240))))
+    result = featpick.select(table, "months", **QUICK)
+    assert result.columns.filter(name="cause")["reason"].item() == "filled for one class only"
+
+
+def test_a_forgotten_or_inverted_indicator_is_questioned(rng):
+    table = survival_table(rng).rename({"months": "time"})
+    assert "pass it as event=" in " ".join(featpick.select(table, "time", model="linear", k=2).questions)
+    inverted = featpick.select(table.rename({"died": "alive"}), "time", **QUICK | {"event": "alive"})
+    assert "the other way round" in " ".join(inverted.questions)

@@ -40,7 +40,7 @@ class Result(Renderable):
         Whether they beat chance at the 1% level; None if that could not be tested, as after an early stop.
     score : Score
     test_score : Score or None
-        The score on the ``test`` table, if there was one.
+        The score on the ``test`` table, if there was one. Without a signal, it is that of the best try.
     target, targets, event : str or None, tuple of str, str or None
         The name of the one target, those of all, and for survival that of the event beside the time.
     positive : str or None

@@ -43,7 +43,10 @@ class SecondTable:
             )
         X, y = test if isinstance(test, tuple) else (test, target if folds.whole.data.supervised else None)
         y, X = unpacked(X, y)[1], with_covariates(X, as_list(run.options.covariates))[0]
-        self.features, self.y, _ = in_memory(X, y, run.options.task, run.seed, run.options.client)
+        try:
+            self.features, self.y, _ = in_memory(X, y, run.options.task, run.seed, run.options.client)
+        except InputError as error:
+            raise InputError("In the test table: ", *error.args) from error
         self.folds = folds
         matching_columns(folds.whole.data, table := as_table(self.features))
         has_weights = isinstance(weights, str) and weights in table.names

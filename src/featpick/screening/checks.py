@@ -67,7 +67,7 @@ def screen(
     copies = _find_copied_columns(data, survey, survey.distinct > 0, [*barred, *keep])
     for check in (_find_constants, find_leaks, find_identifiers):
         ledger.enter(check(data, survey, ledger.open))
-    ledger.enter(check_parts(data, ledger.open))
+    ledger.enter(check_parts(data, survey, ledger.open))
     ledger.enter({j: finding for j, finding in copies.items() if ledger.open[j]})
     ledger.features[list(barred)] = False
 

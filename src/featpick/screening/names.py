@@ -26,6 +26,8 @@ _DURATION = re.compile(
     r"(fu|surv|survival|follow|followup|obs)?(time|duration)|surv|survival|follow(up)?|tte"
 )
 _ENDPOINT = re.compile(r"(os|pfs|dfs|rfs|dss|fu)(day|week|month|year)s?")
+_EVENT = re.compile(r"event|status|died|dead|death|deceased|relapse|failure|cens")
+_NO_EVENT = re.compile(r"censored|alive|living|survived")
 _ANONYMOUS = re.compile(r"(x|v|f|c|col|column|var|att|attr|feature)?\d+|x")
 
 
@@ -70,6 +72,20 @@ def names_a_duration(name: str) -> bool:
     """
     words = _words(name)
     return any(map(_DURATION.fullmatch, words)) or _ENDPOINT.fullmatch("".join(words)) is not None
+
+
+def names_an_event(name: str) -> bool:
+    """Whether a name could be that of a survival outcome's indicator, whichever way it points."""
+    return any(map(_EVENT.fullmatch, _words(name))) or denies_an_event(name)
+
+
+def denies_an_event(name: str) -> bool:
+    """Whether a name suggests that true means no event.
+
+    >>> [denies_an_event(name) for name in ("is_alive", "censored", "died")]
+    [True, True, False]
+    """
+    return any(map(_NO_EVENT.fullmatch, _words(name)))
 
 
 def _words(name: str) -> list[str]:

@@ -80,7 +80,7 @@ def _facts(result: Result) -> list[Line]:
     scores = {
         f"{capital(measure(found))}{whose}": found.selected,
         "With all columns": text.all_columns(result),
-        "On the test table": None if result.test_score is None else result.test_score.selected,
+        f"On the test table{whose}": None if result.test_score is None else result.test_score.selected,
         "With the covariates alone": found.covariates_alone,
         f"With {text.forced(result)} alone": found.forced_alone,
         "With a random subset": found.random_subset,

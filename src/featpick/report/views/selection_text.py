@@ -60,10 +60,13 @@ def worth(result: Result) -> str:
         "chance": found.chance,
     }
     baselines = "; ".join(f"{name}: {score(value)}" for name, value in others.items() if value is not None)
-    start = (
-        "No signal, so no column is kept. The best try has" if result.signal is False else f"{size(result)};"
-    )
+    none = f"No signal{_within_budget(result)}, so no column is kept. The best try has"
+    start = none if result.signal is False else f"{size(result)};"
     return " ".join([start, measured, capital(baselines) + "." if baselines else ""]).strip()
+
+
+def _within_budget(result: Result) -> str:
+    return "" if result.max_cost is None else f" within the budget of {price(result.max_cost)}"
 
 
 def signal_rival(result: Result) -> tuple[str, float | None]:
@@ -77,7 +80,8 @@ def on_test_table(result: Result) -> str:
     if (found := result.test_score) is None:
         return ""
     bounds = f" ({interval(found.interval)})" if found.interval else ""
-    said = f"{capital(measure(found))} {score(found.selected)}{bounds} on {found.rows:,} test rows."
+    what = f"The best try has {measure(found)}" if result.signal is False else capital(measure(found))
+    said = f"{what} {score(found.selected)}{bounds} on {found.rows:,} test rows."
     if found.difference_interval is None or result.task == "unsupervised":
         return said
     difference = interval(found.difference_interval, "+.3f")
@@ -133,7 +137,7 @@ def answer(result: Result) -> list[str]:
     rival, level = signal_rival(result)
     if result.signal is False:
         return [
-            f"No subset of the columns was shown to {aim} better than {rival}.",
+            f"No subset of the columns{_within_budget(result)} was shown to {aim} better than {rival}.",
             f"On unseen rows the best try reaches {measured}, against {score(level)} for {rival}.",
             "No column is put forward: there may be too few rows to show a signal, or none to show.",
         ]
