@@ -155,3 +155,9 @@ def test_a_library_that_reads_arrow_itself_gets_text_through_pandas(rng):
     seen, table = set(), pl.DataFrame({"a": rng.normal(size=60), "kind": rng.choice(list("pq"), 60)})
     select(table, rng.normal(size=60), keep=["kind"], k=2, method="f_test", model=Booster())
     assert seen == {pd.DataFrame}
+
+
+def test_a_weak_signal_in_a_long_table_keeps_each_of_its_columns(rng):
+    X = rng.normal(size=(400_000, 5))
+    y = rng.random(len(X)) < expit(0.09 * X[:, :3].sum(axis=1) - 3.5)
+    assert AutoSelector(model="linear").fit(X, y).support_[:3].all()

@@ -24,6 +24,8 @@ _MOST_CELLS = 4_000_000
 # five seeds differ least in size. The rest of the constants were set on the same tables.
 _CAUTION, _SOFTNESS = 0.5, 0.85
 _LEAST_POINTS_A_LOSS, _MOST_POINTS_A_LOSS = 0.2, 2
+# A gain over the null loss counts as at least this, or as what so many of the tested rows amount to.
+_LEAST_GAIN, _ROWS_IN_DOUBT = 0.02, 100
 # Rounds go on until the logarithm of the size is known so well, or until they have done so much work.
 _STEADY, MOST_ROUNDS, _MOST_TESTED_ROWS = 0.08, 6, 6000
 _MOST_WORK, _MOST_COUNTED = 2_000_000, 500
@@ -117,18 +119,15 @@ def _points_a_loss(problem: Problem, found: Round) -> float:
     if not problem.metric.smooth:
         return problem.null_loss
     best = int(found.losses.mean(axis=1).argmin())
-    loss, chance = float(np.clip(found.losses[best].mean(), 1e-3, 0.98)), problem.null_score
+    least_gain = min(_LEAST_GAIN, _ROWS_IN_DOUBT / found.losses.shape[1])
+    loss, chance = float(np.clip(found.losses[best].mean(), 1e-3, 1 - least_gain)), problem.null_score
     if not chance < (score := min(found.scores[best], 0.999)):
         return 1.0
     # Near the top, the metric's error is a power of the loss. Near chance, its gain is the loss's root.
     power = math.log((1 - score) / (1 - chance)) / math.log(loss)
-    return float(
-        np.clip(
-            min(power * (1 - score) / loss, (score - chance) / (2 * (1 - loss))),
-            _LEAST_POINTS_A_LOSS,
-            _MOST_POINTS_A_LOSS,
-        )
-    )
+    slope = min(power * (1 - score) / loss, (score - chance) / (2 * (1 - loss)))
+    steepest = _MOST_POINTS_A_LOSS * math.sqrt(max(1, _LEAST_GAIN / (1 - loss)))
+    return float(np.clip(slope, _LEAST_POINTS_A_LOSS, steepest))
 
 
 def _mean_losses(rounds: list[Round]) -> Floats:
