@@ -30,7 +30,7 @@ _LEAST_GAIN, _ROWS_IN_DOUBT = 0.02, 100
 _STEADY, MOST_ROUNDS, _MOST_TESTED_ROWS = 0.08, 6, 6000
 _MOST_WORK, _MOST_COUNTED = 2_000_000, 500
 _MOST_PRUNED, _FEWEST_ROWS_TO_PRUNE, _MOST_ELIMINATED = 12, 250, 100
-_RELEVANT = 0.01
+_RELEVANT, _NEARLY_EXACT = 0.01, 0.05
 
 
 @dataclass(frozen=True)
@@ -190,7 +190,7 @@ def prune(problem: Problem, model: ModelFamily, subset: Subset, margin: float, c
     Beyond a sharp bend in the curve, the expected size holds a few columns of noise.
     """
     space, is_small = problem.space, max(1, len(problem.space.forced)) < len(subset) <= _MOST_PRUNED
-    if not (is_small and problem.data.supervised and problem.effective_rows >= _FEWEST_ROWS_TO_PRUNE):
+    if not (is_small and problem.data.supervised):
         return subset
     part = problem.narrowed(subset)
     log_p = np.minimum.reduceat(evidence_alone(part.data), part.starts[:-1])
@@ -200,6 +200,10 @@ def prune(problem: Problem, model: ModelFamily, subset: Subset, margin: float, c
     # A model that fits these columns worse would drop and keep them more by chance.
     proxy = model.preferred(problem, subset).proxy(part) if idle else None
     if proxy is None or (whole := proxy.losses_in_time(subset, clock.expired)) is None:
+        return subset
+    # With few rows, a column's absence is judged by luck, unless the model leaves almost nothing unexplained.
+    is_exact = whole.mean() < _NEARLY_EXACT * proxy.problem.null_loss
+    if problem.effective_rows < _FEWEST_ROWS_TO_PRUNE and not is_exact:
         return subset
 
     def loss(groups: Subset) -> float:
