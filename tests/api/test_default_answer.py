@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from scipy.special import expit
+from scipy.special import expit, ndtri
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_breast_cancer
 from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import ShuffleSplit, StratifiedKFold, cross_val_predict
+from sklearn.model_selection import KFold, ShuffleSplit, StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
@@ -19,8 +19,12 @@ from threadpoolctl import threadpool_limits
 
 from featpick import AutoSelector, select
 from featpick.clock import Clock
+from featpick.data.dataset import Dataset
 from featpick.models.column_options import for_columns
 from featpick.search.confirm import confirm_size
+from featpick.validation.intervals import HeldOut
+from featpick.validation.metrics import Metric
+from featpick.validation.splits import Split
 from tests.api.posed import posed
 
 
@@ -161,3 +165,15 @@ def test_a_weak_signal_in_a_long_table_keeps_each_of_its_columns(rng):
     X = rng.normal(size=(400_000, 5))
     y = rng.random(len(X)) < expit(0.09 * X[:, :3].sum(axis=1) - 3.5)
     assert AutoSelector(model="linear").fit(X, y).support_[:3].all()
+
+
+def test_rows_that_agree_by_chance_across_folds_are_no_signal():
+    rng = np.random.default_rng(0)
+    splits = [Split(*sides) for sides in KFold(5).split(np.arange(100))]
+    z = []
+    for _ in range(300):
+        X, y = rng.normal(size=(100, 200)), rng.normal(size=100)
+        predictions = np.concatenate([X[test] @ X[train].T @ y[train] for train, test in splits])
+        data = Dataset.of(X, y)
+        z.append(ndtri(HeldOut(data, splits, Metric.of("r2", data), 0).p_value(predictions[:, None])))
+    assert 0.8 < np.std(z) < 1.08

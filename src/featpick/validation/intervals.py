@@ -22,6 +22,9 @@ _BLOCKS_A_PERIOD = 3
 # The folds share most of their training rows, so their errors are correlated. Resampling the test rows
 # alone misses that (Bates, Hastie and Tibshirani 2024).
 _INFLATION = 1.2
+# Without a signal, two rows that are alike by chance count twice: each is tested on a model that learned the
+# other. That doubles the variance, except in time order, where only the later of the two is tested.
+_INFLATION_BY_CHANCE = math.sqrt(2)
 # The less the folds agree, the further the subset that is returned may score from theirs. On generated
 # tables, this share brings the coverage of unstable choices from 78% to 89%.
 _FOR_ANOTHER_SUBSET = 0.5
@@ -149,7 +152,9 @@ class HeldOut:
         variance = max(
             by_cluster, (rival is None) * shuffled * max(1, by_cluster / max(by_row, 1e-300)), 1e-300
         )
-        return lead / (self._inflation * math.sqrt(variance * (1 + 1 / self._freedom)))
+        is_mutual = rival is None and self.data.time is None and len(self.splits) > 1
+        inflation = _INFLATION_BY_CHANCE if is_mutual else self._inflation
+        return lead / (inflation * math.sqrt(variance * (1 + 1 / self._freedom)))
 
     @cached_property
     def _weights(self) -> Floats:
