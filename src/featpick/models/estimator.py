@@ -70,23 +70,26 @@ class OwnEstimator(ModelFamily):
     def predict(self, problem: Problem, groups: Groups, split: Split) -> Floats:
         data, started = problem.narrowed(np.sort(groups)).data, time.perf_counter()
         columns, labels = sorted(problem.space.columns_of(groups).tolist()), problem.metric.of_labels
-        model = for_columns(self.model, self.names, columns) if self.tables else self.model
-        if not self.tables:
-            predictions = fit_and_predict(model, data, split, labels=labels)
+        if self.tables:
+            predictions = self._predict_from_tables(data, columns, split, labels)
         else:
-            classes = np.array(data.target.classes) if data.n_classes else None
-            try:
-                cells = tuple(self._cells(data.rows[rows], columns) for rows in split)
-                predictions = fit_and_predict(model, data, split, labels=labels, cells=cells, classes=classes)
-            except Exception as refusal:  # Libraries refuse text and missing cells with errors of every kind.
-                try:
-                    predictions = fit_and_predict(model, data, split, labels=labels)
-                except InputError as error:
-                    what = "test table" if len(self.tables) > 1 else "table"
-                    cause = refusal.__cause__ or refusal
-                    raise InputError(f"{self.name} cannot take the {what} ({cause}). {error}") from cause
+            predictions = fit_and_predict(self.model, data, split, labels=labels)
         self._seconds_a_cell = (time.perf_counter() - started) / (data.n_rows * data.n_columns)
         return predictions
+
+    def _predict_from_tables(self, data: Dataset, columns: list[int], split: Split, labels: bool) -> Floats:
+        model = for_columns(self.model, self.names, columns)
+        classes = np.array(data.target.classes) if data.n_classes else None
+        try:
+            cells = tuple(self._cells(data.rows[rows], columns) for rows in split)
+            return fit_and_predict(model, data, split, labels=labels, cells=cells, classes=classes)
+        except Exception as refusal:  # Libraries refuse text and missing cells with errors of every kind.
+            cause = refusal.__cause__ or refusal
+        try:
+            return fit_and_predict(model, data, split, labels=labels)
+        except InputError as error:
+            what = "test table" if len(self.tables) > 1 else "table"
+            raise InputError(f"{self.name} cannot take the {what} ({cause}). {error}") from cause
 
     def _cells(self, rows: Ints, columns: list[int]) -> Any:
         table, *later = self.tables
