@@ -55,12 +55,24 @@ class Message(str):
 
 
 class InputError(ValueError):
-    """The table or an option cannot be used. The message says why and is fit to show as it is.
+    """The table or an option cannot be used.
 
-    The arguments are the parts of a `Message`: text, and an `Option` wherever one is named.
+    It is a ``ValueError``, whose message says why and is fit to show as it is. Its arguments are the parts of
+    that message: text, and an ``Option`` wherever one is named.
 
-    >>> print(InputError(Option("k"), " must be at least 1."))
-    k must be at least 1.
+    Attributes
+    ----------
+    message : str
+        The text, which also remembers the options that it names, so that the command can spell them as flags.
+
+    Examples
+    --------
+    >>> import featpick
+    >>> try:
+    ...     featpick.Entropy(k=0).fit([[1, 2], [3, 4]])
+    ... except featpick.InputError as error:
+    ...     print(error)
+    k must be a number of columns (1 or more) or a share of them (up to 1.0), not 0.
     """
 
     @property

@@ -13,10 +13,26 @@ class Renderable(ABC):
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
-        """Return the result as plain data that is valid JSON: no NaN, no NumPy types."""
+        """Return the result as plain data.
+
+        Returns
+        -------
+        dict
+            Valid as JSON: it holds no NaN and no NumPy types.
+        """
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
-        """Return the report as one page that works offline, and write it to ``path`` if there is one.
+        """Return the report as one page that works offline.
+
+        Parameters
+        ----------
+        path : str, path or None, default None
+            A file to write the page to.
+
+        Returns
+        -------
+        str
+            The page.
 
         Examples
         --------
@@ -30,7 +46,12 @@ class Renderable(ABC):
         return to_html(page_of(self), path)
 
     def charts(self) -> "dict[str, Figure]":
-        """Return the charts of the report as new matplotlib figures, by name.
+        """Return the charts of the report.
+
+        Returns
+        -------
+        dict of str to matplotlib.figure.Figure
+            New figures, by name. A chart that does not apply is absent.
 
         Examples
         --------

@@ -30,15 +30,25 @@ _KIND = "featpick choice"
 
 @dataclass(frozen=True)
 class Choice:
-    """The columns that a run kept. It is saved as plain JSON, which is safe to share and easy to edit.
+    """The columns that a run kept, in a form that can be saved and applied to new tables.
+
+    It is saved as plain JSON, which is safe to share and easy to edit. Unlike a pickle, the file opens in
+    later versions of featpick. `Result.save` and ``featpick select --save`` write one, and `load` reads it.
 
     Attributes
     ----------
     selected : list of str
-        The kept columns, the most useful first, and then any covariates.
+        The kept columns, the most useful first, and then any covariates. A new table needs only these.
     written : list of str
         Those and the target, identifiers, groups, time and weights, in the order in which they are written.
-        A new table must have only the kept ones.
+    target : str or None
+        The name of the target.
+    task, method : str
+        The task, and the key of the leading method.
+    score : dict
+        The fields of the run's `Score`.
+    seed : int
+        The seed of the run.
     settings : dict
         The options of the run, by their names in Python.
     read : dict
@@ -47,6 +57,7 @@ class Choice:
     Examples
     --------
     >>> import polars as pl
+    >>> from featpick import Choice
     >>> Choice(selected=["b"], written=["id", "b"]).apply(pl.DataFrame({"a": [1], "b": [2]})).columns
     ['b']
     """
@@ -71,18 +82,25 @@ class Choice:
         settings: dict[str, Any] | None = None,
         read: dict[str, Any] | None = None,
     ) -> Self:
-        """Return the choice that a result holds. Its target and identifiers go along with the kept columns.
+        """Return the choice that a result holds.
+
+        The result's target and identifiers go along with the kept columns.
 
         Parameters
         ----------
         result : Result
             What `select` returned.
-        columns : sequence of str, optional
+        columns : sequence of str or None, default None
             The table's columns in their order. By default they are the result's, and then the target.
-        companions : iterable of str or None
+        companions : iterable of str or None, default ()
             More columns to carry along, such as those of groups, time and weights.
-        settings, read : dict, optional
+        settings, read : dict or None, default None
             See the attributes. Without ``read``, a new file is read as it is.
+
+        Returns
+        -------
+        Choice
+            The choice, ready to save or apply.
         """
         from featpick.api.result import as_json  # It loads Numba, which applying a choice does not need.
 
@@ -115,15 +133,20 @@ class Choice:
         Parameters
         ----------
         table : frame, AnnData, str or path
-            A frame comes back as the same kind of frame. A file is read as the first one was, and comes
-            back as a polars frame with the types that ``--out`` gives to Parquet. The frame is lazy if the
-            file is too large to load, or is a folder.
-        out : str or path, optional
+            The new table. Columns are found by name, so it need not have the dropped ones. A file is read as
+            the first one was.
+        out : str, path or None, default None
             For a file: write the columns here too, as ``featpick apply`` does.
         escape_formulas : bool, default True
-            See `write_table`.
+            In CSV and TSV output, put an apostrophe before text that a spreadsheet would run as a formula.
         **options
             For a file: any field of `ReadOptions`.
+
+        Returns
+        -------
+        frame or AnnData
+            The same kind of table as came in. A file comes back as a polars frame, with the types that
+            ``--out`` gives to Parquet. That frame is lazy if the file is too large to load, or is a folder.
 
         Raises
         ------
@@ -160,13 +183,19 @@ class Choice:
 
     @contextmanager
     def opened(self, path: str | os.PathLike[str], options: ReadOptions) -> Iterator[AnyTable]:
-        """Read a new file as the first one was read, or else as it is. The given `options` come first."""
+        """Read a new file as the first one was read, or else as it is. The given `options` come first.
+
+        :meta private:
+        """
         self._require_columns()
         with on_disk(Path(path)) as file:
             yield read_like_first(file, self, options)
 
     def columns_among(self, names: Sequence[str]) -> list[str]:
-        """Return what to keep of a table with these columns, in the order of the output."""
+        """Return what to keep of a table with these columns, in the order of the output.
+
+        :meta private:
+        """
         self._require_columns()
         if fault := self.lacking(names):
             raise fault
@@ -178,7 +207,10 @@ class Choice:
             raise InputError("The choice keeps no column: its run found no signal.")
 
     def lacking(self, names: Sequence[str]) -> InputError | None:
-        """Return the error for a table with these columns, if it lacks any that were kept."""
+        """Return the error for a table with these columns, if it lacks any that were kept.
+
+        :meta private:
+        """
         known = set(names)
         if not (missing := [name for name in self.selected if name not in known]):
             return None
@@ -187,7 +219,13 @@ class Choice:
         return InputError(f"The table lacks {len(missing):,} of the saved columns: {lacked}. {hint}".strip())
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the choice as JSON. The file appears whole or not at all."""
+        """Write the choice as JSON.
+
+        Parameters
+        ----------
+        path : str or path
+            The file, whose name must end in ``.json``. It appears whole or not at all.
+        """
         # A slip must not put JSON in the place of someone's table.
         if Path(path).suffix.lower() != ".json":
             raise InputError(f"Cannot write {os.fspath(path)!r}: a choice is JSON, so end its name in .json.")
@@ -197,7 +235,18 @@ class Choice:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Read what `save` or ``featpick select --save`` wrote."""
+        """Read what `save`, `Result.save` or ``featpick select --save`` wrote.
+
+        Parameters
+        ----------
+        path : str or path
+            The JSON file.
+
+        Returns
+        -------
+        Choice
+            The saved choice.
+        """
         name = repr(os.fspath(path))
         foreign = InputError(f"{name} is not a choice that featpick saved.")
         try:

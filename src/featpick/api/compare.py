@@ -32,27 +32,79 @@ from featpick.validation.stability import stability
 
 @dataclass(frozen=True)
 class Entry:
-    """One method's row. Without a score, ``failure`` says why."""
+    """One method's row in a `Comparison`.
+
+    Attributes
+    ----------
+    method, title : str
+        The method's key and its name.
+    score : float or None
+        Its score on held-out rows.
+    interval : tuple of float or None
+        The 90% interval of the score.
+    size : float or None
+        The mean number of columns kept.
+    seconds : float or None
+        The time of one selection.
+    stability : float or None
+        How well the folds' subsets agree.
+    ties : bool
+        Whether the 90% interval of its paired difference from the best method holds 0.
+    failure : str or None
+        Why it has no score.
+    cost : float or None
+        With ``costs``, the mean cost of the columns kept.
+    """
 
     method: str
     title: str
     score: float | None = None
     interval: tuple[float, float] | None = None
     size: float | None = None
-    """The mean number of columns kept."""
     seconds: float | None = None
-    """For one selection."""
     stability: float | None = None
     ties: bool = False
-    """Whether its paired difference from the best method is within the 90% interval of none."""
     failure: str | None = None
     cost: float | None = None
-    """With ``costs``, the mean cost of the columns kept."""
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison(Renderable):
-    """The methods, best first. The best of many scores is a little too high: `select` gives a fair one."""
+    """The answer of `compare`: the methods, best first.
+
+    The best of many scores is a little too high. For a fair estimate, use `select`.
+
+    Attributes
+    ----------
+    entries : tuple of Entry
+        Each method's score, interval, size, time and stability.
+    metric, model, task : str
+        What was scored, with which kind of model, and for which task.
+    all_columns, chance, covariates_alone : float or None
+        The baselines, as in `Score`.
+    scale : str
+        Whether the "original" target was scored, or its "log" or "rank".
+    positive : str or None
+        The class that the metric looks for, if that makes a difference.
+    rows, n_columns : int
+        The shape of the table.
+    split : str
+        How rows were held out, in words.
+    set_aside : dict of str to str
+        The reason for each column that was no candidate.
+    questions : tuple of str
+        What only you can settle, such as whether a very strong column is a leak.
+    notes : tuple of str
+        How the table was treated, and what was assumed.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featpick import compare
+    >>> found = compare(*load_iris(return_X_y=True), methods=["f_test"], k=2, model="naive_bayes")
+    >>> found.metric, found.entries[0].size
+    ('balanced_accuracy', 2.0)
+    """
 
     entries: tuple[Entry, ...]
     metric: str
@@ -87,23 +139,40 @@ def compare(
     stop: Event | None = None,
     **options: Any,
 ) -> Comparison:
-    """Score several methods on the same folds, with selection inside each.
+    """Score several methods on the same folds, with the selection inside each fold.
 
     Parameters
     ----------
-    methods : sequence of str or Selector, or None
-        Registry keys, selectors, "auto" (the race) or "paper". By default the race and every method made
-        for the task.
+    X : array, sparse matrix or frame of shape (n_rows, n_columns)
+        The table, as for `select`.
+    y : array, str, list of str or None, default None
+        The target, or the name of its column, as for `select`.
+    event : array of shape (n_rows,), str or None, default None
+        For survival, whether the event happened at the time ``y``.
+    methods : sequence of str or selector, or None, default None
+        Keys, selectors, "auto" (the race) or "paper". By default it compares the race, every method that is
+        made for the task, and a random subset.
+    groups, time, sample_weight : array of shape (n_rows,), str or None, default None
+        Each row's subject, place in time and weight, as for `select`.
+    progress : callable or None, default None
+        Called with what is being done, the share of the work that is finished, and the seconds forecast.
+    stop : threading.Event or None, default None
+        Once it is set, the methods that were scored so far are returned.
     **options
-        Those of `AutoSelector`. All methods keep ``k`` columns, by default a selector's own ``k``
-        or about the root of their number; ``k="auto"`` leaves the size to each method's own stop. With
-        ``max_cost``, a method buys columns in its own order until the budget is spent.
+        Any parameter of `AutoSelector` but ``method``. All methods keep ``k`` columns: by default a
+        selector's own ``k``, or about the square root of the number of columns. ``k="auto"`` leaves the size
+        to each method's own stopping rule. With ``max_cost``, a method buys columns in its own order until
+        the budget is spent.
 
-    The other parameters are those of `select`.
+    Returns
+    -------
+    Comparison
+        The methods, best first.
 
     Examples
     --------
     >>> from sklearn.datasets import load_wine
+    >>> from featpick import compare
     >>> found = compare(*load_wine(return_X_y=True), methods=["random_subset", "cfs"], k=3, model="linear")
     >>> [entry.method for entry in found.entries]
     ['cfs', 'random_subset']

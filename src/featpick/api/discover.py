@@ -27,34 +27,64 @@ from featpick.stats.heavy_tails import on_robust_scale
 
 @dataclass(frozen=True)
 class Discovery:
-    """The claim that at least one of ``columns`` matters, given all the columns outside the set."""
+    """The claim that at least one of some columns matters, given all the columns outside the set.
+
+    Attributes
+    ----------
+    columns : tuple of str
+        The columns, the likeliest first.
+    probability : float
+        The posterior probability that the claim is true.
+    """
 
     columns: tuple[str, ...]
-    """The likeliest first."""
     probability: float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Discoveries(Renderable):
-    """What `discover` found.
+    """The answer of `discover`: the sets of columns that matter, and a test of each column alone.
 
     Attributes
     ----------
     discoveries : tuple of Discovery
         Disjoint sets of interchangeable columns, the surest first.
     columns : polars.DataFrame
-        A row for each candidate column, in the table's order. ``effect``, its 95% interval from ``low`` to
-        ``high``, ``p_value`` and ``q_value`` are for the column alone, given the covariates. ``contrast``
-        says what the effect compares. ``probability`` is that the column matters given all the others, and
-        ``discovery`` the place of its set in ``discoveries``.
+        A row for each candidate column, in the table's order, with its ``name``. ``effect``, its 95% interval
+        from ``low`` to ``high``, ``p_value`` and ``q_value`` are for the column alone, given the covariates.
+        ``contrast`` says what the effect compares. ``probability`` is that the column matters given all the
+        others, and ``discovery`` is the place of its set in ``discoveries``.
+    fdr : float
+        The false discovery rate that was asked for.
     effect_unit : str
         What the effects measure.
     settled : bool
         Whether the sampler's chains agree. If not, a note says so.
+    covariates : tuple of str
+        The columns that were adjusted for.
+    rows : int
+        The number of rows that were analysed.
+    task : str
+        The task that was given or inferred.
+    target : str or None
+        The name of the target.
     set_aside : dict of str to str
-        The columns that were no candidates, and why.
-    questions, notes : tuple of str
-        What only the user can settle, and what was assumed.
+        The reason for each column that was no candidate.
+    questions : tuple of str
+        What only you can settle, such as whether a very strong column is a leak.
+    notes : tuple of str
+        How the table was treated, and what was assumed.
+    data : Dataset
+        The screened table, for the charts.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from featpick import discover
+    >>> X = np.random.default_rng(0).normal(size=(100, 4))
+    >>> found = discover(X[:, :3], 2 * X[:, 1] + X[:, 3])
+    >>> found.columns.sort("q_value")["name"][0], found.discoveries[0].columns
+    ('x1', ('x1',))
     """
 
     discoveries: tuple[Discovery, ...]
@@ -70,7 +100,6 @@ class Discoveries(Renderable):
     questions: tuple[str, ...]
     notes: tuple[str, ...]
     data: Dataset = field(kw_only=True)
-    """The screened table, for charts of its columns."""
 
     def to_dict(self) -> dict[str, Any]:
         plain = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "data"}
@@ -99,38 +128,52 @@ def discover(
 ) -> Discoveries:
     """Find the columns that bear on the target given all the others, at a stated false discovery rate.
 
-    Where the rows cannot tell similar columns apart, they are reported as one set. The rate rests on a model:
-    a few columns act through curves and through products of two. A discovery is no cause.
+    Where the rows cannot tell similar columns apart, they are reported as one set. The rate rests on a
+    Bayesian model, in which a few columns act through curves and through products of two. A discovery is not
+    a cause.
 
     Parameters
     ----------
-    X : array, sparse matrix, or pandas, polars or Arrow table of shape (n_rows, n_columns)
+    X : array, sparse matrix or frame of shape (n_rows, n_columns)
+        The table, as for `select`.
     y : array of shape (n_rows,) or str
-        The target, or the name of its column.
-    event : array of shape (n_rows,), str or None
-        For survival, as in `select`. A structured ``y`` serves too. Several targets are refused.
+        The target, or the name of its column. Several targets are refused.
+    event : array of shape (n_rows,), str or None, default None
+        For survival, whether the event happened at the time ``y``. A structured ``y`` serves too.
     fdr : float, default 0.1
         The share of the sets that may be expected to hold no column that matters.
-    covariates : list of str or int
+    covariates : sequence of str or int, default ()
         Columns to adjust for, such as age or batch. They are in every model, and are never discovered.
-    groups, time : array of shape (n_rows,), str or None
-        Each row's subject, and its place in time; or the names of those columns.
-    exclude : list of str or int
+    groups, time : array of shape (n_rows,), str or None, default None
+        Each row's subject and its place in time, or the names of those columns.
+    exclude : sequence of str or int, default ()
         Columns to leave out.
-    task : {"classification", "regression"} or None
-        By default it follows from the target.
+    task : {"classification", "regression"} or None, default None
+        By default it is inferred from the target.
     independent : bool, default False
         Take the rows to be independent. By default, screening looks for subjects and for drift.
     screen : bool, default True
         Set aside identifiers, constants and leaks.
-    memory : int, str or None
-        A cap such as "2GiB". By default it follows the machine.
-    n_jobs : int or None
-        The threads to use; by default all. The answer does not depend on it.
+    memory : int, str or None, default None
+        The cap on memory, as in `AutoSelector`.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core. The answer does not depend on it.
     random_state : int or None, default 0
+        Seeds the sampler.
+
+    Returns
+    -------
+    Discoveries
+        The sets, and each column's effect, p-value and q-value.
+
+    See Also
+    --------
+    select : Choose columns for prediction.
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from featpick import discover
     >>> rng = np.random.default_rng(0)
     >>> X = rng.normal(size=(300, 20))
     >>> found = discover(X, X[:, 0] + X[:, 1] * X[:, 2] + rng.normal(size=300))

@@ -30,59 +30,110 @@ _WRITTEN_AS_THEY_ARE = (
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result(Renderable):
-    """The chosen columns, how they were chosen, and what they are worth.
+    """The answer of `select`: the kept columns, their score, and how they were chosen.
+
+    A pickle of it holds for one version of featpick only. To keep a choice, use `save`.
 
     Attributes
     ----------
     selected : list of str
-        The kept columns: any forced ones, and then the most useful first. Empty if ``signal`` is false.
+        The kept columns: any forced ones, and then the most useful first. It is empty if ``signal`` is false.
     signal : bool or None
         Whether they beat chance at the 1% level; None if that could not be tested, as after an early stop.
     score : Score
+        The score on held-out rows, with its interval and its baselines.
     test_score : Score or None
         The score on the ``test`` table, if there was one. Without a signal, it is that of the best try.
-    target, targets, event : str or None, tuple of str, str or None
-        The name of the one target, those of all, and for survival that of the event beside the time.
-    positive : str or None
-        Of two classes, the one that each column's ``direction`` speaks of.
-    risk_groups : tuple of RiskGroup
-        For survival, the Kaplan-Meier curves of the held-out rows, in thirds by their predicted risk.
+    questions : tuple of str
+        What only you can settle, such as whether a very strong column is a leak.
+    notes : tuple of str
+        How the table was treated, and what was assumed.
+    columns : polars.DataFrame
+        A row for each input column but the target, with the fields under Notes.
+    selector : AutoSelector
+        Fitted on all rows, for a pipeline. It keeps at least one column even without a signal.
+    stability : float or None
+        How well the subsets of the outer folds agree: 1 if they are equal, and about 0 by chance.
     covariates, forced : tuple of str
         The columns that were adjusted for, and those that were kept on request.
     companions : tuple of str
         The columns that are no features but go along with them: identifiers, groups, time and weights.
-    selector : AutoSelector
-        Fitted on all rows, for a pipeline. It keeps at least one column even without a signal.
-    columns : polars.DataFrame
-        A row for each input column but the target: ``name``, ``type``, ``status`` ("kept", "dropped",
-        "covariate" or "set_aside"),
-        ``reason``, ``stand_in`` (the kept column that a dropped one repeats), ``frequency``
-        (the share of folds that picked it) and, without a target, ``rebuilt`` (held-out R²). A kept
-        column also has ``direction`` (whether the target "rises" or "falls" with it, or "neither"). The first
-        twenty have ``loss_without`` (what the held-out score loses without it), ``substitutes`` (dropped
-        columns that resemble it) and ``substitute_costs`` (what the score loses with each in its place).
-    method, method_reason : str
-        The leading method's registry key, and a few sentences on why, what ties and what pooling changed.
+    method, method_title, method_reason : str
+        The leading method's key, its name, and a few sentences on why it leads.
     race : tuple of Standing
-        The leader first; empty if one method was asked for.
+        The methods that were raced, the leader first. It is empty if one method was asked for.
+    ties : tuple of str
+        The methods that the race could not tell from the leader.
     added, removed : tuple of str
         What pooling and refining changed in the leader's own subset.
     curve : tuple of CurvePoint
-        Score against size on the inner folds, if ``k="auto"``; ``margin`` is what the size could give up
-        of the metric.
+        With ``k="auto"``, score against size on the inner folds.
+    margin : float
+        How much of the metric the size was allowed to give up.
     cost, max_cost, total_cost : float or None
         With ``costs``: what the kept columns cost, the budget, and what all candidates would cost.
-        ``columns`` then has each column's ``cost``; a tied set's stands at its first column.
     cost_curve : tuple of CostPoint
         With ``costs``, score against cost on the inner folds, in place of ``curve``.
-    stability : float or None
-        Nogueira's measure of the subsets of the outer folds.
-    questions : tuple of str
-        What only the user can settle, such as a column that predicts suspiciously well.
-    notes : tuple of str
+    task, task_reason : str
+        The task, and why the target was taken so.
+    target, event : str or None
+        The name of the single target and, for survival, that of the event indicator.
+    targets : tuple of str
+        The names of all targets.
+    classes : dict of str to int
+        The number of rows of each class.
+    positive : str or None
+        Of two classes, the one that each column's ``direction`` speaks of.
+    risk_groups : tuple of RiskGroup
+        For survival, the Kaplan-Meier curves of the held-out rows, in thirds by their predicted risk.
+    profile : Profile
+        The measures of the table.
+    rows : int
+        The number of rows.
+    split : str
+        How rows were held out, in words.
+    seconds : float
+        How long the run took.
+    data : Dataset
+        The screened table, for the charts; a sample, if it was read in pieces.
     all_rows : polars.DataFrame or None
-        If the table was read in pieces, each column's exact figures: ``name``, ``known`` (its cells that
-        are not missing), ``mean``, ``deviation`` and ``log_p`` (of its test against the target).
+        If the table was read in pieces, each column's exact figures: ``name``, ``known`` (its cells that are
+        not missing), ``mean``, ``deviation`` and ``log_p`` (of its test against the target).
+
+    Notes
+    -----
+    The frame ``columns`` has these fields:
+
+    ``name``, ``type``
+        The column and its kind.
+    ``status``, ``reason``
+        "kept", "dropped", "covariate" or "set_aside", and why.
+    ``stand_in``
+        The kept column that a dropped one repeats.
+    ``frequency``
+        The share of the outer folds that picked it.
+    ``direction``
+        Whether the target "rises" or "falls" with a kept column, or "neither".
+    ``loss_without``
+        What the held-out score loses without it, for the first twenty kept columns.
+    ``substitutes``, ``substitute_costs``
+        Dropped columns that resemble one of those, and what the score loses with each in its place.
+    ``rebuilt``
+        Without a target, the held-out R² with which the kept columns rebuild it.
+    ``cost``
+        With ``costs``, its price. That of a set of ``together`` stands at the set's first column.
+
+    References
+    ----------
+    Nogueira, Sechidis and Brown (2018). On the stability of feature selection algorithms. JMLR 18(174).
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featpick import select
+    >>> result = select(*load_iris(return_X_y=True), k=2, model="naive_bayes", method="f_test")
+    >>> result.columns["status"].to_list()
+    ['dropped', 'dropped', 'kept', 'kept']
     """
 
     selected: list[str]
@@ -106,12 +157,10 @@ class Result(Renderable):
     margin: float
     stability: float | None
     split: str
-    """How rows were held out, in words."""
     questions: tuple[str, ...]
     notes: tuple[str, ...]
     seconds: float
     data: Dataset = field(repr=False)
-    """The screened table, for charts of its columns; a sample, if it was read in pieces."""
     all_rows: pl.DataFrame | None = None
     test_score: Score | None = None
     covariates: tuple[str, ...] = ()
@@ -127,7 +176,15 @@ class Result(Renderable):
     cost_curve: tuple[CostPoint, ...] = ()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the choice as JSON, as ``--save`` does. `Choice.load` reads it, in every later version."""
+        """Write the choice as JSON, as ``--save`` does.
+
+        `Choice.load` reads the file, in every later version too.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. Its name must end in ``.json``.
+        """
         defaults, given = Options(), self.selector.get_params(deep=False)
         changed = {name: own for name, own in given.items() if repr(own) != repr(getattr(defaults, name))}
         Choice.of(self, settings=json.loads(json.dumps(as_json(changed), default=repr))).save(path)

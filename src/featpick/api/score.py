@@ -42,38 +42,60 @@ class Score:
     """What a model scores on rows that took no part in any choice.
 
     A figure is None if it is undefined on this table, or if the run was stopped before it.
+
+    Attributes
+    ----------
+    metric : str
+        The name of the metric.
+    selected : float or None
+        The score with the kept columns.
+    interval : tuple of float or None
+        The 90% interval of ``selected``; after cross-validation, of its value on as many new rows.
+    all_columns : float or None
+        The score with every column that was not set aside.
+    difference_interval : tuple of float or None
+        The 90% interval of ``selected - all_columns``.
+    random_subset, chance : float or None
+        The score of as many columns drawn at random, and the score to expect by chance.
+    covariates_alone, forced_alone : float or None
+        The score with only the covariates, and with those and the columns that were kept on request.
+    p_value : float or None
+        Of the test that ``selected`` beats chance or, with covariates, adds to them.
+    model : str or None
+        The kind of model: the one asked for, the one that the rows prefer, or "estimator".
+    estimator : str or None
+        That model, as scikit-learn code.
+    folds, rows : int
+        The number of outer folds, and of the rows in them. On a large table those are a sample.
+    scale : str
+        What was predicted and scored: the "original" target or, if its tail is heavy, its "log" or "rank".
+    positive : str or None
+        The class that the metric looks for, if that makes a difference.
+    other_split : float or None
+        If a question asks whether a column names subjects, the score with the other answer.
+    by_target : tuple of TargetScore
+        Of several targets, each one's ``name``, ``selected``, ``interval``, ``all_columns`` and ``rows``. The
+        overall ``selected`` is their mean.
     """
 
     metric: str
     selected: float | None = None
     interval: tuple[float, float] | None = None
-    """The 90% interval of ``selected``; after cross-validation, of its value on as many new rows."""
     all_columns: float | None = None
-    """With every column that was not set aside."""
     random_subset: float | None = None
     chance: float | None = None
     p_value: float | None = None
-    """Of the test that ``selected`` beats chance or, with covariates, adds to them."""
     model: str | None = None
-    """The kind of model: the one asked for, the one that the rows prefer, or "estimator"."""
     estimator: str | None = None
-    """That model, as scikit-learn code."""
     folds: int = 0
     rows: int = 0
-    """The rows that were cross-validated: on a large table, a sample."""
     scale: str = "original"
-    """What was predicted and scored: the target as it is or, if its tail is heavy, its "log" or "rank"."""
     positive: str | None = None
-    """The class that the metric looks for, if that makes a difference."""
     other_split: float | None = None
-    """If a question asks whether a column names subjects, the score with the other answer."""
     difference_interval: tuple[float, float] | None = None
-    """The 90% interval of ``selected`` less ``all_columns``."""
     covariates_alone: float | None = None
     forced_alone: float | None = None
-    """With only the columns that were kept on request, and any covariates."""
     by_target: tuple[TargetScore, ...] = ()
-    """Of several targets, the score of each. ``selected`` is their mean."""
 
 
 def score_selection(

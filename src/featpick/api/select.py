@@ -48,36 +48,58 @@ def select(
     stop: Event | None = None,
     **options: Any,
 ) -> Result:
-    """Choose columns as `AutoSelector` does, and estimate what a model on them will score on new rows.
+    """Choose columns, and estimate what a model on them will score on new rows.
 
-    The whole choice is repeated inside outer folds, and a scikit-learn model is scored on the rows that
-    each fold held out. That costs about six times as much as `AutoSelector.fit`.
+    The choice is that of `AutoSelector`. For the estimate, the whole choice is repeated inside outer folds,
+    and a scikit-learn model is scored on the rows that each fold held out.
 
     Parameters
     ----------
-    X : array, sparse matrix, or pandas, polars or Arrow table of shape (n_rows, n_columns)
-        A large polars LazyFrame or Dask frame is read in pieces; its target must then be given by name.
-    y : array of shape (n_rows,), str or None
-        The target, or the name of its column. Without one, columns are judged by how well they rebuild
-        the others. Several targets, all labels or all numbers, are a two-dimensional array or a list of
-        names. A survival outcome is a structured array of a boolean and a time, or the time with ``event``.
-    event : array of shape (n_rows,), str or None
-        For survival: 1 or true where the event happened at the time ``y``, 0 or false if the row is censored.
-    test : (X, y), table or None
+    X : array, sparse matrix or frame of shape (n_rows, n_columns)
+        A NumPy array, a SciPy sparse matrix, a pandas, polars or Arrow table, or an AnnData object. Text,
+        dates and missing cells need no encoding. A large polars LazyFrame or Dask frame is read in pieces,
+        and its target must be given by name.
+    y : array, str, list of str or None, default None
+        The target, or the name of its column. Without one, columns are judged by how well they rebuild the
+        others. Several targets, all labels or all numbers, are a two-dimensional array or a list of names. A
+        survival outcome is a structured array of a boolean and a time, or the time with ``event``.
+    test : (X, y), frame or None, default None
         A second table, which takes no part in the choice. The choice is scored on it once, beside all
-        columns. A table alone must hold the target's column.
-    groups, time, sample_weight : array of shape (n_rows,), str or None
-        See `AutoSelector.fit`.
-    progress : callable or None
-        Called with what is being done, the share of the work behind, and the seconds forecast.
-    stop : threading.Event or None
+        columns. A table that comes without ``y`` must hold the target's column.
+    event : array of shape (n_rows,), str or None, default None
+        For survival: 1 or true where the event happened at the time ``y``, and 0 or false where the row is
+        censored.
+    groups : array of shape (n_rows,), str or None, default None
+        Each row's subject, or the name of that column. No group is on both sides of a split.
+    time : array of shape (n_rows,), str or None, default None
+        Each row's place in time, or the name of that column. Training rows come before test rows.
+    sample_weight : array of shape (n_rows,), str or None, default None
+        Each row's weight, or the name of that column.
+    progress : callable or None, default None
+        Called with what is being done, the share of the work that is finished, and the seconds forecast.
+    stop : threading.Event or None, default None
         Once it is set, the best answer so far is returned.
     **options
-        Those of `AutoSelector`.
+        Any parameter of `AutoSelector`, such as ``k``, ``model``, ``covariates`` or ``costs``.
+
+    Returns
+    -------
+    Result
+        The kept columns, their score, and the reason for each column's status.
+
+    See Also
+    --------
+    discover : Find the columns that matter, at a stated false discovery rate.
+
+    References
+    ----------
+    Ambroise and McLachlan (2002). Selection bias in gene extraction on the basis of microarray
+    gene-expression data. PNAS 99(10).
 
     Examples
     --------
     >>> from sklearn.datasets import load_iris
+    >>> from featpick import select
     >>> iris = load_iris(as_frame=True).frame
     >>> result = select(iris, "target", k=1, model="linear")
     >>> result.selected[0][:5], result.signal, result.score.metric

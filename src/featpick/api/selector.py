@@ -24,83 +24,111 @@ from featpick.validation.problem import Problem
 
 
 class AutoSelector(Options, ColumnSelector):
-    """Race the methods that suit the table, pool the leaders' picks, and refine them for your model.
+    """Choose columns for your model, as a scikit-learn transformer.
 
-    It makes no estimate of the subset's worth: put it in a cross-validated pipeline, or call `select`.
+    It screens the table, races the methods that suit it on held-out rows, pools the leaders' picks and
+    refines them. It does not estimate what the subset will score: for that, cross-validate the pipeline or
+    call `select`.
+
+    Wherever a parameter names columns, it takes names, positions, and patterns such as ``"state_*"``. A
+    number that is the name of a column counts as a name.
 
     Parameters
     ----------
-    k : "auto", int or float
-        How many columns to keep, or what share. "auto" takes the smallest size whose held-out score is
-        within ``margin`` of the best size's. At least one column is always kept.
-    model : {"auto", "naive_bayes", "linear", "trees", "boosted_trees", "knn"} or estimator
-        The model that will use the columns. "auto" serves both a linear and a tree model. An estimator
-        is given the same kind of table as came in or, if it cannot take that, a complete array of numbers.
-    scoring : str, callable or None
-        A scikit-learn scorer, which is shown predictions and not ``X``. By default ROC AUC for two
-        classes, balanced accuracy for more, R² for numbers, and Harrell's C for survival. Of several targets
-        it is the mean of each one's score, by default ROC AUC or R².
-    positive : label or None
+    k : "auto", int or float, default "auto"
+        The number of columns to keep or, as a float, their share. "auto" takes the smallest size whose
+        held-out score is within ``margin`` of the best size's. At least one column is always kept.
+    model : str or estimator, default "auto"
+        The model that will use the columns: "linear", "boosted_trees", "trees" (a random forest),
+        "naive_bayes", "knn" or a scikit-learn estimator. "auto" serves both a linear and a tree model. An
+        estimator gets the same kind of table as came in or, if it cannot take that, a complete array of
+        numbers.
+    scoring : str, callable or None, default None
+        A scikit-learn scorer or its name. It is shown predictions, and not ``X``. The default is ROC AUC for
+        two classes, balanced accuracy for more, R² for numbers, and Harrell's C for survival. Of several
+        targets, the mean of their scores is taken, by default of ROC AUC or R².
+    positive : label or None, default None
         Of two classes, the one that a scorer such as "f1" looks for. By default it is 1 or true where there
         is such a class, and otherwise the rarer.
-    cv : int, splitter, iterable or None
-    keep, exclude : sequence of str or int
-        Columns that must be kept, whatever screening finds, and columns that must not. Wherever columns are
-        named, a pattern such as "state_*" stands for all that match it.
-    covariates : sequence of str or int
-        Columns to adjust for, such as age or batch. They are in every model and are handed on by
-        `transform`, but do not count toward ``k``. The others are ranked by what they add to them.
-    together : sequence of sequences of str or int
+    cv : int, splitter, iterable or None, default None
+        A number of folds, a scikit-learn splitter, or pairs of training and test rows. By default the folds
+        are stratified, respect groups and time, and their number follows the size of the table.
+    keep : sequence of str or int, default ()
+        Columns that must be kept, whatever screening finds. They count toward ``k``.
+    covariates : sequence of str or int, default ()
+        Columns to adjust for, such as age or batch. They are in every model and are handed on by `transform`,
+        but do not count toward ``k``. The other columns are ranked by what they add to them.
+    exclude : sequence of str or int, default ()
+        Columns that must not be kept.
+    together : sequence of sequences of str or int, default ()
         Sets of columns, such as ready-made dummies, to keep or drop whole. A set counts as one toward ``k``.
-    costs : mapping or None
+    costs : mapping or None, default None
         The price of each column, pattern or set of ``together``, as in ``{"mri": 400, "*": 1}``. The choice
         is then the cheapest subset within ``margin``, and ``k`` is only the most columns allowed.
-    max_cost : float or None
+    max_cost : float or None, default None
         With ``costs``, choose the best subset that costs no more than this.
-    task : {"classification", "regression", "unsupervised"} or None
-    screen : bool
+    task : {"classification", "regression", "unsupervised"} or None, default None
+        By default it is inferred from the target. Of several targets, it is the kind of each.
+    screen : bool, default True
         Set aside constants, copies, identifiers and leaks, and treat codes such as -999 as missing.
-    independent : bool
-        Take the rows to be independent. By default, rows that are found to be related are split apart.
-    gap : int
-        With ``time``, the time steps left out between training and test rows.
-    margin : float or None
-        What ``k="auto"`` may give up of the metric: 0.003 by default, and 0.1 of the table's variance
-        without a target. For a metric without bounds it is a share of the null loss.
-    method : str or Selector
-        "auto" races. A registry key or a selector runs that method alone, "paper" the first paper's rule.
-    time_budget : float or None
-        Seconds, after which the best answer so far is returned. Without it, runs repeat exactly.
-    memory : int, str or None
-        The cap on the memory that the work takes, in bytes or as in "2GiB"; by default three quarters of
-        the machine's or the container's. A job that would not fit is refused at the start.
-    knowledge : path, Knowledge or None
-        What a study has learned about the methods; by default ``FEATPICK_KNOWLEDGE``, or what is shipped.
-    client : dask.distributed.Client or None
-        Its workers count the pieces of a table and run the folds. The answer is the same without it.
-    n_jobs : int or None
-    random_state : int or None
+    independent : bool, default False
+        Take the rows to be independent. By default screening looks for related rows, and the folds keep them
+        together.
+    gap : int, default 0
+        With ``time``, the number of time steps left out between training and test rows.
+    margin : float or None, default None
+        How much of the metric ``k="auto"`` may give up: 0.003 by default, or 0.1 of the table's variance
+        without a target. For a metric without bounds, it is a share of the null loss.
+    method : str or selector, default "auto"
+        "auto" runs the race. A selector, or a key such as "cmim", runs that method alone. "paper" follows the
+        rule of Goswami, Chakrabarti and Chakraborty (2016).
+    time_budget : float or None, default None
+        The seconds after which the best answer so far is returned. Only runs without one repeat exactly.
+    memory : int, str or None, default None
+        The cap on the memory that the work takes, in bytes or as in "2GiB". By default it is three quarters
+        of the machine's or the container's. A job that would not fit is refused at the start.
+    knowledge : path, Knowledge or None, default None
+        What a study has learned about the methods. By default it is the file in the environment variable
+        ``FEATPICK_KNOWLEDGE``, or else what featpick ships.
+    client : dask.distributed.Client or None, default None
+        A cluster whose workers count the pieces of a table and run the folds. The answer is the same without
+        it.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core. The answer does not depend on it.
+    random_state : int or None, default 0
+        Seeds the folds, the samples and the models.
 
     Attributes
     ----------
     order_ : ndarray of shape (n_features_in_,)
-        Every column's index: the kept ones first, those set aside last.
+        The index of every column: the kept ones first, and those set aside last.
     method_ : str
-        The registry key of the leading method.
+        The key of the leading method.
     curve_ : tuple of CurvePoint
-        Score against size, if ``k="auto"``.
+        With ``k="auto"``, the score of each size that was tried.
     cost_ : float or None
+        With ``costs``, what the kept columns cost.
     cost_curve_ : tuple of CostPoint
-        With ``costs``: what the kept columns cost, and score against cost in place of ``curve_``.
+        With ``costs``, score against cost, in place of ``curve_``.
     set_aside_ : dict of str to str
         The reason for each column that was no candidate.
-    questions_, notes_ : tuple of str
+    questions_ : tuple of str
+        What only you can settle, such as whether a very strong column is a leak.
+    notes_ : tuple of str
+        How the table was treated.
     task_ : str
+        The task that was given or inferred.
     target_ : str, tuple of str or None
-        The name of the target's column, or of each, if it was given so.
+        The name of the target's column, or of each, if it was given by name.
+
+    See Also
+    --------
+    select : The same choice, with an estimate of its score on new rows.
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from featpick import AutoSelector
     >>> rng = np.random.default_rng(0)
     >>> X = rng.normal(size=(400, 20))
     >>> AutoSelector().fit(X, X[:, 3] * X[:, 7] > 0).get_support(indices=True)
@@ -117,12 +145,27 @@ class AutoSelector(Options, ColumnSelector):
         *,
         event: Any = None,
     ) -> Self:
-        """Choose columns of ``X``.
+        """Choose columns.
 
-        Rows of one group never sit on both sides of a split, and with ``time`` the training rows come
-        before the test rows. Each of the three is an array, or the name of a column of ``X``.
-        A large polars LazyFrame or Dask frame is read in pieces, and then ``y`` must be a name too.
-        Survival and several targets are given as for `select`.
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_columns)
+            The table, as for `select`.
+        y : array, str, list of str or None, default None
+            The target, as for `select`.
+        groups : array of shape (n_rows,), str or None, default None
+            Each row's subject, or the name of that column. No group is on both sides of a split.
+        time : array of shape (n_rows,), str or None, default None
+            Each row's place in time, or the name of that column. Training rows come before test rows.
+        sample_weight : array of shape (n_rows,), str or None, default None
+            Each row's weight, or the name of that column.
+        event : array of shape (n_rows,), str or None, default None
+            For survival, whether the event happened at the time ``y``.
+
+        Returns
+        -------
+        AutoSelector
+            This selector, fitted.
         """
         y = outcomes_of(X, y, event)
         with Run.start(self._options()) as run:
@@ -137,7 +180,19 @@ class AutoSelector(Options, ColumnSelector):
         return self._fitted(prepared, problem, selection, y)
 
     def transform(self, X: Any) -> Any:
-        """Return the kept columns and the covariates, in their original order and kind of table."""
+        """Keep the chosen columns and the covariates.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_features_in_)
+            A table with the columns that `fit` saw. For one that lacks the dropped columns, use
+            `Choice.apply`.
+
+        Returns
+        -------
+        array, sparse matrix or frame
+            The same kind of table, with its cells unchanged and its columns in their original order.
+        """
         return super().transform(with_covariates(X, as_list(self.covariates))[0])
 
     def _options(self) -> Options:

@@ -42,12 +42,12 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
     path : str or path
         The file, which may be compressed; ``"-"`` is standard input.
     **options
-        Any field of `ReadOptions`, to override a guess.
+        Any field of `ReadOptions`, such as ``sheet``, ``decimal`` or ``missing``, to override a guess.
 
     Returns
     -------
     polars.DataFrame
-        Without a header, the columns are called column_1, column_2, ...
+        The table. Without a header, its columns are called column_1, column_2, and so on.
 
     Raises
     ------
@@ -56,9 +56,13 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
 
     Examples
     --------
-    >>> path = getfixture("tmp_path") / "prices.csv"
-    >>> _ = path.write_text("item;price\\ntea;1,5\\ncake;n/a\\n")
-    >>> read_table(path).rows()
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> from featpick import read_table
+    >>> with TemporaryDirectory() as folder:
+    ...     path = Path(folder, "prices.csv")
+    ...     _ = path.write_text("item;price\\ntea;1,5\\ncake;n/a\\n")
+    ...     read_table(path).rows()
     [('tea', 1.5), ('cake', None)]
     """
     table = load(path, as_options(options))

@@ -18,21 +18,36 @@ _MOST_GROUPS = 8
 
 @dataclass(frozen=True)
 class Calibration:
-    """A scale for the multivariate score (MVS). The defaults are the paper's.
+    """A scale for the multivariate score (MVS).
+
+    ``MVS = sum W_i 2^(i - 1) D_i``, where ``D_i`` is the share of the pairs of columns whose ``|r|`` lies in
+    the i-th of ten equal bins. The defaults are the paper's; `calibrate` derives a scale from your own
+    tables.
+
+    Parameters
+    ----------
+    weights : tuple of 10 floats, default (0.318, 1.967, ..., 5.791)
+        ``W``: for each bin, the logarithm of all pairs over the pairs in that bin.
+    limits : tuple of float, default (20.0, 72.5, 150.0)
+        The scores between neighbouring groups.
+    medoids : tuple of float, default ()
+        The most typical score of each group, if the scale was derived by `calibrate`.
+    silhouettes : tuple of (int, float), default ()
+        The mean silhouette width of each number of groups that `calibrate` tried.
 
     Attributes
     ----------
-    weights : tuple of 10 floats
-        W1: for each bin of |r|, the logarithm of all pairs over the pairs in that bin.
-    limits : tuple of float
-        The scores between neighbouring groups.
-    medoids : tuple of float
-        The most typical score of each group, if the scale was derived by `calibrate`.
-    silhouettes : tuple of (int, float)
-        The mean silhouette width of each number of groups that `calibrate` tried.
+    groups : tuple of str
+        The paper's names if there are four groups, and otherwise ``group_1`` (the least correlated) and up.
+
+    References
+    ----------
+    Goswami, Chakrabarti and Chakraborty (2016). A proposal for recommendation of feature selection algorithm
+    based on data set characteristics. Journal of Universal Computer Science 22(6).
 
     Examples
     --------
+    >>> from featpick import Calibration
     >>> scale = Calibration()
     >>> scale.group(float(scale.score([0.5, 0, 0, 0, 0, 0.5, 0, 0, 0, 0])))
     'weak_correlated'
@@ -54,11 +69,35 @@ class Calibration:
         return GROUPS if n_groups == len(GROUPS) else tuple(f"group_{i + 1}" for i in range(n_groups))
 
     def score(self, shares: Any) -> Floats:
-        """Return the MVS of histograms of shares, shape (..., 10)."""
+        """Return the MVS of one histogram of correlations, or of several.
+
+        Parameters
+        ----------
+        shares : array of shape (..., 10)
+            The share of the pairs in each bin.
+
+        Returns
+        -------
+        float or ndarray
+            The score of each histogram.
+        """
         return np.asarray(shares) @ (np.array(self.weights) * 2.0 ** np.arange(N_BINS))
 
     def group(self, mvs: float) -> str:
-        """Name a score's group. As in the paper, a limit belongs to the group below, the last one above."""
+        """Name the group of a score.
+
+        As in the paper, a limit belongs to the group below it, and the last limit to the group above.
+
+        Parameters
+        ----------
+        mvs : float
+            The score.
+
+        Returns
+        -------
+        str
+            One of ``groups``.
+        """
         passed = sum(mvs > limit for limit in self.limits[:-1]) + (mvs >= self.limits[-1])
         return self.groups[passed]
 

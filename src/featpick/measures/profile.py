@@ -55,40 +55,53 @@ def profile(
 ) -> Profile:
     """Measure the characteristics of a table that bear on feature selection.
 
+    The multivariate score and its groups, the K index and the shape of the columns follow Goswami,
+    Chakrabarti and Chakraborty. The measures of sparsity, distribution and noise follow Oreski, Oreski and
+    Klicek.
+
     Parameters
     ----------
-    X : array, sparse matrix or frame of shape (n_rows, n_features)
-        The table, taken as given. Nominal columns and missing cells need no encoding. A large polars
-        LazyFrame or Dask frame is read in pieces, and each figure says if it comes from a sample.
-    y : array or series of shape (n_rows,), or str, optional
-        The target, or the name of its column. Without one, the figures that need it are undefined.
-    event : array, series or str, optional
-        For survival, as in `select`, which also says how to give several targets.
-    task : {"classification", "regression", "unsupervised"}, optional
-        Overrides the inferred task.
-    correlation : {"pearson", "spearman"}
-        The correlation behind MVS, the partners, the K index and the mean correlation.
-    calibration : Calibration
-        The scale of MVS: the paper's, or one from `calibrate`.
-    memory, client
-        As in `AutoSelector`.
-    n_jobs : int, optional
-        The number of threads, which does not change the result.
-    random_state : int, Generator, RandomState or None
+    X : array, sparse matrix or frame of shape (n_rows, n_columns)
+        The table, taken as given: no column is set aside. Nominal columns and missing cells need no encoding.
+        A large polars LazyFrame or Dask frame is read in pieces, and each figure says if it comes from a
+        sample.
+    y : array, str, list of str or None, default None
+        The target, or the name of its column, as for `select`. Without one, the figures that need it are
+        undefined.
+    event : array of shape (n_rows,), str or None, default None
+        For survival, whether the event happened at the time ``y``.
+    task : {"classification", "regression", "unsupervised"} or None, default None
+        By default it is inferred from the target.
+    correlation : {"pearson", "spearman"}, default "pearson"
+        The correlation behind the multivariate score, the partners, the K index and the mean correlation.
+    calibration : Calibration, default Calibration()
+        The scale of the multivariate score: the paper's, or one from `calibrate`.
+    memory : int, str or None, default None
+        The cap on memory, as in `AutoSelector`.
+    client : dask.distributed.Client or None, default None
+        A cluster whose workers count the pieces of a large table.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core. The answer does not depend on it.
+    random_state : int, Generator, RandomState or None, default 0
         Seeds the figures that are estimated from samples.
 
     Returns
     -------
     Profile
+        Every figure, with its meaning for this table.
 
     References
     ----------
-    Goswami, Chakrabarti and Chakraborty (2016) for MVS, its groups and the shape of the columns; Oreski,
-    Oreski and Klicek (2017) for the sparsity, distribution and noise measures.
+    Goswami, Chakrabarti and Chakraborty (2016). A proposal for recommendation of feature selection algorithm
+    based on data set characteristics. Journal of Universal Computer Science 22(6).
+
+    Oreski, Oreski and Klicek (2017). Effects of dataset characteristics on the performance of feature
+    selection techniques. Applied Soft Computing.
 
     Examples
     --------
     >>> from sklearn.datasets import load_iris
+    >>> from featpick import profile
     >>> iris = profile(*load_iris(return_X_y=True))
     >>> round(iris.mvs, 2), iris.group, round(iris.k_index, 3), round(iris.sdr, 3)
     (995.52, 'strong_correlated', 0.639, 1.271)
@@ -170,22 +183,38 @@ def calibrate(
     n_jobs: int | None = None,
     random_state: Any = 0,
 ) -> Calibration:
-    """Derive the weights and group limits of MVS from your own tables, as the paper did from its own.
+    """Derive the weights and group limits of the multivariate score from your own tables.
 
-    A bin's weight is ln(all pairs / pairs in that bin), over all the tables. Their scores are then
-    clustered around medoids, and the limits lie halfway between neighbouring medoids.
+    The weight of a bin of correlations is ``ln(all pairs / pairs in that bin)``, over all the tables. The
+    tables' scores are then clustered around medoids, and the limits lie halfway between neighbouring medoids.
 
     Parameters
     ----------
     tables : iterable of arrays, sparse matrices or frames
-        Feature columns only. They are read one at a time.
-    n_groups : int, optional
-        By default, the number from 2 to 8 with the greatest mean silhouette width.
-    correlation, n_jobs, random_state
-        As in `profile`.
+        At least three tables, of feature columns only. They are read one at a time.
+    n_groups : int or None, default None
+        The number of groups; by default, the number from 2 to 8 with the greatest mean silhouette width.
+    correlation : {"pearson", "spearman"}, default "pearson"
+        The kind of correlation.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core. The answer does not depend on it.
+    random_state : int, Generator, RandomState or None, default 0
+        Seeds the sample of columns in a very wide table.
+
+    Returns
+    -------
+    Calibration
+        The scale, to pass to `profile`.
+
+    References
+    ----------
+    Goswami, Chakrabarti and Chakraborty (2016). A proposal for recommendation of feature selection algorithm
+    based on data set characteristics. Journal of Universal Computer Science 22(6).
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from featpick import calibrate, profile
     >>> rng = np.random.default_rng(0)
     >>> tables = [rng.normal(size=(99, 9)) + pull * rng.normal(size=(99, 1)) for pull in (0, 0, 0, 9, 9)]
     >>> scale = calibrate(tables)

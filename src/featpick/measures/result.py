@@ -18,22 +18,22 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Profile(Renderable):
-    """The characteristics of a table. Every figure's value is also an attribute, named by its key.
+    """The answer of `profile`: the characteristics of a table.
+
+    The value of every figure is also an attribute, named by its key, such as ``mvs``, ``group``, ``k_index``,
+    ``sdr`` or ``feature_noise``. It is None where the figure is undefined, and `figure` then says why.
 
     Attributes
     ----------
-    n_rows, n_features, n_classes, mvs, group, k_index, ds, log_dsr, mean_correlation, normality, sdr, \
-intrinsic_dimension, idr, feature_noise, ...
-        The values of the figures; None where one is undefined, and `figure` then says why.
     figures : tuple of Figure
-        Always the same keys in the same order, section by section.
+        All the figures. Every profile has the same keys in the same order.
     histogram : tuple of 10 floats
         The share of the pairs of columns whose association is in [0, 0.1), ..., [0.9, 1].
     columns : polars.DataFrame
-        A row for each column: name, type, missing_share, skewness, kurtosis, entropy, su, partner and
-        partner_strength; null where one does not apply.
+        A row for each column: ``name``, ``type``, ``missing_share``, ``skewness``, ``kurtosis``, ``entropy``,
+        ``su``, ``partner`` and ``partner_strength``. A field is null where it does not apply.
     skewed : tuple of str
-        The columns whose |skewness| is 15 or more, the most skewed first.
+        The columns whose absolute skewness is 15 or more, the most skewed first.
     duplicates : tuple of tuple of str
         The groups of near-duplicate columns.
     task, correlation : str
@@ -42,6 +42,13 @@ intrinsic_dimension, idr, feature_noise, ...
         The weights and limits behind ``mvs`` and ``group``.
     notes : tuple of str
         How missing and infinite values were treated.
+
+    Examples
+    --------
+    >>> from featpick import profile
+    >>> found = profile([[1, 2], [2, 4], [3, 6], [4, 8]])
+    >>> found.n_rows, found.duplicates
+    (4, (('x0', 'x1'),))
     """
 
     task: str
@@ -66,7 +73,18 @@ intrinsic_dimension, idr, feature_noise, ...
         return f"<Profile: {self.n_rows:,} x {self.n_features:,}, {self.figure('group').text}>"
 
     def figure(self, key: str) -> Figure:
-        """Return one figure, with its meaning and its error."""
+        """Return one figure, with its meaning and its error.
+
+        Parameters
+        ----------
+        key : str
+            The figure's key, such as "mvs".
+
+        Returns
+        -------
+        Figure
+            Its value, and a sentence on what that means for this table.
+        """
         if key not in KEYS:
             raise unknown_name("figure", key, KEYS)
         return self.figures[KEYS.index(key)]

@@ -104,27 +104,55 @@ class _Search:
 
 
 class CFS(MDLSelector):
-    """Correlation-based feature selection: columns that predict the target but not each other.
+    """Correlation-based feature selection: keep columns that predict the target but not each other.
 
-    ``merit(S) = sum SU(f, y) / sqrt(|S| + 2 sum SU(f, g))``. With ``k=None`` the subset is found by
-    best-first search and equals Weka's; given ``k``, columns are added greedily by merit.
+    A subset ``S`` has the merit ``sum SU(f, y) / sqrt(|S| + 2 sum SU(f, g))``, where the second sum is over
+    its pairs and SU is the `SymmetricalUncertainty`. Given ``k``, columns are added greedily by merit.
 
     Parameters
     ----------
-    locally_predictive : bool
-        After the search, add the columns that say more about the target than about any chosen column.
-    zero_as_one : bool
+    k : int, float or None, default None
+        The number of columns to keep or, as a float, their share. With None, a best-first search runs until
+        five expansions in a row bring no improvement.
+    locally_predictive : bool, default True
+        After the best-first search, add the columns that say more about the target than about any chosen
+        column.
+    zero_as_one : bool, default True
         Count two columns with an SU of 0 as fully redundant, as Weka does. Turn it off for a designed
         experiment, whose columns are independent on purpose.
+    missing : {"spread", "separate"}, default "spread"
+        Spread missing values over the column's bins, as Weka does, or give them a bin of their own, which
+        finds missing values that are informative.
+    task : {"classification", "regression"} or None, default None
+        By default it is inferred from the target.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core.
 
     Attributes
     ----------
+    scores_ : ndarray of shape (n_features_in_,)
+        The symmetrical uncertainty with the target.
+    order_ : ndarray of shape (n_features_in_,)
+        The index of every column, best first.
     merit_ : float
-        The merit of the kept columns that have any relevance. ``scores_`` is SU with the target.
+        The merit of the kept columns that have any relevance.
+
+    Notes
+    -----
+    Blind spots: a column that is much weaker than the picks lowers the merit, even if what it says is new.
+    Interactions are missed.
+
+    With ``k=None`` the subset equals Weka's, except that a column of more than 32 levels is corrected for the
+    gain that it would earn by chance.
+
+    References
+    ----------
+    Hall (1999). Correlation-based Feature Selection for Machine Learning. PhD thesis, University of Waikato.
 
     Examples
     --------
     >>> from sklearn.datasets import load_iris
+    >>> from featpick import CFS
     >>> CFS().fit(*load_iris(return_X_y=True)).get_support(indices=True)
     array([2, 3])
     """
@@ -168,10 +196,54 @@ class CFS(MDLSelector):
 
 
 class CFSThenRank(CFS):
-    """Run `CFS`, then order its subset by information gain; the other columns follow in the same way.
+    """Run CFS, then order its subset by information gain.
 
-    The first paper proposes this for wide, strongly correlated tables. With ``k=None`` the whole subset
-    is kept. ``scores_`` is the information gain, and ``merit_`` that of the whole subset.
+    The columns outside the subset of `CFS` follow, also by ``I(f; y)``. The paper proposes this for wide,
+    strongly correlated tables.
+
+    Parameters
+    ----------
+    k : int, float or None, default None
+        The number of columns to keep or, as a float, their share. With None, it keeps the whole CFS subset.
+    locally_predictive : bool, default True
+        After the best-first search, add the columns that say more about the target than about any chosen
+        column.
+    zero_as_one : bool, default True
+        Count two columns with an SU of 0 as fully redundant, as Weka does. Turn it off for a designed
+        experiment, whose columns are independent on purpose.
+    missing : {"spread", "separate"}, default "spread"
+        Spread missing values over the column's bins, as Weka does, or give them a bin of their own, which
+        finds missing values that are informative.
+    task : {"classification", "regression"} or None, default None
+        By default it is inferred from the target.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_features_in_,)
+        The information gain.
+    order_ : ndarray of shape (n_features_in_,)
+        The index of every column, best first.
+    merit_ : float
+        The merit of the whole CFS subset.
+
+    Notes
+    -----
+    Blind spots: the order ignores redundancy, so a small ``k`` can take two near copies that CFS kept.
+    Interactions are missed.
+
+    References
+    ----------
+    Goswami, Chakrabarti and Chakraborty (2016). A proposal for recommendation of feature selection algorithm
+    based on data set characteristics. Journal of Universal Computer Science 22(6).
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featpick import CFSThenRank
+    >>> CFSThenRank(k=1).fit(*load_iris(return_X_y=True)).get_support(indices=True)
+    array([2])
     """
 
     method = Method(
@@ -192,11 +264,47 @@ class CFSThenRank(CFS):
 
 
 class FCBF(MDLSelector):
-    """The fast correlation-based filter.
+    """Fast correlation-based filter: drop each column that a stronger one explains.
 
-    Going down the columns by SU with the target, it drops ``g`` if a kept ``f`` has
-    ``SU(f, g) >= SU(g, y)``. ``scores_`` is SU with the target. A ``k`` beyond the survivors is filled
-    with the most relevant of the rest.
+    It goes down the columns by their `SymmetricalUncertainty` with the target, and drops ``g`` if a kept
+    column ``f`` has ``SU(f, g) >= SU(g, y)``.
+
+    Parameters
+    ----------
+    k : int, float or None, default None
+        The number of columns to keep or, as a float, their share. With None, it keeps all that survive. A
+        larger ``k`` is filled with the most relevant of the rest.
+    missing : {"spread", "separate"}, default "spread"
+        Spread missing values over the column's bins, as Weka does, or give them a bin of their own, which
+        finds missing values that are informative.
+    task : {"classification", "regression"} or None, default None
+        By default it is inferred from the target.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_features_in_,)
+        The symmetrical uncertainty with the target.
+    order_ : ndarray of shape (n_features_in_,)
+        The index of every column, best first.
+
+    Notes
+    -----
+    Blind spots: when the target is hard to predict, even a mild correlation drops a useful column.
+    Interactions are missed.
+
+    References
+    ----------
+    Yu and Liu (2003). Feature selection for high-dimensional data: a fast correlation-based filter solution.
+    ICML.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featpick import FCBF
+    >>> FCBF().fit(*load_iris(return_X_y=True)).get_support(indices=True)
+    array([2, 3])
     """
 
     method = Method(

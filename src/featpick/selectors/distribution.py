@@ -20,23 +20,42 @@ def _usable(data: Dataset) -> Mask:
 
 
 class Entropy(Selector):
-    """Rank columns by Shannon's entropy, ``-sum p ln p`` over ``floor(sqrt(N))`` bins of equal width.
+    """Rank columns by their entropy, without a target.
 
-    Our choices: missing values are left out, and a nominal column's bins are its levels. So that many levels
-    earn no lead in ``order_``, rare ones count as one there, and no column gets a wider scale than the bins
-    give a numeric one. Constants and nominal identifiers come last. With ``k=None`` it keeps the better half
-    of the others, the middle one of the paper's three shares.
+    A column scores ``-sum p ln p`` over ``floor(sqrt(N))`` bins of equal width, for N rows.
 
-    Blind spot: uniform noise and row numbers have the most entropy of all, and one far outlier squeezes
-    a good column into a single bin.
+    Parameters
+    ----------
+    k : int, float or None, default None
+        The number of columns to keep or, as a float, their share. With None, it keeps the better half of the
+        usable columns, which is the middle one of the paper's three shares.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core.
 
     Attributes
     ----------
     scores_ : ndarray of shape (n_features_in_,)
         The entropy, in nats.
+    order_ : ndarray of shape (n_features_in_,)
+        The index of every column, best first.
+
+    Notes
+    -----
+    Blind spots: uniform noise and row numbers have the most entropy of all. One far outlier squeezes a good
+    column into a single bin.
+
+    These choices are featpick's. Missing values are left out, and a nominal column's bins are its levels. In
+    ``order_``, rare levels count as one and many levels earn no more than the bins of a numeric column could.
+    Constants and nominal identifiers come last.
+
+    References
+    ----------
+    Goswami, Chakrabarti and Chakraborty (2016). A proposal for recommendation of feature selection algorithm
+    based on data set characteristics. Journal of Universal Computer Science 22(6).
 
     Examples
     --------
+    >>> from featpick import Entropy
     >>> Entropy().fit([[1, 0], [2, 0], [3, 0], [4, 9]]).scores_.round(3)
     array([0.693, 0.562])
     """
@@ -66,30 +85,47 @@ class Entropy(Selector):
 
 
 class SkewnessFilter(Selector):
-    """Drop the most lopsided columns: those with a large ``|m3 / s³|``.
+    """Drop the most skewed columns, without a target.
 
-    The third moment ``m3`` has divisor N, and the deviation ``s`` has N - 1. With ``k=None`` it keeps the
-    columns under ``threshold``.
-
-    Our choices: the threshold, as the paper sets none but lists columns from 15.8 up. A nominal column
-    has the skewness of being its commonest level. Missing values are left out. Constants and nominal
-    identifiers come last.
-
-    Blind spot: a rare marker is very skewed, and can be the best column there is.
+    The skewness is ``m3 / s³``. For N rows, the third moment ``m3`` has the divisor N, and the standard
+    deviation ``s`` has N - 1.
 
     Parameters
     ----------
-    threshold : float
+    k : int, float or None, default None
+        The number of columns to keep or, as a float, their share. With None, it keeps the columns under
+        ``threshold``.
+    threshold : float, default 15
+        The absolute skewness from which a column is dropped. The paper sets none, but lists columns from 15.8
+        up.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core.
 
     Attributes
     ----------
     scores_ : ndarray of shape (n_features_in_,)
         ``1 / (1 + |skewness|)``, so that higher is better; 0 for a constant or an identifier.
+    order_ : ndarray of shape (n_features_in_,)
+        The index of every column, best first.
     skewness_ : ndarray of shape (n_features_in_,)
-        NaN for a constant or an identifier.
+        The skewness; NaN for a constant or an identifier.
+
+    Notes
+    -----
+    Blind spots: a rare marker is very skewed, and can be the best column there is.
+
+    These choices are featpick's. A nominal column has the skewness of the indicator of its commonest level.
+    Missing values are left out. Constants and nominal identifiers come last.
+
+    References
+    ----------
+    Goswami, Chakrabarti and Chakraborty (2016). A proposal for recommendation of feature selection algorithm
+    based on data set characteristics. Journal of Universal Computer Science 22(6).
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from featpick import SkewnessFilter
     >>> rows = np.arange(400)
     >>> SkewnessFilter().fit(np.column_stack([rows == 7, rows % 5])).get_support()
     array([False,  True])

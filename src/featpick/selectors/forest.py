@@ -95,28 +95,54 @@ def _gains(
 class ForestImportance(Selector):
     """Rank columns by how much their splits in a random forest reduce impurity on held-out rows.
 
-    The usual importance is counted on the rows that chose the splits, so it favours columns with many
-    values, noise included. Counted on the other rows (Li et al. 2019), noise scores about 0. The trees
-    weigh the classes equally, and see 32 quantile bins of at most 20,000 rows. With ``k=None`` it keeps
-    the columns whose importance is above the mean and above the size of the most negative one.
-    Of columns with the same bins only the first is tried; the others score 0 and come last.
+    A column scores ``sum (impurity before - impurity after)`` over its splits, per held-out row. The usual
+    importance is counted on the rows that chose the splits, so it favours columns with many values, noise
+    included. On held-out rows, noise scores about 0.
 
     Parameters
     ----------
-    n_trees : int
-    recursive : bool
+    k : int, float or None, default None
+        The number of columns to keep or, as a float, their share. With None, it keeps the columns whose
+        importance is above the mean, and above the size of the most negative one.
+    n_trees : int, default 200
+        The number of trees in a forest.
+    recursive : bool, default False
         Drop the weakest 40% and grow a new forest, until ``k`` columns are left. This helps where many
         columns share or dilute the signal.
-    random_state : int, Generator or None
+    random_state : int, Generator or None, default 0
+        Seeds the trees.
+    task : {"classification", "regression"} or None, default None
+        By default it is inferred from the target.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core.
 
     Attributes
     ----------
+    scores_ : ndarray of shape (n_features_in_,)
+        The held-out importance in the first forest.
+    order_ : ndarray of shape (n_features_in_,)
+        The index of every column, best first.
     impurity_importances_ : ndarray of shape (n_features_in_,)
-        The usual importances, which sum to 1. These and ``scores_`` are those of the first forest.
+        The usual importances in the first forest, which sum to 1.
+
+    Notes
+    -----
+    Blind spots: near copies share their importance, and an interaction hides among many noise columns. Of
+    columns with the same bins only the first is tried; the others score 0 and come last.
+
+    The trees weigh the classes equally, and see 32 quantile bins of at most 20,000 rows. Where `select` is
+    given groups or a time, whole groups or later periods are held out.
+
+    References
+    ----------
+    Breiman (2001). Random forests. Machine Learning 45(1).
+
+    Li et al. (2019). A debiased MDI feature importance measure for random forests. NeurIPS.
 
     Examples
     --------
     >>> from sklearn.datasets import load_iris
+    >>> from featpick import ForestImportance
     >>> ForestImportance(k=2).fit(*load_iris(return_X_y=True)).get_support(indices=True)
     array([2, 3])
     """
@@ -182,30 +208,55 @@ class ForestImportance(Selector):
 
 
 class Boruta(Selector):
-    """Keep every column that a forest finds more useful than shuffled copies of the columns.
+    """Keep every column that a random forest finds more useful than shuffled copies of the columns.
 
-    Each round grows a shallow forest on the columns still in play and as many shuffled ones. A column
-    scores a hit if its impurity importance beats that of every shuffled one. It is confirmed, or
-    rejected and taken out, once its hits are too many or too few for a fair coin. ``scores_`` is the
-    share of hits; with ``k=None`` the confirmed columns are kept. Columns with the same bins play as one,
-    and share its result.
+    Each round grows a shallow forest on the remaining columns and on as many shuffled ones, the shadows. A
+    column scores a hit if ``importance > max(importance of the shadows)``. A binomial test confirms it, or
+    rejects and removes it, once its hits are too many or too few for a fair coin.
 
     Parameters
     ----------
-    n_trees : int
-        Trees a round; more on a wide table, so that every column is tried often.
-    max_rounds : int
-    alpha : float
-        The level of the tests, shared between the rounds so far.
-    random_state : int, Generator or None
+    k : int, float or None, default None
+        The number of columns to keep or, as a float, their share. With None, it keeps the confirmed columns.
+    n_trees : int, default 48
+        The number of trees in a round. It grows beyond 400 columns, so that every column is tried often.
+    max_rounds : int, default 50
+        The most rounds to run.
+    alpha : float, default 0.05
+        The level of the tests, which is divided by the number of rounds so far.
+    random_state : int, Generator or None, default 0
+        Seeds the trees and the shuffles.
+    task : {"classification", "regression"} or None, default None
+        By default it is inferred from the target.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core.
 
     Attributes
     ----------
+    scores_ : ndarray of shape (n_features_in_,)
+        The share of its rounds in which a column scored a hit.
+    order_ : ndarray of shape (n_features_in_,)
+        The index of every column, best first.
     tentative_ : ndarray of shape (n_features_in_,)
-        The columns that were still undecided at the end.
+        Whether a column was still undecided at the end.
+
+    Notes
+    -----
+    Blind spots: it keeps every exact copy, and on a short, wide table a few columns that fit the target by
+    chance. Near copies share their importance, so of dozens it may confirm only some.
+
+    Columns with the same bins are tested as one, and share the result. Where `select` is given groups or a
+    time, the shuffle moves whole groups or shifts the series.
+
+    References
+    ----------
+    Kursa and Rudnicki (2010). Feature selection with the Boruta package. Journal of Statistical Software
+    36(11).
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from featpick import Boruta
     >>> rng = np.random.default_rng(0)
     >>> X = rng.normal(size=(300, 8))
     >>> Boruta().fit(X, X[:, 2] + X[:, 5] > 0).get_support(indices=True)

@@ -64,16 +64,48 @@ def _significant(data: Dataset) -> Mask:
 
 
 class InfoGain(_InformationRanker):
-    """Rank columns by information gain, ``H(y) - H(y | column)`` in bits.
+    """Rank columns by information gain.
 
-    ``scores_`` equals Weka's. In ``order_`` a nominal column first gives up the gain that its levels
-    would earn by chance, so an identifier never leads. With ``k=None`` it keeps the columns that have
-    any gain left, a nominal one only if it passes a G test. Parameters are those
-    of `Selector` and `MDLSelector`.
+    A column ``f`` scores ``I(f; y) = H(y) - H(y | f)``, in bits. Numbers are first cut into bins by the
+    minimum description length (MDL) rule.
+
+    Parameters
+    ----------
+    k : int, float or None, default None
+        The number of columns to keep or, as a float, their share. With None, it keeps the columns with any
+        gain; a nominal one must also pass a G test.
+    missing : {"spread", "separate"}, default "spread"
+        Spread missing values over the column's bins, as Weka does, or give them a bin of their own, which
+        finds missing values that are informative.
+    task : {"classification", "regression"} or None, default None
+        By default it is inferred from the target.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_features_in_,)
+        The information gain, which equals Weka's.
+    order_ : ndarray of shape (n_features_in_,)
+        The index of every column, best first.
+
+    Notes
+    -----
+    Blind spots: copies of a column all score alike, and interactions are missed. On few rows, a weak column
+    gets no cut and scores 0.
+
+    In ``order_``, a nominal column is corrected for the gain that its levels would earn by chance, so an
+    identifier never leads.
+
+    References
+    ----------
+    Fayyad and Irani (1993). Multi-interval discretization of continuous-valued attributes for classification
+    learning. IJCAI.
 
     Examples
     --------
     >>> from sklearn.datasets import load_iris
+    >>> from featpick import InfoGain
     >>> InfoGain(k=2).fit(*load_iris(return_X_y=True)).scores_.round(2)
     array([0.7 , 0.39, 1.42, 1.38])
     """
@@ -92,7 +124,47 @@ class InfoGain(_InformationRanker):
 
 
 class GainRatio(_InformationRanker):
-    """Rank columns by ``gain / H(column)``; otherwise like `InfoGain`."""
+    """Rank columns by their information gain over their own entropy.
+
+    A column ``f`` scores ``I(f; y) / H(f)``. The bins and the correction of ``order_`` are those of
+    `InfoGain`.
+
+    Parameters
+    ----------
+    k : int, float or None, default None
+        The number of columns to keep or, as a float, their share. With None, it keeps the columns with any
+        gain; a nominal one must also pass a G test.
+    missing : {"spread", "separate"}, default "spread"
+        Spread missing values over the column's bins, as Weka does, or give them a bin of their own, which
+        finds missing values that are informative.
+    task : {"classification", "regression"} or None, default None
+        By default it is inferred from the target.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_features_in_,)
+        The gain ratio, which equals Weka's.
+    order_ : ndarray of shape (n_features_in_,)
+        The index of every column, best first.
+
+    Notes
+    -----
+    Blind spots: copies of a column all score alike, and interactions are missed. It favours a column that
+    splits off a handful of rows.
+
+    References
+    ----------
+    Quinlan (1986). Induction of decision trees. Machine Learning 1(1).
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featpick import GainRatio
+    >>> GainRatio(k=2).fit(*load_iris(return_X_y=True)).scores_.round(2)
+    array([0.38, 0.25, 0.73, 0.87])
+    """
 
     method = Method(
         key="gain_ratio",
@@ -108,7 +180,46 @@ class GainRatio(_InformationRanker):
 
 
 class SymmetricalUncertainty(_InformationRanker):
-    """Rank columns by ``2 gain / (H(column) + H(y))``; otherwise like `InfoGain`."""
+    """Rank columns by their symmetrical uncertainty with the target.
+
+    A column ``f`` scores ``SU(f, y) = 2 I(f; y) / (H(f) + H(y))``, from 0 to 1. The bins and the correction
+    of ``order_`` are those of `InfoGain`.
+
+    Parameters
+    ----------
+    k : int, float or None, default None
+        The number of columns to keep or, as a float, their share. With None, it keeps the columns with any
+        gain; a nominal one must also pass a G test.
+    missing : {"spread", "separate"}, default "spread"
+        Spread missing values over the column's bins, as Weka does, or give them a bin of their own, which
+        finds missing values that are informative.
+    task : {"classification", "regression"} or None, default None
+        By default it is inferred from the target.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_features_in_,)
+        The symmetrical uncertainty, which equals Weka's.
+    order_ : ndarray of shape (n_features_in_,)
+        The index of every column, best first.
+
+    Notes
+    -----
+    Blind spots: copies of a column all score alike, and interactions are missed.
+
+    References
+    ----------
+    Hall (1999). Correlation-based Feature Selection for Machine Learning. PhD thesis, University of Waikato.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featpick import SymmetricalUncertainty
+    >>> SymmetricalUncertainty(k=2).fit(*load_iris(return_X_y=True)).get_support(indices=True)
+    array([2, 3])
+    """
 
     method = Method(
         key="symmetrical_uncertainty",

@@ -136,27 +136,48 @@ class _Path:
 
 
 class L1(Selector):
-    """Rank columns by their entry on the lasso path, or on the L1-logistic path for classes.
+    """Rank columns by their entry on the lasso path or, for classes, the L1-logistic path.
 
-    The model minimises ``mean loss + penalty * sum |coefficient|`` on standardised columns. The penalty
-    falls from where the model is empty until ``k`` columns have entered; no grid is involved.
+    The model minimises ``mean loss + penalty * sum |coefficient|`` on standardised columns. The penalty falls
+    from where the model is empty until ``k`` columns have entered. No grid of penalties is involved.
 
-    Our choices: with more than two classes each has a path against the rest, and a column enters with
-    the first of them, as a nominal column does with the first of its levels. Missing values in a numeric
-    column stand at its mean. With ``k=None`` a path ends at the penalty that noise would reach,
-    ``s * sqrt(2 ln(2 m) / N)`` for residuals of size ``s`` and ``m`` coefficients in all. Columns that have
-    not entered follow by their covariance with the target.
-
-    Blind spot: effects that are not linear, and columns that matter only together.
+    Parameters
+    ----------
+    k : int, float or None, default None
+        The number of columns to keep or, as a float, their share. With None, the path ends at the penalty
+        that noise would reach: ``s * sqrt(2 ln(2 m) / N)``, for N rows, residuals of size ``s`` and ``m``
+        coefficients.
+    task : {"classification", "regression"} or None, default None
+        By default it is inferred from the target.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core.
 
     Attributes
     ----------
     scores_ : ndarray of shape (n_features_in_,)
         The penalty at which each column entered; 0 if it has not.
+    order_ : ndarray of shape (n_features_in_,)
+        The index of every column, best first.
+
+    Notes
+    -----
+    Blind spots: it misses effects that are not linear, and interactions.
+
+    These choices are featpick's. Of more than two classes, each has a path against the rest. A column enters
+    with the first of those paths, and a nominal column with the first of its levels. Missing numbers are set
+    to the column's mean. Columns that have not entered follow by their covariance with the target.
+
+    References
+    ----------
+    Efron et al. (2004). Least angle regression. Annals of Statistics 32(2).
+
+    Park and Hastie (2007). L1-regularization path algorithm for generalized linear models. Journal of the
+    Royal Statistical Society B 69(4).
 
     Examples
     --------
     >>> from sklearn.datasets import load_diabetes
+    >>> from featpick import L1
     >>> L1(k=4).fit(*load_diabetes(return_X_y=True)).order_[:4]
     array([2, 8, 3, 6])
     """

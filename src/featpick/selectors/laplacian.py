@@ -68,35 +68,50 @@ def _smoothness(data: Dataset, count: int) -> Floats:
 
 
 class LaplacianScore(Selector):
-    """Rank columns by how well they keep neighbouring rows together.
+    """Rank columns by how well they keep neighbouring rows together, without a target.
 
-    Each row is joined to its nearest, with weight ``w = exp(-distance² / t)``. A column ``f`` has the
-    Laplacian score ``L = sum_edges w (f_i - f_j)² / sum_rows D_i (f_i - mean)²``, where ``D_i`` sums a
-    row's weights and the mean is weighted by them.
-
-    Our choices: distances are Euclidean on standardised columns, a nominal column sharing variance 1 out
-    among its levels, and missing values standing at the mean. ``t`` is the mean squared length of an edge.
-    With ``k=None`` it keeps the columns that score at least the average.
-
-    Blind spot: copies of a column all score alike and lift each other, and on a narrow table any column
-    of few values looks smooth.
+    Each row is joined to its nearest rows by edges of weight ``w = exp(-distance² / t)``. A column ``f`` has
+    the Laplacian score ``L = sum_edges w (f_i - f_j)² / sum_rows D_i (f_i - mean)²``, where ``D_i`` is the
+    sum of a row's weights, and the mean is weighted by ``D``.
 
     Parameters
     ----------
-    n_neighbors : int
-    n_samples : int or None
-        The most rows in the graph. ``None`` takes every row.
-    random_state : int, Generator or None
+    k : int, float or None, default None
+        The number of columns to keep or, as a float, their share. With None, it keeps the columns that score
+        at least the average.
+    n_neighbors : int, default 5
+        The number of nearest rows that each row is joined to.
+    n_samples : int or None, default 5000
+        The most rows in the graph. None takes every row.
+    random_state : int, Generator or None, default 0
         Decides which rows are taken.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core.
 
     Attributes
     ----------
     scores_ : ndarray of shape (n_features_in_,)
         ``1 - L``, so that higher is better; 0 for a constant.
+    order_ : ndarray of shape (n_features_in_,)
+        The index of every column, best first.
+
+    Notes
+    -----
+    Blind spots: copies of a column all score alike and lift each other. On a narrow table, any column of few
+    values looks smooth.
+
+    These choices are featpick's. Distances are Euclidean on standardised columns, and ``t`` is the mean
+    squared length of an edge. The levels of a nominal column share a variance of 1. Missing values are set to
+    the column's mean.
+
+    References
+    ----------
+    He, Cai and Niyogi (2005). Laplacian score for feature selection. NIPS.
 
     Examples
     --------
     >>> from sklearn.datasets import load_iris
+    >>> from featpick import LaplacianScore
     >>> LaplacianScore(k=2).fit(load_iris().data).get_support(indices=True)
     array([2, 3])
     """

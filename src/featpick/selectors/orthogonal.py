@@ -83,25 +83,45 @@ def _forward(
 class OrthogonalForward(Selector):
     """Add, one at a time, the column that raises the R² of a linear model most.
 
-    With ``r`` a column's residual after those already chosen are projected out, its gain is
-    ``|Y'r|² / |r|²``, where ``Y`` is the centred target, one-hot for classes.
+    A column gains ``|Y'r|² / |r|²``, where ``r`` is its residual after the chosen columns are projected out,
+    and ``Y`` is the centred target, one-hot for classes.
 
-    Our choices: missing values in a numeric column stand at its mean. A nominal column enters with all its
-    levels, and gains are compared by how unlikely chance is to give them with that many design columns. With
-    ``k=None`` it stops when the best gain fails an F test at 5% divided by the number of columns.
-
-    Blind spot: effects that are not linear, and columns that matter only together.
+    Parameters
+    ----------
+    k : int, float or None, default None
+        The number of columns to keep or, as a float, their share. With None, it stops when the best gain
+        fails an F test at 5% divided by the number of columns.
+    task : {"classification", "regression"} or None, default None
+        By default it is inferred from the target.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core.
 
     Attributes
     ----------
     scores_ : ndarray of shape (n_features_in_,)
         The share of the target's variance that a column added on entry, or would add next.
+    order_ : ndarray of shape (n_features_in_,)
+        The index of every column, best first.
     explained_ : float
-        The R² of the columns that entered, on the rows given.
+        The R² of the columns that entered, on the training rows.
+
+    Notes
+    -----
+    Blind spots: it misses effects that are not linear, and interactions.
+
+    These choices are featpick's. Missing numbers are set to the column's mean. A nominal column enters with
+    all its levels, and gains are compared by how unlikely they are by chance with that many degrees of
+    freedom.
+
+    References
+    ----------
+    Chen, Billings and Luo (1989). Orthogonal least squares methods and their application to non-linear system
+    identification. International Journal of Control 50(5).
 
     Examples
     --------
     >>> from sklearn.datasets import load_diabetes
+    >>> from featpick import OrthogonalForward
     >>> selector = OrthogonalForward(k=3).fit(*load_diabetes(return_X_y=True))
     >>> selector.order_[:3], round(selector.explained_, 2)
     (array([2, 8, 3]), 0.48)
@@ -140,29 +160,43 @@ class OrthogonalForward(Selector):
 class Reconstruction(Selector):
     """Add, one at a time, the column from which most of the table's remaining variance can be rebuilt.
 
-    This is `OrthogonalForward` with the standardised table as its target: a column with residual ``r``
-    gains ``|X'r|² / |r|²``. It holds a matrix of ``d`` by ``min(d, N)`` numbers, no larger than the table.
-
-    Our choices: every column has variance 1, which a nominal one shares out among its levels. With
-    ``k=None`` it stops once ``variance`` is explained.
-
-    Blind spot: independent noise cannot be rebuilt from anything else, so it is kept.
+    This is `OrthogonalForward` with the standardised table ``X`` as its own target: a column with the
+    residual ``r`` gains ``|X'r|² / |r|²``.
 
     Parameters
     ----------
-    variance : float
+    k : int, float or None, default None
+        The number of columns to keep or, as a float, their share. With None, it stops once ``variance`` is
+        explained.
+    variance : float, default 0.9
         The share of the table's variance to explain when ``k`` is None.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core.
 
     Attributes
     ----------
     scores_ : ndarray of shape (n_features_in_,)
         The share of the table's variance that a column added on entry, or would add next.
+    order_ : ndarray of shape (n_features_in_,)
+        The index of every column, best first.
     explained_ : float
         The share that the columns that entered explain together.
+
+    Notes
+    -----
+    Blind spots: independent noise cannot be rebuilt from other columns, so it is kept.
+
+    Every column has a variance of 1, which the levels of a nominal column share. For N rows and d columns it
+    holds a matrix of d by ``min(d, N)`` numbers, which is no larger than the table.
+
+    References
+    ----------
+    Farahat, Ghodsi and Kamel (2011). An efficient greedy method for unsupervised feature selection. ICDM.
 
     Examples
     --------
     >>> from sklearn.datasets import load_iris
+    >>> from featpick import Reconstruction
     >>> selector = Reconstruction().fit(load_iris().data)
     >>> selector.get_support(indices=True), round(selector.explained_, 2)
     (array([1, 2]), 0.94)

@@ -81,32 +81,48 @@ class _Axes:
 
 
 class PFA(Selector):
-    """Cluster the columns by their loadings on the principal components, and keep one from each cluster.
+    """Principal feature analysis: cluster the columns by their loadings, and keep one from each cluster.
 
-    A column's loadings are its row of the leading eigenvectors of the correlation matrix. k-means groups
-    them into ``k`` clusters, and the column nearest each centre is kept, the larger clusters first.
-
-    Our choices: a row and its negative count as one point, so ``x`` and ``-x`` stay together. (Absolute
-    values would also join unrelated columns whose loadings are ``(a, a)`` and ``(a, -a)``.) k-means
-    starts from rows that are far apart, so it needs no seed. A nominal column is the main axis of its
-    levels' loadings, and missing values stand at the mean. With ``k=None`` there is a cluster for each
-    component.
-
-    Blind spot: it sees linear relations only, and a column of independent noise is a cluster of its own.
+    A column's loadings are its row ``v`` of the leading eigenvectors of the correlation matrix. k-means forms
+    ``k`` clusters by the distance ``min(|v - centre|, |v + centre|)``. The column nearest each centre is
+    kept, the larger clusters first.
 
     Parameters
     ----------
-    variance : float
+    k : int, float or None, default None
+        The number of columns to keep or, as a float, their share. With None, there is one cluster for each
+        component.
+    variance : float, default 0.9
         The share of the table's variance that the components must hold.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core.
 
     Attributes
     ----------
     scores_ : ndarray of shape (n_features_in_,)
         How many columns a kept column stands for, itself included; 0 for the others.
+    order_ : ndarray of shape (n_features_in_,)
+        The index of every column, best first.
     n_components_ : int
+        The number of principal components that were used.
+
+    Notes
+    -----
+    Blind spots: it sees only linear relations, and a column of independent noise is a cluster of its own.
+
+    These choices are featpick's. A row and its negative count as one point, so that ``x`` and ``-x`` stay
+    together; absolute values would also join unrelated columns whose loadings are ``(a, a)`` and ``(a, -a)``.
+    k-means starts from rows that are far apart, so it needs no seed. A nominal column is the main axis of its
+    levels' loadings. Missing values are set to the column's mean.
+
+    References
+    ----------
+    Lu et al. (2007). Feature selection using principal feature analysis. ACM Multimedia.
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from featpick import PFA
     >>> a, b = np.random.default_rng(0).normal(size=(2, 100))
     >>> PFA().fit(np.column_stack([a, -a, b, 2 * a, b])).scores_
     array([3., 0., 2., 0., 0.])

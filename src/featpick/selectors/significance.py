@@ -60,20 +60,46 @@ def _by_p_value(tests: Significance) -> Ranking:
 
 
 class FTest(Selector):
-    """Rank columns by the F test: one-way ANOVA for classes, Pearson's test for regression.
+    """Rank columns by the F test.
 
-    A nominal column enters by its levels, missing values being one; against classes that is Pillai's test. A
-    numeric column is tested on the rows that have it. With ``k=None`` it keeps the columns that pass at a
-    false discovery rate of 5%.
+    The statistic is ``F = (explained / df1) / (residual / df2)``. It is one-way ANOVA between numbers and
+    levels, Pearson's test between numbers, and Pillai's test between a nominal column and classes.
+
+    Parameters
+    ----------
+    k : int, float or None, default None
+        The number of columns to keep or, as a float, their share. With None, it keeps the columns that pass
+        Benjamini and Hochberg's rule at a false discovery rate of 5%.
+    task : {"classification", "regression"} or None, default None
+        By default it is inferred from the target.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core.
 
     Attributes
     ----------
+    scores_ : ndarray of shape (n_features_in_,)
+        The F statistic.
+    order_ : ndarray of shape (n_features_in_,)
+        The index of every column, best first.
     pvalues_, log_pvalues_ : ndarray of shape (n_features_in_,)
-        ``order_`` follows the natural logarithm, which does not underflow. ``scores_`` is F.
+        The p-values and their natural logarithms. ``order_`` follows the logarithms, which do not underflow
+        and are comparable between columns with different degrees of freedom.
+
+    Notes
+    -----
+    Blind spots: it sees only a shift in the mean. Copies of a column all score alike, and interactions are
+    missed.
+
+    A numeric column is tested on the rows that have it. In a nominal column, missing values are a level.
+
+    References
+    ----------
+    Fisher (1925). Statistical Methods for Research Workers. Oliver and Boyd.
 
     Examples
     --------
     >>> from sklearn.datasets import load_iris
+    >>> from featpick import FTest
     >>> FTest(k=2).fit(*load_iris(return_X_y=True)).scores_.round().tolist()
     [119.0, 49.0, 1180.0, 960.0]
     """
@@ -95,12 +121,49 @@ class FTest(Selector):
 class ChiSquared(BinnedSelector):
     """Rank columns by Pearson's test of independence between their bins and the target.
 
-    ``scores_`` is ``sum (observed - expected)^2 / expected``. Unlike scikit-learn's ``chi2`` it takes any
-    column, not only counts. Parameters are those of `BinnedSelector`; the rest is as in `FTest`.
+    The statistic is ``sum (observed - expected)² / expected`` over the table of bins against the target.
+    Unlike scikit-learn's ``chi2``, it takes any column, not only counts. Missing values get a bin of their
+    own.
+
+    Parameters
+    ----------
+    k : int, float or None, default None
+        The number of columns to keep or, as a float, their share. With None, it keeps the columns that pass
+        Benjamini and Hochberg's rule at a false discovery rate of 5%.
+    bins : int or None, default None
+        The number of bins of a numeric column; by default 3 to 10, depending on the number of rows.
+    binning : {"quantile", "width"}, default "quantile"
+        Bins of equal counts or of equal width. ``bins=10, binning="width"`` is praznik's setting.
+    task : {"classification", "regression"} or None, default None
+        By default it is inferred from the target.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_features_in_,)
+        The chi-squared statistic.
+    order_ : ndarray of shape (n_features_in_,)
+        The index of every column, best first.
+    pvalues_, log_pvalues_ : ndarray of shape (n_features_in_,)
+        The p-values and their natural logarithms. ``order_`` follows the logarithms, which do not underflow
+        and are comparable between columns with different degrees of freedom.
+
+    Notes
+    -----
+    Blind spots: it ignores the order of the bins, so it needs more rows than `FTest` to see a trend. Copies
+    of a column all score alike, and interactions are missed.
+
+    References
+    ----------
+    Pearson (1900). On the criterion that a given system of deviations from the probable in the case of a
+    correlated system of variables is such that it can be reasonably supposed to have arisen from random
+    sampling. Philosophical Magazine 50(302).
 
     Examples
     --------
     >>> from sklearn.datasets import load_iris
+    >>> from featpick import ChiSquared
     >>> ChiSquared(k=2).fit(*load_iris(return_X_y=True)).get_support(indices=True)
     array([2, 3])
     """

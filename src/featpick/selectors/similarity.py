@@ -31,35 +31,48 @@ def _dissimilarities(data: Dataset) -> Ints:
 
 
 class FeatureSimilarity(Selector):
-    """Keep the column at the heart of the tightest large group of similar columns, and remove the rest of it.
+    """Keep one column from each group of strongly correlated columns, without a target.
 
-    Two columns are ``1 - |r|`` apart, the smaller eigenvalue of their correlation matrix. Each round finds
-    the column whose m-th nearest is closest, lowers m while that distance exceeds a radius, and removes
+    Two columns are ``1 - |r|`` apart, which is the smaller eigenvalue of their correlation matrix. Each round
+    finds the column whose m-th nearest is closest, lowers m while that distance exceeds a radius, and removes
     the m nearest. It ends when no two columns are within the radius. Larger groups come first.
-
-    Our choices: the paper starts from a given m and lets the first round fix the radius, which leaves
-    most of every group but the tightest. Here the radius is bisected until ``k`` columns are left; with
-    ``k=None`` it is ``1 - threshold``. Nominal columns are compared by the correlation ratio and
-    Cramér's V, and each pair on the rows that have both cells. It holds two bytes for every pair of
-    columns, and refuses a table for which that breaks the cap on memory.
-
-    Blind spot: a column that repeats a sum of others, and noise, which resembles nothing and so is kept.
 
     Parameters
     ----------
-    threshold : float
+    k : int, float or None, default None
+        The number of columns to keep or, as a float, their share. With None, the radius is ``1 - threshold``.
+    threshold : float, default 0.8
         The ``|r|`` from which one column can stand for another, when ``k`` is None.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core.
 
     Attributes
     ----------
     scores_ : ndarray of shape (n_features_in_,)
         How many columns a column stands for, itself included; 0 if it was removed.
+    order_ : ndarray of shape (n_features_in_,)
+        The index of every column, best first.
     threshold_ : float
-        No two columns with a score are more alike than this.
+        No two columns with a score are more strongly correlated than this.
+
+    Notes
+    -----
+    Blind spots: it misses a column that repeats a sum of others. Noise resembles nothing, so it is kept.
+
+    The paper starts from a given m and lets the first round fix the radius, which leaves most of every group
+    but the tightest. featpick instead bisects the radius until ``k`` columns are left. Nominal columns are
+    compared by the correlation ratio and Cramér's V, and each pair on the rows that have both cells.
+
+    It holds two bytes for every pair of columns, and refuses a table for which that breaks the cap on memory.
+
+    References
+    ----------
+    Mitra, Murthy and Pal (2002). Unsupervised feature selection using feature similarity. IEEE TPAMI 24(3).
 
     Examples
     --------
     >>> from sklearn.datasets import load_iris
+    >>> from featpick import FeatureSimilarity
     >>> FeatureSimilarity().fit(load_iris().data).scores_
     array([0., 1., 3., 0.])
     """

@@ -18,27 +18,50 @@ _DAMPING = 5
 
 
 class Voting(Selector):
-    """Merge the rankings of several selectors, which share the work of binning and scaling.
+    """Merge the rankings of several selectors by reciprocal rank fusion.
 
-    A column scores the weighted mean of ``1 / (5 + place)`` over the voters, places counting from 0.
-    Unlike a mean of places, this hardly depends on how a voter orders the columns it has no use for.
-    With ``k=None`` as many columns are kept as the median voter would keep.
+    A column scores the weighted mean of ``1 / (5 + place)`` over the voters, with places counted from 0.
+    Unlike a mean of places, this hardly depends on how a voter orders the columns that it has no use for. The
+    voters share the work of binning and scaling.
 
     Parameters
     ----------
-    voters : sequence of Selector or str, or None
-        Selectors or registry keys; by default CMIM, JMI, CFS, orthogonal forward and information gain.
-        A voter without a ``k`` of its own is given this one's.
-    weights : sequence of float or None
-        One for each voter.
+    k : int, float or None, default None
+        The number of columns to keep or, as a float, their share. With None, it keeps as many as the median
+        voter would.
+    voters : sequence of selector or str, or None, default None
+        Selectors or their keys; by default `CMIM`, `JMI`, `CFS`, `OrthogonalForward` and `InfoGain`. A voter
+        without a ``k`` of its own is given this one's.
+    weights : sequence of float or None, default None
+        One weight for each voter; by default they are equal.
+    task : {"classification", "regression"} or None, default None
+        By default it is inferred from the target.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core.
 
     Attributes
     ----------
+    scores_ : ndarray of shape (n_features_in_,)
+        The weighted mean of the reciprocal ranks.
+    order_ : ndarray of shape (n_features_in_,)
+        The index of every column, best first.
     places_ : ndarray of shape (n_voters, n_features_in_)
+        Each column's place in each voter's order.
+
+    Notes
+    -----
+    Blind spots: a column that only one voter finds is outvoted. If voters prefer different copies of a
+    column, both are kept.
+
+    References
+    ----------
+    Cormack, Clarke and Büttcher (2009). Reciprocal rank fusion outperforms Condorcet and individual rank
+    learning methods. SIGIR.
 
     Examples
     --------
     >>> from sklearn.datasets import load_iris
+    >>> from featpick import Voting
     >>> Voting(2, voters=["f_test", "info_gain"]).fit(*load_iris(return_X_y=True)).places_
     array([[2, 3, 0, 1],
            [2, 3, 0, 1]])
@@ -96,14 +119,36 @@ def _as_voter(voter: object, k: int | None) -> Selector:
 
 
 class RandomSubset(Selector):
-    """Keep columns at random: the baseline that any method should beat. ``k=None`` keeps half.
+    """Keep columns at random, as a baseline that any method should beat.
+
+    Each column scores a draw from the uniform distribution on ``[0, 1)``.
 
     Parameters
     ----------
-    random_state : int, Generator or None
+    k : int, float or None, default None
+        The number of columns to keep or, as a float, their share. With None, it keeps half.
+    random_state : int, Generator or None, default 0
+        Seeds the draws.
+    task : str or None, default None
+        Has no effect, since the target is not used.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_features_in_,)
+        The draws.
+    order_ : ndarray of shape (n_features_in_,)
+        The index of every column, best first.
+
+    Notes
+    -----
+    Blind spots: it looks at neither the columns nor the target.
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from featpick import RandomSubset
     >>> RandomSubset(k=2).fit(np.eye(6)).transform(np.eye(6)).shape
     (6, 2)
     """

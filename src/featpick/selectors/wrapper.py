@@ -32,34 +32,59 @@ _LIKELIHOODS_A_BLOCK = 1 << 26
 class LinearForward(Selector):
     """Linear forward selection: rank the columns singly, then search forward among the best only.
 
-    Each step adds the column that most lowers the cross-validated loss of a model. The naive Bayes and
-    linear evaluators are updated a column at a time and judged by squared error (the Brier score, with
-    the classes weighed equally); an estimator of your own is refitted and judged by ``scoring``.
-    ``scores_`` is minus each column's loss alone. With ``k=None`` the search stops when the fall in loss
-    is within what chance gives. Beyond 50,000 rows it works on a sample.
+    Each step adds the column ``f`` of the pool with the lowest ``loss(picks + f)``, the cross-validated loss
+    of a model.
 
     Parameters
     ----------
-    evaluator : {"auto", "naive_bayes", "linear", "trees", "knn"} or estimator
+    k : int, float or None, default None
+        The number of columns to keep or, as a float, their share. With None, it stops when the fall in loss
+        is within what chance gives.
+    evaluator : str or estimator, default "auto"
+        The model: "naive_bayes", "linear", "trees", "boosted_trees", "knn" or a scikit-learn estimator.
         "auto" is naive Bayes for classes and the linear model for regression. The linear model is ridge
         regression, for classes on their indicators.
-    pool : int
+    pool : int, default 50
         How many of the best single columns are searched.
-    fixed_width : bool
-        Let the next column into the pool for each one chosen; otherwise the pool is a fixed set.
-    scoring : str, callable or None
-    cv : int, splitter or iterable
-    random_state : int
+    fixed_width : bool, default False
+        Let the next column into the pool for each one that is chosen. Otherwise the pool is a fixed set.
+    scoring : str, callable or None, default None
+        A scikit-learn scorer, which judges an estimator of your own.
+    cv : int, splitter or iterable, default 5
+        The folds, as in scikit-learn.
+    random_state : int, default 0
         Seeds the folds.
+    task : {"classification", "regression"} or None, default None
+        By default it is inferred from the target.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core.
 
     Attributes
     ----------
-    losses_ : ndarray
+    scores_ : ndarray of shape (n_features_in_,)
+        Minus the loss of each column alone.
+    order_ : ndarray of shape (n_features_in_,)
+        The index of every column, best first.
+    losses_ : ndarray of shape (n_picks,)
         The cross-validated loss after each pick.
+
+    Notes
+    -----
+    Blind spots: a column that is weak alone never enters the pool. On few rows, the search overfits the
+    folds.
+
+    The naive Bayes and linear evaluators are updated a column at a time, and judged by squared error: for
+    classes, the Brier score with the classes weighed equally. An estimator of your own is refitted for every
+    candidate. Beyond 50,000 rows, the search works on a sample.
+
+    References
+    ----------
+    Gütlein, Frank, Hall and Karwath (2009). Large-scale attribute selection using wrappers. IEEE CIDM.
 
     Examples
     --------
     >>> from sklearn.datasets import load_iris
+    >>> from featpick import LinearForward
     >>> LinearForward(k=2).fit(*load_iris(return_X_y=True)).order_[:2]
     array([3, 2])
     """
