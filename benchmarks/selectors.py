@@ -1,6 +1,7 @@
 """Time each selector beside its fastest peer, and print a Markdown table.
 
     python -m benchmarks.selectors [--methods cfs jmi ...] [--tables wide tall ...] [--cap SECONDS]
+    python -m benchmarks.selectors --corners
 
 Both sides start from the same floats in memory, are warm, and count their best run. A peer is tried on all
 cores and on one. Peers are found through FEATPICK_WEKA_JAR, FEATPICK_RSCRIPT (with praznik),
@@ -13,13 +14,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import featpick
 from benchmarks.peers.workers import SET_UP_SECONDS, PeerError, SavedTable, Timing, Worker
-from benchmarks.tables import N_PLANTED, QUADRATIC_SHAPES, SHAPES, corpus_table, generated
+from benchmarks.tables import CORNER_SHAPES, N_PLANTED, QUADRATIC_SHAPES, SHAPES, corpus_table, generated
 from featpick.arrays import Floats, Ints
 from featpick.execution import count_workers
 
@@ -81,6 +82,12 @@ CONTESTS = {
         "LinearForward", "scikit-learn", "python", "forward", 100, {"": {"evaluator": "naive_bayes"}}, k=10
     ),
 }
+# Where the lead is smallest: few picks, or few rows.
+CORNERS = [
+    *((replace(CONTESTS["mrmr"], k=25, ratio=4), table) for table in CORNER_SHAPES),
+    (CONTESTS["relieff"], "short"),
+    (CONTESTS["multisurf"], "short"),
+]
 
 
 def best_of(attempt: Callable[[], Timing]) -> Timing:
@@ -168,17 +175,16 @@ def judge(contest: Contest, table: str, ours: Timing, peer: Timing) -> tuple[str
     ratio = SMALL_RATIO if table == "small" else contest.ratio
     if peer.seconds >= ratio * ours.seconds:
         return str(ratio), "yes"
-    if ours.seconds < ALWAYS_FAST_ENOUGH:
+    if ours.seconds < ALWAYS_FAST_ENOUGH and table not in CORNER_SHAPES:
         return str(ratio), "under 2 ms"
     return str(ratio), "raise the cap" if peer.capped else "NO"
 
 
-def rows(name: str, table: str, peers: Peers, folder: Path) -> Iterator[list[str]]:
-    contest = CONTESTS[name]
-    shape = (QUADRATIC_SHAPES if contest.quadratic else SHAPES).get(table)
+def rows(contest: Contest, table: str, peers: Peers, folder: Path) -> Iterator[list[str]]:
+    shape = ((QUADRATIC_SHAPES if contest.quadratic else SHAPES) | CORNER_SHAPES).get(table)
     loaded = generated(*shape) if shape else corpus_table(table)
     if loaded is None:
-        print(f"Skipped {name} on {table}: FEATPICK_SHARED does not hold that table.", file=sys.stderr)
+        print(f"Skipped {table}: FEATPICK_SHARED does not hold that table.", file=sys.stderr)
         return
     X, y = loaded
     timings = {setting: time_ours(contest, setting, X, y) for setting in contest.settings}
@@ -206,18 +212,24 @@ def main() -> int:
     parser.add_argument("--methods", nargs="+", choices=CONTESTS, default=list(CONTESTS))
     parser.add_argument("--tables", nargs="+", choices=tables, default=tables)
     parser.add_argument("--cap", type=float, default=8, help="seconds after which a peer is stopped")
+    parser.add_argument("--corners", action="store_true", help="time only where the lead is smallest")
     options = parser.parse_args()
+    pairs = [
+        (CONTESTS[name], table)
+        for name in options.methods
+        for table in options.tables
+        if name == "cfs" or table not in CFS_ONLY
+    ]
     print("| Method | Table | featpick, s | Peer | Peer, s | Times faster | Goal | Met | Picks |")
     print("|---|---|--:|---|--:|--:|--:|---|---|")
     missed = False
     with tempfile.TemporaryDirectory() as folder:
         peers = Peers(Path(folder), options.cap)
         try:
-            for name in options.methods:
-                for table in (t for t in options.tables if name == "cfs" or t not in CFS_ONLY):
-                    for row in rows(name, table, peers, Path(folder)):
-                        print("|", " | ".join(row), "|", flush=True)
-                        missed |= "NO" in row
+            for contest, table in CORNERS if options.corners else pairs:
+                for row in rows(contest, table, peers, Path(folder)):
+                    print("|", " | ".join(row), "|", flush=True)
+                    missed |= "NO" in row
         finally:
             peers.close()
     return int(missed)

@@ -10,6 +10,7 @@ from featpick.arrays import Floats, Ints
 SHAPES = {"small": (1_000, 50), "wide": (200, 10_000), "between": (5_000, 1_000), "tall": (100_000, 100)}
 # For the methods whose cost is quadratic in the rows.
 QUADRATIC_SHAPES = SHAPES | {"between": (1_500, 1_000), "tall": (5_000, 200)}
+CORNER_SHAPES = {"medium": (3_000, 150), "short": (150, 4_000), "long": (60_000, 70)}
 N_PLANTED = 20
 
 
