@@ -13,6 +13,8 @@ def test_gathering_equals_indexing(rng, dtype, shape):
     expected = values[outer][:, inner].astype(np.float64)
     np.testing.assert_array_equal(gather(values, outer, inner), expected, strict=True)
     np.testing.assert_array_equal(gather_transposed(values, outer, inner), expected.T, strict=True)
+    run = np.arange(shape[1]) + 4
+    np.testing.assert_array_equal(gather(values, outer, run), values[outer][:, run])
 
 
 def test_nonfinite_cells_are_counted(rng):

@@ -119,3 +119,19 @@ def test_the_chance_gain_is_that_of_shuffled_labels(rng, n_rows):
 def test_bad_options_are_named(rng, options):
     with pytest.raises(InputError, match=next(iter(options))):
         MRMR(**options).fit(*planted(rng, 50, 6))
+
+
+@pytest.mark.parametrize(
+    "selector", [MRMR(8, bins=4), MRMR(8, bins=9), JMI(8, bins=4), JMI(bins=3)], ids=repr
+)
+@pytest.mark.parametrize("n_rows", [31, 640, 701])
+def test_counting_bits_equals_counting_rows(rng, monkeypatch, selector, n_rows):
+    X, y = planted(rng, n_rows, 37)
+    frame = pd.DataFrame(np.where(rng.random(X.shape) < 0.05, np.nan, X)).add_prefix("x")
+    frame["crowded"] = (y + 3 * rng.integers(4, size=n_rows)).astype(str)
+    found = []
+    for fewest in 0, np.inf:
+        monkeypatch.setattr("featpick.stats.conditional._FEWEST_PACKED_COUNTS", fewest)
+        selector.fit(frame, y)
+        found.append([each.tolist() for each in (selector.order_, selector.scores_, selector.criterion_)])
+    assert found[0] == found[1]

@@ -8,7 +8,6 @@ shuffled, in the fixed point of ``n_log_n``; the row's last entry is the size of
 import numpy as np
 
 from featpick.arrays import Codes, Floats, Ints, Mask
-from featpick.kernels.bits import count_ones
 from featpick.kernels.compile import kernel, step
 from featpick.kernels.counting import Entries, count_entries
 
@@ -17,14 +16,9 @@ _ROUNDING = 1e-12
 
 
 @step
-def _count_bits(context_bits: Ints, code_bits: Ints, width: int, table: Ints) -> None:
-    """Count 64 rows at a time, from one row of bits for each context and each code."""
-    for code in range(width):
-        for context in range(len(context_bits)):
-            count = np.uint64(0)
-            for word in range(code_bits.shape[1]):
-                count += count_ones(context_bits[context, word] & code_bits[code, word])
-            table[context * width + code] = count
+def in_bits(total: int, bonus: int, scale: float) -> float:
+    """Turn a term in fixed point into bits. What is only rounding counts as nothing."""
+    return ((total if total * scale > _ROUNDING else 0) + bonus) * scale
 
 
 @step
@@ -82,8 +76,8 @@ def number_contexts(
 
 @kernel
 def fold_information(
-    binned: tuple[Codes, Ints, Ints, Mask, Ints, float],
-    conditions: tuple[Ints, Ints, Ints, Floats, Ints],
+    binned: tuple[Codes, Ints, Mask, Ints, float],
+    conditions: tuple[Ints, Ints, Floats, Ints],
     columns: Ints,
     values: Floats,
     seen: Ints,
@@ -96,11 +90,10 @@ def fold_information(
     A condition is a row of ``contexts``, ``groups``, ``chances`` and ``facts``. The facts are its offset,
     its number of contexts, whether it is crowded, and a bonus. Terms are added, or the ``least`` is kept.
     Unless ``floor`` is NaN, a column is left behind once it is below that or below a finished column.
-    The newest condition is counted by bits if ``context_bits`` has any, for the columns that ``bits`` holds.
     ``sparse`` takes the place of the codes, and gives also the rows in each context of each condition.
     """
-    codes, bits, widths, crowded, n_log_n, unit = binned
-    contexts, context_bits, groups, chances, facts = conditions
+    codes, widths, crowded, n_log_n, scale = binned
+    contexts, groups, chances, facts = conditions
     most_contexts = most_codes = 0
     for t in range(len(facts)):
         most_contexts = max(most_contexts, facts[t, 1])
@@ -111,15 +104,13 @@ def fold_information(
     # That makes `CMIM` 1.3 times as fast on spambase, and `JMI` 1.5 times.
     even, odd = np.zeros(n_cells, np.uint32), np.zeros(n_cells, np.uint32)
     margin = np.zeros(n_cells, np.uint32)
-    n_rows, scale = contexts.shape[1], unit / contexts.shape[1]
+    n_rows = contexts.shape[1]
     for j in columns:
         width = np.uintp(widths[j])
         while seen[j] < len(facts) and not values[j] < floor:
             t = seen[j]
             if sparse is not None:
                 count_entries(sparse[0], j, contexts[t], sparse[1][t, : facts[t, 1]], (1, widths[j]), even)
-            elif t == len(facts) - 1 and len(context_bits) and widths[j] <= bits.shape[1]:
-                _count_bits(context_bits, bits[j], widths[j], even)
             else:
                 for i in range(n_rows // 2):
                     even[contexts[t, 2 * i] * width + codes[j, 2 * i]] += 1
@@ -149,7 +140,7 @@ def fold_information(
                             if size > EXACT_CHANCE
                             else chance
                         )
-            term = ((total if total * scale > _ROUNDING else 0) + facts[t, 3]) * scale
+            term = in_bits(total, facts[t, 3], scale)
             values[j] = min(values[j], term) if least else values[j] + term
             seen[j] += 1
         if values[j] > floor:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba.core import types
+from numba.core import cgutils, types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 16
@@ -114,6 +114,18 @@ def as_floats(_: Any, lanes: Any) -> Any:
         return builder.sitofp(args[0], context.get_value_type(signature.return_type))
 
     return _LanesType(types.float32)(lanes), emit
+
+
+@_operation
+def common_ones(_: Any, a: Any, b: Any) -> Any:
+    """Count the bits that are set in both, lane by lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(args[0].type, [args[0].type])
+        count = cgutils.get_or_insert_function(builder.module, kind, f"llvm.ctpop.v{WIDTH}i32")
+        return builder.call(count, [builder.and_(*args)])
+
+    return a(a, b), emit
 
 
 @_operation

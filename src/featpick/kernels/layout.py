@@ -41,10 +41,18 @@ def count_nonfinite(cells: Floats) -> int:
 def gather(values: Floats, outer: Ints, inner: Ints) -> Floats:
     """Return ``values[outer][:, inner]`` as float64."""
     out = np.empty((len(outer), len(inner)))
+    is_run = True
+    for j in range(len(inner)):
+        is_run &= inner[j] == inner[0] + j
     for i in range(len(outer)):
         source, target = values[outer[i]], out[i]
-        for j in range(len(inner)):
-            target[j] = source[np.uintp(inner[j])]
+        if is_run:  # This loop vectorises.
+            first = inner[0] if len(inner) else 0
+            for j in range(len(inner)):
+                target[j] = source[np.uintp(first + j)]
+        else:
+            for j in range(len(inner)):
+                target[j] = source[np.uintp(inner[j])]
     return out
 
 

@@ -23,7 +23,7 @@ def _upper_bound(distances: Floats, count: int, minima: Floats) -> float:
     only below it makes `ReliefF` 1.7 times as fast on the small benchmark table.
     """
     n_groups = len(minima)
-    if len(distances) < 2 * n_groups:
+    if len(distances) < n_groups:
         return np.inf
     for g in range(n_groups):
         minima[g] = distances[g]

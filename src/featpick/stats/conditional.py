@@ -1,22 +1,28 @@
 """What binned columns say about an outcome once another column is known."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
 from featpick.arrays import Array, Floats, Ints, Mask
 from featpick.data.dataset import Dataset, shared
 from featpick.execution import run, spans
+from featpick.kernels.bits import WORD
 from featpick.kernels.conditional import EXACT_CHANCE, fold_information, number_contexts
 from featpick.kernels.counting import entropy_table
+from featpick.kernels.lanes import WIDTH
+from featpick.kernels.packed import TILE_CODES, TILE_CONTEXTS, add_packed_information, pack
 from featpick.stats.bins import Binning, target_labels, unsupervised_bins
 
+Outcome = TypeVar("Outcome")
+
 _COUNTS_A_TASK = 1 << 19
-_ROWS_A_CELL_FOR_BITS = 12
-_MOST_CELLS_FOR_BITS = 128
-_VECTOR_BYTES = 128
-_NO_BITS: Ints = np.empty((0, 1, 1), np.uint64)
+_PACKED_COUNTS_A_TASK = 1 << 22
+_MOST_PACKED_CELLS = 128
+_FEWEST_PACKED_COUNTS = 1 << 15
 
 
 class Coded:
@@ -43,10 +49,15 @@ class Coded:
         self.relevance = alone.update(np.flatnonzero(self.usable))
 
     @cached_property
-    def bits(self) -> Ints:
-        """Where each of the first ``n_packed`` codes occurs, shape (n_columns, n_packed, n_words)."""
-        parts = spans(len(self.widths), _COUNTS_A_TASK // (self.n_packed * len(self.labels)))
-        return np.concatenate(run(lambda span: _as_bits(self.bins.codes[span], self.n_packed), parts))
+    def packed(self) -> Ints:
+        """The first ``n_packed`` codes of every column, as `featpick.kernels.packed` describes."""
+        codes, n_rows = self.bins.codes, len(self.labels)
+        packed = _room_to_pack(-(-len(codes) // WIDTH), self.n_packed, TILE_CODES, n_rows, WIDTH)
+        run(
+            lambda span: pack(codes[span.start * WIDTH : span.stop * WIDTH], packed[span]),
+            spans(len(packed), _COUNTS_A_TASK // (WIDTH * n_rows)),
+        )
+        return packed
 
 
 @shared
@@ -106,34 +117,48 @@ class Conditions:
         """Fold in these columns' new terms. With a ``floor``, only for those that may be the highest."""
         columns = self.columns
         t, n_rows = self._length - 1, len(columns.labels)
-        bits, context_bits, n_contexts = _NO_BITS, _NO_BITS[:, 0], self._facts[t, 1]
         sparse = None if self._entries is None else (self._entries, self._totals)
-        # Packing costs as much as counting a few times, so it is for sums that have several terms.
-        # It makes `MRMR` 1.3 to 1.6 times as fast on the three large benchmark tables.
-        is_long_sum = t > 0 and not self._least
-        most_cells = min(_MOST_CELLS_FOR_BITS, n_rows // _ROWS_A_CELL_FOR_BITS)
-        if is_long_sum and sparse is None and n_contexts * columns.n_packed <= most_cells:
-            bits, context_bits = columns.bits, _as_bits(self._contexts[t], n_contexts)
-        binned = (self._codes, bits, columns.widths, columns.crowded, columns.n_log_n, columns.unit)
-        conditions = (self._contexts, context_bits, self._groups, self._chances, self._facts[: t + 1])
+        scale, facts = columns.unit / n_rows, self._facts[: t + 1]
+        if not self._least and sparse is None and self._add_packed(which, scale):
+            return self.values
+        binned = (self._codes, columns.widths, columns.crowded, columns.n_log_n, scale)
+        conditions = (self._contexts, self._groups, self._chances, facts)
 
         def fold(part: Ints) -> None:
             fold_information(binned, conditions, part, self.values, self._seen, self._least, floor, sparse)
 
-        n_tasks = min(len(which), len(which) * n_rows // _COUNTS_A_TASK, 8)
-        if n_tasks < 2:
-            fold(which)
-        else:
-            run(fold, [which[span] for span in spans(len(which), -(-len(which) // n_tasks))])
+        _in_parts(fold, which, len(which) * n_rows // _COUNTS_A_TASK)
         return self.values
 
+    def _add_packed(self, which: Ints, scale: float) -> bool:
+        """Add the newest term by counting bits, where tables are small. Say if that leaves nothing to do."""
+        columns, t = self.columns, self._length - 1
+        n_rows, (_, n_contexts, is_crowded, _) = len(columns.labels), self._facts[t].tolist()
+        n_counts = len(which) * n_rows
+        if (
+            is_crowded
+            or n_contexts * columns.n_packed > _MOST_PACKED_CELLS
+            or n_counts < _FEWEST_PACKED_COUNTS
+        ):
+            return False
+        contexts = _room_to_pack(1, n_contexts, TILE_CONTEXTS, n_rows, 1)
+        pack(self._contexts[t : t + 1].astype(np.uint8), contexts)
+        binned = (columns.packed, columns.crowded, columns.n_log_n, scale)
+        condition = (contexts[0, :, :, 0], self._groups[t], self._facts[t])
 
-def _as_bits(codes: Ints, n_codes: int) -> Ints:
-    """Return where each code occurs, as bits: shape (..., n_rows) becomes (..., n_codes, n_words)."""
-    packed = np.packbits(codes[..., None, :] == np.arange(n_codes, dtype=codes.dtype)[:, None], axis=-1)
-    padded = np.zeros((*packed.shape[:-1], -(-packed.shape[-1] // _VECTOR_BYTES) * _VECTOR_BYTES), np.uint8)
-    padded[..., : packed.shape[-1]] = packed
-    return padded.view(np.uint64)
+        def add(part: Ints) -> int:
+            return add_packed_information(binned, condition, t, part, self.values, self._seen)
+
+        return not any(_in_parts(add, which, n_counts // _PACKED_COUNTS_A_TASK))
+
+
+def _in_parts(task: Callable[[Ints], Outcome], columns: Ints, n_parts: int) -> list[Outcome]:
+    n_parts = min(n_parts, len(columns), 8)
+    return [task(columns)] if n_parts < 2 else run(task, np.array_split(columns, n_parts))
+
+
+def _room_to_pack(n_panels: int, n_codes: int, tile: int, n_rows: int, n_lanes: int) -> Ints:
+    return np.zeros((n_panels, -(-n_codes // tile) * tile, -(-n_rows // WORD), n_lanes), np.int32)
 
 
 def _grown(rows: Array) -> Array:
