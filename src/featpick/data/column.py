@@ -36,6 +36,15 @@ class Column(NamedTuple):
     levels: tuple[Any, ...] = ()
 
 
+def is_frame(cells: Any) -> bool:
+    # narwhals takes long to rule out an array: a tenth of a quick selector's fit.
+    return not isinstance(cells, np.ndarray) and nw.dependencies.is_into_dataframe(cells)
+
+
+def is_series(cells: Any) -> bool:
+    return not isinstance(cells, np.ndarray) and nw.dependencies.is_into_series(cells)
+
+
 def as_array(cells: Any) -> Array:
     """Return an array in which numbers beside text stay numbers and masked cells are missing."""
     if isinstance(cells, np.ma.MaskedArray):
@@ -53,7 +62,7 @@ def as_column(cells: Any) -> Column:
     """Convert one series, array or list."""
     if nw.dependencies.is_pandas_series(cells):
         column = _from_pandas(cells)
-    elif nw.dependencies.is_into_series(cells):
+    elif is_series(cells):
         column = _from_series(cells)
     else:
         column = _from_array(cells := as_array(cells))

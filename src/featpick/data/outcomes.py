@@ -7,7 +7,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from featpick.arrays import Mask
-from featpick.data.column import Column, as_array
+from featpick.data.column import Column, as_array, is_frame, is_series
 from featpick.data.outcome_columns import Outcomes
 from featpick.data.several import SeveralLabels, SeveralNumbers, as_several
 from featpick.data.survival import Survival, as_survival
@@ -30,9 +30,9 @@ def as_outcomes(y: Any, event: Any = None) -> Any:
         return Outcomes(
             dict(zip(names if names[0] != names[1] else ("time", "event"), (y, event), strict=True)), True
         )
-    if y is None or isinstance(y, str | Outcomes) or nw.dependencies.is_into_series(y):
+    if y is None or isinstance(y, str | Outcomes) or is_series(y):
         return y
-    if nw.dependencies.is_into_dataframe(y):
+    if is_frame(y):
         frame, own = nw.from_native(y, eager_only=True), column_names(y)
         return Outcomes({name: frame[:, j].to_native() for j, name in enumerate(own)}) if len(own) > 1 else y
     cells = y.toarray() if is_sparse(y) else as_array(y)

@@ -14,7 +14,7 @@ import numpy as np
 from featpick import memory
 from featpick.arrays import EXACT_WHOLE, Array, Floats, Ints
 from featpick.data.annotated import unpacked
-from featpick.data.column import NO_COMPLEX, Column, ColumnType, as_array, as_columns, as_written
+from featpick.data.column import NO_COMPLEX, Column, ColumnType, as_array, as_columns, as_written, is_frame
 from featpick.data.sources import DenseSource, Source, SparseSource, read_only
 from featpick.errors import InputError
 from featpick.execution import run, spans
@@ -54,7 +54,7 @@ class Table:
 def as_table(X: Any) -> Table:
     """Convert NumPy, SciPy sparse, pandas, polars, Arrow or AnnData input. Float arrays are not copied."""
     (X,) = unpacked(X)
-    if nw.dependencies.is_into_dataframe(X):
+    if is_frame(X):
         return _from_frame(X)
     if is_lazy(X):
         raise InputError("X is a LazyFrame or a Dask frame: collect it first, or use AutoSelector.")

@@ -8,7 +8,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from featpick.arrays import Array, Floats, Ints, Mask
-from featpick.data.column import Column, as_array, as_column
+from featpick.data.column import Column, as_array, as_column, is_frame, is_series
 from featpick.errors import InputError, unknown_name
 from featpick.kernels.binning import quantile_cuts
 
@@ -167,10 +167,10 @@ class NoTarget(Target):
 
 def as_vector(cells: Any, name: str, n_rows: int) -> Column:
     """Convert something that has one entry a row, such as the target or the groups."""
-    if nw.dependencies.is_into_dataframe(cells):
+    if is_frame(cells):
         frame = nw.from_native(cells, eager_only=True)
         cells = frame[:, 0].to_native() if frame.shape[1] == 1 else frame.to_numpy()
-    if not nw.dependencies.is_into_series(cells):
+    if not is_series(cells):
         cells = as_array(cells)
         if cells.ndim == 0:
             raise InputError(f"{name} must hold one value for each row, not be {cells.item()!r}.")

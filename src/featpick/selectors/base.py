@@ -1,9 +1,11 @@
 """What every selector shares: its record in the registry, and the scikit-learn interface."""
 
 import math
+import warnings
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from importlib import import_module
 from inspect import signature
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
@@ -13,17 +15,18 @@ import numpy as np
 from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from featpick.arrays import Floats, Ints, Mask
 from featpick.data.annotated import unpacked
-from featpick.data.column import as_array
+from featpick.data.column import as_array, is_frame
 from featpick.data.dataset import Dataset
 from featpick.data.naming import split_target
 from featpick.data.table import column_names, is_lazy, is_sparse
 from featpick.data.tasks import ANY_TARGET, ONE_TARGET
 from featpick.errors import InputError, InPython, Option, unknown_name
 from featpick.execution import workers
+from featpick.phrases import listed
 
 SUPERVISED: tuple[str, ...] = ONE_TARGET
 ANY_TASK: tuple[str, ...] = (*ANY_TARGET, "unsupervised")
@@ -79,7 +82,11 @@ def best_first(*scores: Floats, picks: Sequence[int] | Ints | None = None) -> In
     >>> best_first(np.array([1, 3, 3, 2]), np.array([0, 0, 5, 0]), picks=[0])
     array([0, 2, 1, 3])
     """
-    order = np.lexsort([-score for score in reversed(scores)])
+    # Without ties any sort will do, and NumPy's unstable one is several times as fast.
+    order = np.argsort(-scores[0])
+    ordered = scores[0][order]
+    if not (ordered[:-1] > ordered[1:]).all():
+        order = np.lexsort([-score for score in reversed(scores)])
     return order if picks is None else _led_by(picks, order)
 
 
@@ -122,6 +129,34 @@ def _by_names(lazy: Any, names: list[str]) -> Any:
     return lazy.select(nw.dependencies.get_polars().nth(positions)) if is_polars else lazy.iloc[:, positions]
 
 
+def _feature_names(X: Any) -> list[str]:
+    """Return a frame's names. As in scikit-learn, it has none if none of them is text."""
+    if not is_frame(X):
+        return []
+    is_pandas = nw.dependencies.is_pandas_dataframe(X)
+    given = X.columns.tolist() if is_pandas else nw.from_native(X).columns
+    return list(map(str, given)) if any(isinstance(name, str) for name in given) else []
+
+
+def _mismatch(fitted: list[str], names: list[str]) -> str:
+    differences = {
+        "Feature names unseen at fit time": set(names) - set(fitted),
+        "Feature names seen at fit time, yet now missing": set(fitted) - set(names),
+    }
+    said = [f"{what}: {listed(sorted(found))}." for what, found in differences.items() if found]
+    return " ".join(said) or "Feature names must be in the same order as they were in fit."
+
+
+def _to_pandas(frame: nw.DataFrame[Any]) -> Any:
+    try:
+        return frame.to_pandas()
+    except ImportError:  # polars converts by way of pyarrow, which neither it nor pandas installs.
+        pandas = import_module("pandas")
+        levelled = [name for name, kind in frame.schema.items() if kind in (nw.Categorical, nw.Enum)]
+        cells = {column.name: column.to_numpy() for column in frame.iter_columns()}
+        return pandas.DataFrame(cells).astype(dict.fromkeys(levelled, "category"))
+
+
 class ColumnSelector(SelectorMixin, BaseEstimator):
     """A transformer that keeps the columns in ``support_``, with their names and types."""
 
@@ -137,37 +172,56 @@ class ColumnSelector(SelectorMixin, BaseEstimator):
         (X,) = unpacked(X)
         if is_lazy(X):
             return _by_names(X, self.get_feature_names_out().tolist())
-        is_frame = nw.dependencies.is_into_dataframe(X)
         target = getattr(self, "target_", None) or ()
-        for name in ([target] if isinstance(target, str) else target) if is_frame else ():
+        for name in ([target] if isinstance(target, str) else target) if is_frame(X) else ():
             X = split_target(X, name)[0] if name in column_names(X) else X
-        if not is_frame and not is_sparse(X):
+        if not is_frame(X) and not is_sparse(X):
             X = as_array(X)
         if len(X.shape) != 2:
             raise InputError(f"X must be a table, but its shape is {X.shape}. Reshape your data.")
-        self._check_columns(X, reset=False)
-        if is_frame:
+        self._check_columns(X)
+        if is_frame(X):
             frame = nw.from_native(X, eager_only=True)[:, kept.tolist()]
             # Left to set_output, a frame of another library would turn into columns of objects.
             wanted = getattr(self, "_sklearn_output_config", {}).get(
                 "transform", get_config()["transform_output"]
             )
-            return {"pandas": frame.to_pandas, "polars": frame.to_polars}.get(wanted, frame.to_native)()
+            if wanted == "pandas":
+                return _to_pandas(frame)
+            return frame.to_polars() if wanted == "polars" else frame.to_native()
         return (X.tocsr() if is_sparse(X) and X.format != "csc" else X)[:, kept]
 
     def _record(self, X: Any, data: Dataset, kept: Ints) -> None:
         """Remember the input's columns, and which of them (by position in it) are kept."""
         (X,) = unpacked(X)
-        self._check_columns(X if hasattr(X, "shape") else as_array(X), reset=True)
+        self.n_features_in_ = (X if hasattr(X, "shape") else as_array(X)).shape[1]
+        self.__dict__.pop("feature_names_in_", None)
+        if names := _feature_names(X):
+            self.feature_names_in_ = np.array(names, object)
         self.support_ = np.zeros(self.n_features_in_, bool)
         self.support_[kept] = True
         self.task_ = data.task
         self.notes_ = data.notes
 
-    def _check_columns(self, X: Any, *, reset: bool) -> None:
-        if nw.dependencies.is_pandas_dataframe(X) and X.columns.inferred_type == "mixed-integer":
-            X = X.iloc[:0].rename(columns=str)  # scikit-learn refuses numbers among the names.
-        validate_data(self, X, reset=reset, skip_check_array=True)
+    def _check_columns(self, X: Any) -> None:
+        """Do as scikit-learn's ``validate_data``, which before 1.9 sees no names in a frame of polars 2."""
+        own, names = type(self).__name__, _feature_names(X)
+        fitted = list(getattr(self, "feature_names_in_", ()))
+        if names and fitted and names != fitted:
+            raise InputError(
+                "The feature names should match those that were passed during fit. ", _mismatch(fitted, names)
+            )
+        if names and not fitted:
+            warnings.warn(f"X has feature names, but {own} was fitted without feature names", stacklevel=4)
+        if fitted and not names:
+            warnings.warn(
+                f"X does not have valid feature names, but {own} was fitted with feature names", stacklevel=4
+            )
+        if X.shape[1] != self.n_features_in_:
+            raise InputError(
+                f"X has {X.shape[1]} features, but {own} is expecting {self.n_features_in_} features "
+                "as input."
+            )
 
     def _get_support_mask(self) -> Mask:
         check_is_fitted(self)
