@@ -13,7 +13,14 @@ from featpick.data.column import as_column
 from featpick.data.costs import with_costs
 from featpick.data.dataset import Dataset
 from featpick.data.misread import refuse_if_misread
-from featpick.data.naming import as_list, named_column, outcomes_of, positions_of, split_target
+from featpick.data.naming import (
+    as_list,
+    named_column,
+    outcomes_of,
+    positions_of,
+    refuse_target_in,
+    split_target,
+)
 from featpick.data.outcomes import column_labels
 from featpick.data.sampling import sample_rows
 from featpick.data.space import SearchSpace
@@ -127,7 +134,10 @@ def prepare(
     client: Any = None,
 ) -> Prepared:
     """Convert and screen. ``groups``, ``time`` or ``weights`` may name a column, which is set aside."""
-    _, y, groups, time, weights = unpacked(X, outcomes_of(X, y, event), groups, time, weights)
+    y = outcomes_of(X, y, event)
+    refuse_target_in(y, groups=groups, time=time, sample_weight=weights)
+    refuse_target_in(y, keep=as_list(keep), covariates=as_list(covariates), exclude=as_list(exclude))
+    _, y, groups, time, weights = unpacked(X, y, groups, time, weights)
     asked, labels = as_list(covariates), column_labels(y)
     X, covariates = with_covariates(X, asked)
     roles = {"groups": groups, "time": time, "weights": weights}

@@ -1,5 +1,6 @@
 """Finding the columns that the user names."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral
@@ -10,19 +11,35 @@ import narwhals.stable.v2 as nw
 from featpick.data.annotated import is_anndata, unpacked
 from featpick.data.dataset import Dataset
 from featpick.data.outcome_columns import Outcomes
-from featpick.data.outcomes import as_outcomes
+from featpick.data.outcomes import as_outcomes, target_names
 from featpick.data.table import column_names, is_lazy, is_named_sparse
-from featpick.errors import InputError, unknown_name
+from featpick.errors import InputError, Message, Option, unknown_name
 from featpick.patterns import matching
+
+_ORDER_NOT_SURVIVAL = Message(
+    " That option gives the order of the rows. Survival needs only the target and ", Option("event", ...), "."
+)
 
 
 def outcomes_of(X: Any, y: Any, event: Any = None) -> Any:
     """Do as `as_outcomes`, and also take a list of the names of columns."""
     is_listed = isinstance(y, list | tuple) and all(isinstance(each, str) for each in y)
+    names = set(_all_names(X)) if is_listed else set()
     # Labels repeat, and names do not.
-    if is_listed and len(set(y)) == len(y) and set(y) & set(_all_names(X)):
+    if names and len(set(y)) == len(y) and set(y) & names:
         y = y[0] if len(y) == 1 else Outcomes({name: name for name in y})
+    elif names and y and set(y) <= names and (is_lazy(X) or len(y) != X.shape[0]):
+        raise InputError(f"The list of targets names {Counter(y).most_common(1)[0][0]!r} more than once.")
     return as_outcomes(y, event)
+
+
+def refuse_target_in(y: Any, **options: Any) -> None:
+    """Refuse an option that names a column of the target, which is taken out before columns are looked up."""
+    for option, given in options.items():
+        for name in given if isinstance(given, list) else [given]:
+            if isinstance(name, str) and name in target_names(y):
+                hint = _ORDER_NOT_SURVIVAL if option == "time" else ""
+                raise InputError(f"{name!r} is the target, so ", Option(option), " cannot name it too.", hint)
 
 
 def _all_names(X: Any) -> Sequence[str]:
