@@ -54,8 +54,8 @@ QUESTIONS = {
 NOTES = {
     "code": "{code} is treated as missing in {names}.",
     "codes_are_states": "Models still see where such a value occurs, in case it is real.",
-    "coded_rows": "Rows left out because their target is {codes}, a code for missing: {count:,}.",
-    "some_examined": "Screening examined the {count:,} columns that are strongest or mostly filled.",
+    "coded_rows": "A target of {codes} is read as missing, which leaves out {count:,} of the rows.",
+    "some_examined": "Screening examined only the {count:,} columns that are strongest or mostly filled.",
     "copied_rows": "{count:,} rows repeat another row, so copies stay on one side of every split.",
     "scattered_copies": "{count:,} rows repeat another row, across so many groups that copies cannot be "
     "kept together.",
@@ -64,7 +64,7 @@ NOTES = {
     "split_by_place": "Rows that lie {count:,} apart in {name} resemble each other, so they are held out "
     "together; " + _OVERRIDE,
     "split_forward": _NEAR + "each fold is tested on later rows than it is trained on; " + _OVERRIDE,
-    "split_in_stretches": _NEAR + "they are held out in {count:,} stretches; " + _OVERRIDE,
+    "split_in_stretches": _NEAR + "they are held out in {count:,} contiguous blocks; " + _OVERRIDE,
 }
 _TEMPLATES = SET_ASIDE | QUESTIONS | NOTES
 
@@ -72,6 +72,10 @@ IDENTIFYING = ("identifier", "row_counter", "subject")
 """The kinds of column that say which row is which."""
 LEAKING = ("leak", "one_class")
 REQUESTED = ("excluded", "not_advised", "groups", "time", "weights")
+
+
+class Caution(Message):
+    """A note that could change what the user does with the answer. It is shown first, with the questions."""
 
 
 @dataclass(frozen=True)

@@ -66,12 +66,12 @@ class Renderable(ABC):
 
     def _repr_html_(self) -> str:
         from featpick.report.html import to_notebook
-        from featpick.report.views import notes_of, screen_of
+        from featpick.report.views import screen_with_notes
 
-        return to_notebook(screen_of(self) + notes_of(self))
+        return to_notebook(screen_with_notes(self))
 
     def __str__(self) -> str:
         from featpick.report.terminal import to_text
-        from featpick.report.views import notes_of, screen_of
+        from featpick.report.views import screen_with_notes
 
-        return to_text(screen_of(self) + notes_of(self))
+        return to_text(screen_with_notes(self))

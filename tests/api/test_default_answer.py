@@ -49,7 +49,7 @@ def test_the_margin_is_in_points_of_the_metric(rng):
     results = [select(X, y, model="linear", margin=margin) for margin in (0.001, 0.04)]
     assert len(results[0].selected) > len(results[1].selected)
     assert 0.005 < results[1].score.all_columns - results[1].score.selected < 0.05
-    assert "no more than 4 points of R²" in str(results[1])
+    assert "at most 0.04 of R²" in str(results[1])
 
 
 @pytest.mark.parametrize("model", ["linear", "trees"])

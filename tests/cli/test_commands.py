@@ -19,20 +19,11 @@ SELECT = f"select t.csv --target y -k 2 {QUICK}"
 def test_the_answer_fits_one_screen_and_is_plain_when_piped(featpick, table):
     run = featpick("select t.csv --target y --model linear")
     said = {line[:10].strip(): line[11:] for line in run.out.splitlines()}
-    assert list(said) == [
-        "Read",
-        "Task",
-        "Set aside",
-        "Profile",
-        "Method",
-        "Result",
-        "Size",
-        "Kept",
-        "Stable",
-    ]
+    answer, behind = ["Kept", "Result", "Baselines", "Stable"], ["Size", "Method", "Profile", "Set aside"]
+    assert list(said) == [*answer, "", *behind, "Task", "Read"]
     assert said["Set aside"] == "customer_id (identifier); same (constant)."
     assert set(said["Kept"].split(", ")) == {"a", "b"}
-    assert said["Result"].startswith("2 of 7 columns; ROC AUC 0.9")
+    assert said["Result"].startswith("With 2 of 7 columns, the model reaches ROC AUC 0.9")
     assert not re.search("[\x1b\r━]", run.out + run.err)
 
 
@@ -88,7 +79,7 @@ def test_no_signal_is_a_normal_end_and_writes_no_table(featpick, table):
     run = featpick(f"{SELECT} --exclude a,b --out small.csv --report r.html --save c.json")
     assert run.code == 0 and "No signal" in run.out and "Kept " not in run.out
     assert "was not written" in run.err and not Path("small.csv").exists()
-    assert "No column is put forward" in Path("r.html").read_text("utf-8")
+    assert "No column is kept" in Path("r.html").read_text("utf-8")
     assert "no signal" in featpick("apply c.json t.csv --out small.csv").refusal
 
 

@@ -29,7 +29,7 @@ def test_the_report_shows_sets_effects_and_relations(rng):
 
 def test_a_report_of_nothing_says_so(rng):
     found = featpick.discover(rng.normal(size=(100, 5)), rng.normal(size=100))
-    assert "No discovery among 5 columns" in found.to_html()
+    assert "no discovery among 5 columns" in found.to_html()
     assert found.charts() == {}
 
 

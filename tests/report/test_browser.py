@@ -45,6 +45,12 @@ def test_every_report_fits_a_phone(visit, result):
     assert page.locator("figure svg").count() >= 1
 
 
+def test_a_phone_shows_every_cell_of_the_kept_columns(visit, selection):
+    page = visit(selection)
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.locator("#section-1 .scroll").evaluate("box => box.scrollWidth <= box.clientWidth")
+
+
 def test_sentences_and_code_get_the_width_of_a_phone(visit, selection):
     page = visit(selection.profile)
     page.set_viewport_size({"width": 360, "height": 700})
@@ -66,7 +72,7 @@ def test_sorting(visit, selection):
     assert [name for name in cells(page, 1) if "noise" in name] == [f"noise {j}" for j in range(5, 12)]
     for descending in (False, True):
         page.get_by_role("button", name="Picked").click()
-        *shares, blank = cells(page, 6)
+        *shares, blank = page.locator(".searchable td:last-child").all_inner_texts()
         numbers = [int(share.rstrip("%")) for share in shares]
         assert numbers == sorted(numbers, reverse=descending) and len(set(numbers)) > 1 and blank == ""
 

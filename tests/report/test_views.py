@@ -9,8 +9,9 @@ import polars as pl
 import pytest
 
 import featpick
+from featpick.findings import Caution
 from featpick.report import terminal
-from featpick.report.document import Line
+from featpick.report.document import Line, Origin
 from featpick.report.views import page_of, screen_of, selection_methods
 from featpick.selectors.registry import registry
 
@@ -48,16 +49,28 @@ def test_plain_text_is_not_wrapped_whatever_the_environment(monkeypatch):
     assert terminal.to_text([Line("Kept", "a " * 99 + "z")]) == "Kept       " + "a " * 99 + "z"
 
 
-def test_the_selection_report_opens_with_three_sentences_and_has_every_chart(selection):
+def test_the_selection_report_opens_with_the_answer_and_has_every_chart(selection):
     page = page_of(selection)
-    assert len(page.answer) == 3 and page.answer[0].startswith(
-        f"Keep {len(selection.selected)} of 13 columns"
-    )
+    assert page.answer[0].startswith(f"Keep {len(selection.selected)} of 13 columns")
     assert f"{selection.score.selected:.3f}" in page.answer[1]
     assert "with all 12 usable columns" in page.answer[1]
     keys = [chart.key for chart in page.charts]
     kept = [f"column_{place + 1}" for place in range(min(4, len(selection.selected)))]
-    assert keys == [*kept, "histogram", "mvs", "correlation_map", "methods", "size", "frequency"]
+    assert keys == [*kept, "size", "frequency", "methods", "histogram", "mvs", "correlation_map"]
+
+
+def test_what_to_check_comes_first_and_the_method_last(selection):
+    told = replace(selection, questions=("A question?",), notes=("A remark.", Caution("A caution.")))
+    parts = ["A caution.", "A question?", "größe", "on unseen rows", "led a race", "A remark."]
+    for shown in (str(told), told._repr_html_(), told.to_html().partition("<body>")[2]):
+        places = [shown.lower().index(part.lower()) for part in parts]
+        assert places == sorted(places) and shown.count("A caution.") == 1 + ("Methods, for a paper" in shown)
+
+
+def test_a_long_list_is_cut_with_a_pointer_that_suits_the_caller(selection):
+    many = replace(selection, selected=[f"g{j}" for j in range(60)])
+    assert screen_of(many)[0].text.endswith("g19 and 40 more. The result's .selected lists them all.")
+    assert screen_of(many, Origin(command="featpick select"))[0].text.endswith("--json lists them all.")
 
 
 def test_the_charts_show_the_figures_of_the_result(selection):
@@ -104,7 +117,7 @@ def test_20000_columns_are_summarised(selection, prefix):
     wide = replace(selection, columns=columns, questions=tuple(more["name"]), notes=tuple(more["name"]))
     page = wide.to_html()
     assert len(page.encode()) < 1_500_000 and "of 20,013 columns, the kept" in page
-    assert len(str(replace(wide, notes=())).splitlines()) < 15
+    assert len(str(replace(wide, notes=())).splitlines()) < 17
 
 
 def test_the_methods_paragraph_owns_up_to_shortcuts(selection):

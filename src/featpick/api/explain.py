@@ -8,7 +8,8 @@ from featpick.clock import Clock
 from featpick.data.dataset import Dataset
 from featpick.data.sparse import MOST_RANKED_COLUMNS, is_large
 from featpick.data.target import Target
-from featpick.errors import Message, Option
+from featpick.errors import Option
+from featpick.findings import Caution
 from featpick.models.family import ModelFamily
 from featpick.phrases import capital, listed
 from featpick.prepare import Prepared
@@ -64,17 +65,19 @@ def method_reason(selection: Selection, model: ModelFamily) -> str:
     if not selection.contenders:
         return selection.reason
     leader, *others = (each for each in selection.contenders if each.losses)
-    judge = model.name if model.is_users else model.title
-    sentences = [f"It led a race of {len(selection.contenders)} methods, judged by {judge}."]
+    scorer = model.name if model.is_users else model.title
+    sentences = [f"It led a race of {len(selection.contenders)} methods, evaluated with {scorer}."]
     if ties := [_title(each) for each in others if each.ties]:
         verb = "ties" if len(ties) == 1 else "tie"
         sentences.append(f"{capital(listed(ties, len(ties)))} {verb} with it.")
     if losers := [each for each in others if not each.ties and each.behind > 0]:
         last = max(losers, key=lambda each: each.behind)
-        sentences.append(f"{capital(_title(last))} trails most{_blind_spot(last, leader)}.")
+        sentences.append(f"{capital(_title(last))} did worst{_blind_spot(last, leader)}.")
     n_changed = len(set(selection.groups) - set(selection.finalists[0]))
     changed = f"replaced {n_changed} of its picks" if n_changed else "confirmed its picks"
-    return " ".join([*sentences, f"Pooling the leaders and refining {changed}."])
+    return " ".join(
+        [*sentences, f"The leading methods' picks were then pooled and refined, which {changed}."]
+    )
 
 
 def _title(contender: Contender) -> str:
@@ -104,7 +107,7 @@ def split_notes(folds: OuterFolds) -> list[str]:
     if not splitter.is_users or len(splitter.split(folds.problem.data, 5)) > 1:
         return []
     saw = "The final choice also saw the test rows of your one split."
-    return [Message(f"{saw} To score it on rows that it never saw, pass ", Option("test", ...), ".")]
+    return [Caution(f"{saw} To score it on rows that it never saw, pass ", Option("test", ...), ".")]
 
 
 def margin_in_units(margin: float, problem: Problem) -> float:
@@ -115,15 +118,15 @@ def margin_in_units(margin: float, problem: Problem) -> float:
 
 
 def search_notes(prepared: Prepared, reduced: Problem, selection: Selection, raced: bool) -> list[str]:
-    """Say what the dear steps did not see, on which scale they worked, and what failed."""
+    """Say what the costly steps did not see, on which scale they worked, and what failed."""
     notes, n_columns = [], len(prepared.space.columns)
     if reduced.data.n_columns < n_columns:
         notes.append(
-            f"Cheap tests on all rows, of each column alone and beside the strongest few, shortlisted "
-            f"{reduced.data.n_columns:,} of {n_columns:,} columns for the choice."
+            f"Quick tests on all rows, of each column alone and beside the "
+            f"strongest few, shortlisted {reduced.data.n_columns:,} of {n_columns:,} columns."
         )
     elif raced and n_columns > max(MOST_RANKED_COLUMNS, len(selection.groups)):
-        how = "cheap tests" if reduced.data.supervised else "a seeded draw"
+        how = "quick tests" if reduced.data.supervised else "a random draw"
         notes.append(f"For each fold of the race, {how} shortlisted {MOST_RANKED_COLUMNS:,} columns.")
     notes += scale_notes(reduced) + borrowing_notes(reduced.data.target) * raced
     notes += [f"{each.candidate.key} failed: {each.failure}" for each in selection.contenders if each.failure]
@@ -131,10 +134,7 @@ def search_notes(prepared: Prepared, reduced: Problem, selection: Selection, rac
 
 
 def borrowing_notes(target: Target) -> list[str]:
-    note = (
-        f"No study covers {target.task} tables, so the advice is that for {target.studied_as}, among the "
-        "methods that support this target."
-    )
+    note = f"No study covers {target.task} tables, so methods are ranked as for {target.studied_as}."
     return [note] if target.studied_as else []
 
 
@@ -155,17 +155,21 @@ def effort_notes(n_rows: int, n_profiled: int, n_searched: int, score: Score, cl
     samples = {"The profile": n_profiled, "The choice": n_searched, "The score": score.rows}
     notes = [f"{what} rests on a sample of {n:,} rows." for what, n in samples.items() if 0 < n < n_rows]
     if clock.stopped.is_set():
-        notes.append("The run was interrupted; this is the best answer so far.")
+        notes.append(Caution("The run was interrupted; this is the best answer so far."))
     elif clock.cut_short.is_set() or score.all_columns is None or score.random_subset is None:
-        notes += ["The time budget cut the work short."] if math.isfinite(clock.deadline) else []
+        notes += [Caution("The time budget cut the work short.")] if math.isfinite(clock.deadline) else []
     if score.p_value is None and score.metric == "reconstruction_r2" and score.folds:
-        notes.append("Every column is kept, so none is left to rebuild.")
+        notes.append("Every column is kept, so none is left to reconstruct.")
     elif score.p_value is None:
-        notes.append("The columns could not be tested against chance, and may be no better.")
+        notes.append(Caution("The columns could not be tested against chance, and may be no better."))
     return notes
 
 
 def estimator_notes(data: Dataset, model: ModelFamily) -> list[str]:
     if not (model.is_users and data.codes):
         return []
-    return ["Your estimator gets the table as it is, codes included. Empty those cells if they mean missing."]
+    return [
+        Caution(
+            "Your estimator gets the table as it is, codes included. Empty those cells if they mean missing."
+        )
+    ]

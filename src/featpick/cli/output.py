@@ -14,13 +14,14 @@ from featpick.cli.flags import in_flags
 from featpick.cli.options import Showing
 from featpick.cli.streams import heard_or_not
 from featpick.errors import InputError
+from featpick.findings import Caution
 from featpick.io import AnyTable, check_destination, write_table
 from featpick.io.destination import real_path
 from featpick.phrases import counted
 from featpick.rendering import Renderable
 from featpick.report import terminal
 from featpick.report.document import Line, Origin, Screen
-from featpick.report.views import notes_of, page_of, screen_of
+from featpick.report.views import cautions_of, notes_of, page_of, screen_of
 
 
 def check_destinations(
@@ -63,11 +64,12 @@ def print_json(content: object) -> None:
 def present(result: Renderable, showing: Showing, origin: Origin, **more: Any) -> None:
     """Print the answer, and write the report. ``more`` joins the JSON."""
     result, origin = _with_flags(result), _with_flags(origin)
-    show(notes_of(result), sys.stderr)
+    show(cautions_of(result), sys.stderr)
     if showing.json:
         print_json(result.to_dict() | more)
     else:
         show(screen_of(result, origin), sys.stdout)
+    show(notes_of(result), sys.stderr)
     if showing.report:
         from featpick.report.html import to_html
 
@@ -78,10 +80,14 @@ def present(result: Renderable, showing: Showing, origin: Origin, **more: Any) -
 def _with_flags(record: Any) -> Any:
     """Return the record with the options in its notes and questions spelled as flags."""
     said = [each.name for each in fields(record) if each.name in ("notes", "questions")]
-    changes: dict[str, Any] = {name: tuple(map(in_flags, getattr(record, name))) for name in said}
+    changes: dict[str, Any] = {name: tuple(map(_spelled, getattr(record, name))) for name in said}
     if "data" in vars(record):
         changes["data"] = _with_flags(record.data)
     return replace(record, **changes)
+
+
+def _spelled(text: str) -> str:
+    return Caution(in_flags(text)) if isinstance(text, Caution) else in_flags(text)
 
 
 def write_columns(table: AnyTable, wanted: Iterable[str], out: str, escape_formulas: bool) -> None:

@@ -1,7 +1,7 @@
 """What a view makes of a result, and what every renderer takes. All text in it is plain, never markup."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -49,8 +49,18 @@ class Table:
     """Its last column holds sentences, which on a phone go below the rest of their row."""
 
     @property
+    def stacked(self) -> bool:
+        """Whether a phone shows each row as a block of labelled cells, as the columns would not fit."""
+        return len(self.header) > 3 and not (self.searchable or self.beside or self.prose)
+
+    @property
     def numeric(self) -> list[bool]:
         return [any(isinstance(row[j], Number) for row in self.rows) for j in range(len(self.header))]
+
+    def without_empty_columns(self) -> "Table":
+        used = [j for j in range(len(self.header)) if any(str(row[j]) for row in self.rows)]
+        header, *rows = ([row[j] for j in used] for row in (self.header, *self.rows))
+        return replace(self, header=list(map(str, header)), rows=rows)
 
 
 @dataclass(frozen=True)
@@ -59,6 +69,8 @@ class Line:
 
     label: str
     text: str
+    minor: bool = False
+    """It changes no decision, so it is set apart from the answer."""
 
 
 @dataclass(frozen=True)
@@ -105,15 +117,16 @@ class Page:
     facts: Sequence[Line] = ()
     chosen: Sequence[str] = ()
     checks: Sequence[str] = ()
+    chosen_title: str = ""
 
     @property
     def charts(self) -> list[Chart]:
         return [block for section in self.sections for block in section.blocks if isinstance(block, Chart)]
 
 
-def lines(*pairs: tuple[str, str]) -> Screen:
+def lines(*pairs: tuple[str, str], minor: bool = False) -> Screen:
     """Return a line for each pair of label and text that has something to say."""
-    return [Line(label, text) for label, text in pairs if text]
+    return [Line(label, text, minor) for label, text in pairs if text]
 
 
 def rows_tall(n_rows: int) -> float:

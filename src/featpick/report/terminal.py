@@ -13,7 +13,7 @@ from featpick.report.wording import visible
 
 _LABEL_WIDTH = 10
 _UNWRAPPED = 100_000
-_STYLES = {"Check": "bold yellow", "Result": "bold green", "Note": "dim"}
+_STYLES = {"Check": "bold yellow", "Kept": "bold green", "Result": "bold green"}
 
 
 def to_text(screen: Screen) -> str:
@@ -41,9 +41,9 @@ def show(screen: Screen, stream: TextIO) -> None:
 
 def _print(screen: Screen, console: Console) -> None:
     parts: list[rich.table.Table] = []
-    for is_line, group in groupby(screen, lambda part: isinstance(part, Line)):
+    for _, group in groupby(screen, lambda part: part.minor if isinstance(part, Line) else None):
         run = list(group)
-        if is_line:
+        if isinstance(run[0], Line):
             parts.append(_grid([part for part in run if isinstance(part, Line)]))
         parts += [_table(part) for part in run if isinstance(part, Table)]
     for position, part in enumerate(parts):
@@ -58,7 +58,8 @@ def _grid(lines: list[Line]) -> rich.table.Table:
     grid.add_column(overflow="fold")
     for label, same in groupby(lines, lambda line: line.label):
         texts = "\n".join(visible(line.text) for line in same)
-        grid.add_row(Text(visible(label), _STYLES.get(label, "bold")), Text(texts))
+        style = "dim" if lines[0].minor else _STYLES.get(label, "bold")
+        grid.add_row(Text(visible(label), style), Text(texts))
     return grid
 
 

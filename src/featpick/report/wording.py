@@ -2,9 +2,11 @@
 
 import math
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from featpick.data.tasks import SEVERAL_TARGETS
+from featpick.phrases import listed
 from featpick.report.document import Number
 
 _METRICS = {
@@ -87,7 +89,22 @@ def score(value: float | None) -> str:
         return "not measured"
     if 0 < abs(value) < 0.001 or abs(value) >= 1e9:
         return f"{value:.2g}"
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3f}"
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:z.3f}"
+
+
+def scores_listed(scores: Mapping[str, float | None]) -> str:
+    """List those scores that were measured, each followed by its words."""
+    said = [f"{score(value)} {words}" for words, value in scores.items() if value is not None]
+    return listed(said, len(said))
+
+
+def scores_beside(scores: Mapping[str, float | None]) -> str:
+    """Make a sentence of such a list.
+
+    >>> scores_beside({"with all columns": 0.9, "with none": None, "by chance": 0.5})
+    'The score is 0.900 with all columns and 0.500 by chance.'
+    """
+    return f"The score is {said}." if (said := scores_listed(scores)) else ""
 
 
 def interval(bounds: tuple[float, float] | None, spec: str | None = None) -> str:

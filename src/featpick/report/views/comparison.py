@@ -19,7 +19,7 @@ from featpick.report.document import (
     rows_tall,
 )
 from featpick.report.views import common
-from featpick.report.wording import interval, measure, model_name, number, price, score, timed
+from featpick.report.wording import interval, measure, model_name, number, price, score, scores_beside, timed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,11 +28,14 @@ _CAUTION = "The best of many scores is a little too high; select gives a fair on
 
 
 def screen(found: Comparison, origin: Origin) -> Screen:
+    scored = [entry for entry in found.entries if entry.score is not None]
+    task = common.task_in_words(found.task)
     return [
-        *common.opening(origin, f"{capital(found.task)}.", found.set_aside, found.questions),
-        _table(found),
-        *lines(("Baselines", _baselines(found)), ("Scored", f"{_how(found)} {_CAUTION}")),
+        *common.checks(found.questions, origin),
+        *lines(("Result", " ".join(_answer(found, scored))), ("Baselines", _baselines(found))),
         *(Line("Not scored", failure) for failure in _failures(found)),
+        *([_table(found)] if scored else []),
+        *common.background(origin, task, found.set_aside, ("Scored", _how(found)), ("Caution", _CAUTION)),
     ]
 
 
@@ -55,7 +58,8 @@ def page(found: Comparison, origin: Origin) -> Page:
     }
     facts = [Line(label, score(value)) for label, value in scores.items() if value is not None]
     title = common.titled("Methods compared", origin)
-    return Page(title, _answer(found, scored), sections, facts, checks=common.some(found.questions))
+    answer = [*_answer(found, scored), *filter(None, [_baselines(found)])]
+    return Page(title, answer, sections, facts, checks=common.some(found.questions))
 
 
 def _answer(found: Comparison, scored: list[Entry]) -> list[str]:
@@ -65,8 +69,7 @@ def _answer(found: Comparison, scored: list[Entry]) -> list[str]:
     return [
         f"{capital(best.title)} scores highest: {measure(found)} {score(best.score)} with "
         f"{round(best.size or 0, 1):,g} of {found.n_columns:,} columns.",
-        f"These rows cannot tell it from {listed(ties, 5)}." if ties else "No other method ties with it.",
-        _baselines(found),
+        f"It ties with {listed(ties, 3)}." if ties else "No other method ties with it.",
     ]
 
 
@@ -89,7 +92,7 @@ def _chart(found: Comparison, scored: list[Entry]) -> Chart:
         axes.set_xlabel(capital(measure(found)))
 
     caption = "Lines are 90% intervals. Filled dots tie with the best on the same rows, and rings trail it."
-    return Chart("methods", "Scores on unseen rows", caption, draw, rows_tall(len(scored)) + 0.2, 5.6)
+    return Chart("methods", "Scores on unseen rows", caption, draw, rows_tall(len(scored)) + 0.2, 5.2)
 
 
 def _table(found: Comparison, on_page: bool = False) -> Table:
@@ -114,14 +117,17 @@ def _table(found: Comparison, on_page: bool = False) -> Table:
 
 
 def _baselines(found: Comparison) -> str:
-    alone = (
-        "" if found.covariates_alone is None else f"the covariates alone: {score(found.covariates_alone)}; "
+    return scores_beside(
+        {
+            "with all columns": found.all_columns,
+            "with the covariates alone": found.covariates_alone,
+            "by chance": found.chance,
+        }
     )
-    return f"All columns: {score(found.all_columns)}; {alone}chance: {score(found.chance)}."
 
 
 def _how(found: Comparison) -> str:
-    return f"With {model_name(found.model)}, on {found.split}."
+    return f"Each method was scored with {model_name(found.model)}, on {found.split}."
 
 
 def _failures(found: Comparison) -> list[str]:

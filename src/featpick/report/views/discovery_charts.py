@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 
 _MOST_BINS, _MOST_LEVELS, _MOST_CLASSES = 10, 12, 4
 _Z = 1.645
+RELATIONS_CAPTION = (
+    "Each chart shows the mean of the target at each level of a column, or in bins that are labelled with "
+    "their medians. Nothing is adjusted for, and the lines are 90% intervals for independent rows."
+)
 _SLANTED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
 
 
@@ -33,12 +37,13 @@ def effects_chart(columns: pl.DataFrame, unit: str) -> Chart:
         charts.intervals(axes, columns["name"].to_list(), columns["effect"].to_list(), bounds, filled)
         axes.axvline(0, color=charts.INK, linewidth=0.8)
         axes.set_xlabel(charts.label(capital(unit), 60))
+        charts.separate_thousands(axes.xaxis)
 
     caption = (
-        "Lines are 95% intervals, and filled dots have q ≤ 0.05. A number counts in standard deviations. "
-        "A column that acts through a bend or a product may have no effect here."
+        "Lines are 95% intervals, and filled dots have q ≤ 0.05. The effect of a numeric column is per "
+        "standard deviation. A column that acts through a curve or an interaction may show no effect here."
     )
-    return Chart("effects", "Each column's own effect", caption, draw, rows_tall(len(columns)) + 0.2, 5.6)
+    return Chart("effects", "Each column's own effect", caption, draw, rows_tall(len(columns)) + 0.2, 5.2)
 
 
 def against_target(data: Dataset, position: int, key: str, target: str | None = None) -> Chart:
@@ -60,19 +65,23 @@ def against_target(data: Dataset, position: int, key: str, target: str | None = 
             axes.vlines(places, means - reach, means + reach, colors=colour, linewidth=0.8)
             if is_ordered:
                 axes.plot(means[: len(means) - np.isnan(values).any()], color=colour, linewidth=1)
-        texts = [charts.label(text, 12) for text in labels]
+        texts = [charts.label(text, 16) for text in labels]
         axes.set_xticks(
             range(len(texts)), texts, **(_SLANTED if len(texts) * max(map(len, texts)) > 36 else {})
         )
         axes.set_xlim(-0.5, len(texts) - 0.5)
         axes.set_ylabel(charts.label(axis, 28))
         axes.grid(axis="y")
+        if data.n_classes:
+            axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:z.3g}%")
+        else:
+            charts.separate_thousands(axes.yaxis)
         if len(series) > 1:
             names = [charts.label(label, 14) for label in series]
             axes.figure.legend(handles, names, loc="outside upper right", ncols=2 + len(series) % 2)
 
-    caption = "Means in bins of the column, not adjusted, with 90% intervals for independent rows."
-    return Chart(key, name, caption, draw, 2.5)
+    # The names of many levels are slanted, and need room.
+    return Chart(key, name, "", draw, 3 if data.n_levels[position] > 4 else 2.5)
 
 
 def _bins(data: Dataset, position: int, values: Floats) -> tuple[Ints, list[str], bool]:
@@ -89,12 +98,27 @@ def _bins(data: Dataset, position: int, values: Floats) -> tuple[Ints, list[str]
             n_bins = np.clip(len(codes) // 15, 3, _MOST_BINS)
             codes = np.unique(ranks(values[known]) * n_bins // len(codes), return_inverse=True)[1]
         medians = [np.median(values[known][codes == code]) for code in np.unique(codes)]
-        labels = [f"{median:.3g}" if abs(median) < 1000 else f"{median:,.0f}" for median in medians]
+        labels = _told_apart(medians)
         if data.types[position] == "date":
             labels = [f"{part + 1} of {len(labels)}" for part in range(len(labels))]
     bins = np.full(len(values), len(labels))
     bins[known] = codes
     return bins, labels + ["(missing)"] * (not known.all()), not is_nominal
+
+
+def _told_apart(values: list[float]) -> list[str]:
+    """Spell numbers with as few digits as tell them apart. Years get no separator.
+
+    >>> _told_apart([42.011, 42.034]), _told_apart([1950, 2009]), _told_apart([900, 12500])
+    (['42.01', '42.03'], ['1950', '2009'], ['900', '12,500'])
+    """
+    separator = "," if max(map(abs, values), default=0) >= 10_000 else ""
+    for digits in range(3, 13):
+        specs = [".0f" if 10**digits <= abs(value) + 0.5 < 1e9 else f".{digits}g" for value in values]
+        labels = [format(value, separator + spec) for value, spec in zip(values, specs, strict=True)]
+        if len(set(labels)) == len(labels):
+            break
+    return labels
 
 
 def _series(data: Dataset, bins: Ints, target: str | None) -> tuple[dict[str, Floats], str]:

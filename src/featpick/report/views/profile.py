@@ -2,39 +2,50 @@
 
 from featpick.measures.figure import SECTIONS
 from featpick.measures.result import Profile
-from featpick.phrases import capital, counted, listed
+from featpick.phrases import counted, listed
 from featpick.report.document import Block, Items, Line, Number, Origin, Page, Screen, Section, Table, lines
 from featpick.report.views import common
 from featpick.report.wording import number, shortened
 
 _MOST_PAIRS = 10
+_SEE_TABLE = "See “Every column”."
 
 
-def in_brief(profile: Profile) -> str:
-    """What a reader of a selection should know of the table."""
-    parts = []
-    if profile.mvs is not None:
-        parts.append(f"{capital(profile.figure('group').text)} (MVS {profile.figure('mvs').text}).")
-    if profile.intrinsic_dimension is not None:
-        parts.append(profile.figure("intrinsic_dimension").meaning)
-    return " ".join(parts) or profile.figure("mvs").meaning
+def redundancy(profile: Profile) -> str:
+    """Say in one line how much the columns overlap."""
+    group, mvs = profile.figure("group"), profile.figure("mvs")
+    if profile.mvs is None:
+        return f"The MVS is {mvs.meaning[0].lower()}{mvs.meaning[1:]}"
+    return f"{group.meaning.removesuffix('.')} (MVS {mvs.text}, {group.text})."
 
 
 def screen(profile: Profile, origin: Origin) -> Screen:
     return [
-        *common.opening(origin, f"{capital(profile.task)}.", origin.set_aside, origin.questions),
+        *common.checks(origin.questions, origin),
+        *(Line("Profile", sentence) for sentence in _answer(profile, origin)),
+        *(
+            Line("Duplicates", group)
+            for group in _duplicates(profile, 3, common.see_all(origin, "duplicates"))
+        ),
+        *lines(("Skewed", _skewed(profile, 5, common.see_all(origin, "skewed")))),
         *(_figures(profile, section) for section in SECTIONS),
-        *lines(("Profile", in_brief(profile)), ("Skewed", listed(profile.skewed))),
-        *(Line("Duplicates", group) for group in _duplicates(profile, 5)),
+        *common.background(origin, common.task_in_words(profile.task), origin.set_aside),
     ]
+
+
+def _answer(profile: Profile, origin: Origin) -> list[str]:
+    shape = f"The profile covers {counted(profile.n_rows, 'row')} and {counted(profile.n_features, 'column')}"
+    shape += f", with {len(origin.set_aside):,} more set aside." if origin.set_aside else "."
+    signal = [profile.figure(key) for key in ("intrinsic_dimension", "explained")]
+    return [shape, redundancy(profile), *(figure.meaning for figure in signal if figure.value is not None)]
 
 
 def page(profile: Profile, origin: Origin) -> Page:
     from featpick.report.views import profile_charts as charts
 
     extras: dict[str, list[Block]] = {
-        "Redundancy": [Items(_duplicates(profile, 20))] if profile.duplicates else [],
-        "Columns": [f"Very skewed: {listed(profile.skewed, 12)}."] if profile.skewed else [],
+        "Redundancy": [Items(_duplicates(profile, 20, _SEE_TABLE))] if profile.duplicates else [],
+        "Columns": [_skewed(profile, 12, _SEE_TABLE)] if profile.skewed else [],
     }
     sections = [
         Section(
@@ -46,13 +57,10 @@ def page(profile: Profile, origin: Origin) -> Page:
         common.reading_section(origin, profile.notes),
         common.repeat_section(origin),
     ]
-    shape = f"The profile is of {counted(profile.n_rows, 'row')} and {counted(profile.n_features, 'column')}"
-    shape += f", with {len(origin.set_aside):,} more set aside." if origin.set_aside else "."
-    told = [profile.figure(key) for key in ("group", "intrinsic_dimension", "explained")]
     headline = [profile.figure(key) for key in ("n_rows", "n_features", "n_classes", "mvs", "k_index")]
     return Page(
         common.titled("Profile", origin),
-        [shape, *(figure.meaning for figure in told if figure.value is not None)],
+        _answer(profile, origin),
         sections,
         [Line(figure.label, figure.text) for figure in headline if figure.value is not None],
         checks=common.some(origin.questions),
@@ -72,10 +80,16 @@ def closest_pairs(profile: Profile) -> list[Table]:
     return [Table(header, rows, title="The closest pairs", beside=True)] if rows else []
 
 
-def _duplicates(profile: Profile, most: int) -> list[str]:
+def _duplicates(profile: Profile, most: int, pointer: str) -> list[str]:
     groups = [f"{listed(group, 6)} nearly repeat each other." for group in profile.duplicates[:most]]
     more = len(profile.duplicates) - len(groups)
-    return groups + ([f"… and {counted(more, 'more such group')}."] if more else [])
+    return groups + ([f"… and {counted(more, 'more such group')}. {pointer}"] if more else [])
+
+
+def _skewed(profile: Profile, most: int, pointer: str) -> str:
+    names = profile.skewed
+    said = f"{listed(names, most)} {'is' if len(names) == 1 else 'are'} very skewed." * bool(names)
+    return f"{said} {pointer}" if len(names) > most + 1 else said
 
 
 def _columns(profile: Profile) -> Table:

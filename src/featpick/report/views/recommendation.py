@@ -30,13 +30,14 @@ _ON_SCREEN = 6
 def screen(advice: Recommendation, origin: Origin) -> Screen:
     first = advice.ranking[0]
     return [
-        *common.opening(origin, f"{capital(advice.task)}.", advice.set_aside, _checks(advice)),
+        *common.checks(_checks(advice), origin),
         Line("Advice", _answer(advice)[0]),
         *(Line("Why", reason) for reason in first.reasons),
         *lines(("Settings", _settings(first))),
         *lines(("Paper", _paper(advice)), ("Similar", listed([table.name for table in advice.similar]))),
         _ranking(advice.ranking[:_ON_SCREEN]),
         Line("Shortfall", _shortfall(advice)),
+        *common.background(origin, common.task_in_words(advice.task), advice.set_aside),
     ]
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from featpick.api.result import Result
+from featpick.findings import Caution
 from featpick.phrases import capital, listed
 from featpick.report.document import Block, Items, Line, Number, Origin, Page, Screen, Section, Table, lines
 from featpick.report.python_lines import Source, call, script
@@ -13,26 +14,37 @@ from featpick.report.views import common, profile, selection_methods
 from featpick.report.views import selection_text as text
 from featpick.report.wording import interval, measure, number, price, score, shortened, timed
 
-_MOST_NAMED = 40
+_MOST_NAMED = 20
 
 
 def screen(result: Result, origin: Origin) -> Screen:
-    kept = result.selected
-    return common.opening(origin, text.task(result), text.set_aside(result), result.questions) + lines(
-        ("Profile", profile.in_brief(result.profile)),
-        ("Method", f"{capital(result.method_title)}. {result.method_reason}"),
+    answer = lines(
+        ("Kept", _names(result.selected, origin)),
         ("Result", text.worth(result)),
+        ("Baselines", text.baselines(result)),
+        ("Test", text.on_test_table(result)),
+        ("Test", text.against_all_on_test(result)),
         ("Targets", text.by_target(result)),
         ("Cost", text.cost(result)),
-        ("Test", text.on_test_table(result)),
-        (
-            "Size",
-            text.margin(result) and f"The fewest columns that give up no more than {text.margin(result)}.",
-        ),
         ("Given", text.forced_in(result)),
-        ("Kept", ", ".join(kept) if len(kept) <= _MOST_NAMED else listed(kept, _MOST_NAMED - 1)),
         ("Stable", text.steadiness(result)),
     )
+    behind = [
+        ("Size", text.size_rule(result)),
+        ("Method", text.method(result)),
+        ("Profile", profile.redundancy(result.profile)),
+    ]
+    return [
+        *common.checks(result.questions, origin),
+        *answer,
+        *common.background(origin, text.task(result), text.set_aside(result), *behind),
+    ]
+
+
+def _names(kept: list[str], origin: Origin) -> str:
+    if len(kept) <= _MOST_NAMED + 1:
+        return ", ".join(kept)
+    return f"{listed(kept, _MOST_NAMED)}. {common.see_all(origin, 'selected')}"
 
 
 def page(result: Result, origin: Origin) -> Page:
@@ -40,43 +52,51 @@ def page(result: Result, origin: Origin) -> Page:
     from featpick.report.views import profile_charts, selection_outcomes
     from featpick.report.views import selection_charts as charts
 
-    aside = common.set_aside_in_words(text.set_aside(result))
+    aside = common.set_aside_in_words(text.set_aside(result), "“Every column” lists them all.")
     table: list[Block] = [
-        f"{text.task(result)} {profile.in_brief(result.profile)}",
-        *([f"Set aside: {aside}"] if aside else []),
+        f"{text.task(result)} {profile.redundancy(result.profile)}",
+        *([f"These columns were set aside: {aside}"] if aside else []),
         *profile_charts.redundancy(result.profile, result.selector.knowledge),
         *charts.correlation_map(result),
         *profile.closest_pairs(result.profile),
     ]
     method = f"{capital(result.method_title)}. {result.method_reason}"
+    steadiness = f"{text.size_rule(result)} {text.steadiness(result)}".strip()
     sections = [
         Section(
             "The kept columns",
             [
-                *filter(None, [text.forced_in(result), text.on_test_table(result)]),
+                *filter(None, [text.forced_in(result), text.against_all_on_test(result)]),
                 *_kept(result),
                 *charts.relations(result),
             ],
         ),
         *selection_outcomes.sections(result),
-        Section("The table", table),
-        Section("The method", [method, *charts.race(result), *_standings(result), *_remarks(result)]),
-        Section("Size and stability", [*charts.curve(result), *charts.frequencies(result)]),
+        Section(
+            "Size and stability",
+            [*filter(None, [steadiness]), *charts.curve(result), *charts.frequencies(result)],
+        ),
         Section("Every column", [_columns(result, charts.by_interest(result).to_dicts())]),
+        Section("The method", [method, *charts.race(result), *_standings(result), *_remarks(result)]),
+        Section("The table", table),
         common.reading_section(origin, result.data.notes),
         selection_methods.section(result),
         common.repeat_section(origin, _python(result)),
     ]
-    chosen = [shortened(name, common.LONGEST_NAME) for name in result.selected[:_MOST_NAMED]]
-    if more := len(result.selected) - len(chosen):
-        chosen.append(f"… and {more:,} more, in the table below")
-    title = common.titled("Feature selection", origin)
-    return Page(title, text.answer(result), sections, _facts(result), chosen, common.some(result.questions))
+    return Page(
+        common.titled("Feature selection", origin),
+        [sentence for sentence in text.answer(result) if sentence],
+        sections,
+        _facts(result),
+        common.chosen(result.selected),
+        common.some(result.questions),
+        "Kept, the forced columns first" if result.forced else "Kept, the most useful first",
+    )
 
 
 def _facts(result: Result) -> list[Line]:
     found = result.score
-    whose = ", best try" if result.signal is False else ""
+    whose = ", subset tried" if result.signal is False else ""
     scores = {
         f"{capital(measure(found))}{whose}": found.selected,
         "With all columns": text.all_columns(result),
@@ -87,7 +107,7 @@ def _facts(result: Result) -> list[Line]:
         "By chance": found.chance,
     }
     size = Line("Columns kept", f"{len(result.selected):,} of {result.columns.height:,}")
-    cost = [] if result.cost is None else [Line("Their cost", price(result.cost))]
+    cost = [] if result.cost is None else [Line("Cost of the kept columns", price(result.cost))]
     return [size, *cost, *(Line(label, score(value)) for label, value in scores.items() if value is not None)]
 
 
@@ -96,8 +116,8 @@ def _kept(result: Result) -> list[Block]:
     rows = [
         (
             shortened(column["name"], common.LONGEST_NAME),
-            number(column["loss_without"], ".3f"),
-            column["direction"] or "",
+            number(column["loss_without"], "z.3f"),
+            "has no clear trend" if column["direction"] == "neither" else column["direction"] or "",
             ", ".join(
                 f"{shortened(name, common.LONGEST_NAME)} ({score(cost and round(cost, 3))})"
                 for name, cost in zip(column["substitutes"], column["substitute_costs"], strict=True)
@@ -106,28 +126,34 @@ def _kept(result: Result) -> list[Block]:
         for column in examined.sort("loss_without", descending=True, maintain_order=True).to_dicts()
     ]
     caption = (
-        f"Losses and costs are in {measure(result.score)}, for a proxy model on the outer folds. A "
-        "column that another kept one repeats loses little. The direction is that of the column alone"
-        + (", adjusted for the covariates." if result.covariates else ".")
+        f"A loss is the {measure(result.score)} that a proxy model loses on the outer folds without the "
+        "column, or with the substitute in its place. It is small if another kept column repeats this one."
     )
+    if examined["direction"].count():
+        adjusted = ", adjusted for the covariates" * bool(result.covariates)
+        caption += f" The direction is that of the column alone{adjusted}."
+    if examined.height < len(result.selected):
+        caption += f" This lists {examined.height} of the {len(result.selected):,} kept columns."
     outcome = "risk" if result.event else "outcome"
     if result.positive is not None:
         outcome = f"chance of {shortened(result.positive, common.LONGEST_NAME)}"
     header = (
         "Column",
         "Loss without it",
-        f"With it, the {outcome}",
-        "Substitutes (cost)",
+        f"As it rises, the {outcome}",
+        "Substitutes (loss)",
     )
-    return [Table(header, rows, caption)] if rows else []
+    return [Table(header, rows, caption).without_empty_columns()] if rows else []
 
 
 def _standings(result: Result) -> list[Block]:
+    widest = max((abs(standing.loss_behind or 0) for standing in result.race), default=0)
+    spec = "z.1%" if widest >= 0.01 else "z.2%"
     rows = [
         (
             capital(standing.title) + (" (failed)" if standing.failure else ""),
-            Number(None, "leads") if standing is result.race[0] else number(standing.loss_behind, ".1%"),
-            Number(None, "" if standing is result.race[0] else interval(standing.interval, ".1%")),
+            Number(None, "leads") if standing is result.race[0] else number(standing.loss_behind, spec),
+            Number(None, "" if standing is result.race[0] else interval(standing.interval, spec)),
             number(standing.folds, "d"),
             timed(standing.seconds),
         )
@@ -142,16 +168,20 @@ def _standings(result: Result) -> list[Block]:
 
 
 def _remarks(result: Result) -> list[Block]:
-    changes = {"Added to the leader's own picks": result.added, "Removed from them": result.removed}
-    said = [f"{what}: {listed(names, 12)}." for what, names in changes.items() if names]
-    said += common.some(text.run_notes(result))
+    changes = {"added {} to": result.added, "removed {} from": result.removed}
+    said = [
+        f"Refining {what.format(listed(names, 12))} the leader's picks."
+        for what, names in changes.items()
+        if names
+    ]
+    said += common.some([note for note in text.run_notes(result) if not isinstance(note, Caution)])
     return [Items(said)] if said else []
 
 
 def _columns(result: Result, columns: list[dict[str, Any]]) -> Table:
     figures = {"Picked": ("frequency", ".0%")} if result.selected else {}
     if result.task == "unsupervised":
-        figures["Rebuilt R²"] = ("rebuilt", ".2f")
+        figures["Reconstruction R²"] = ("rebuilt", ".2f")
     if result.total_cost is not None:
         figures["Cost"] = ("cost", ",g")
     marks = {"kept": "● kept", "dropped": "○ dropped", "covariate": "◆ covariate", "set_aside": "✕ set aside"}
@@ -166,7 +196,7 @@ def _columns(result: Result, columns: list[dict[str, Any]]) -> Table:
         )
         for column in columns
     )
-    header = ("Column", "Type", "Status", "Reason", "Stand-in", *figures)
+    header = ("Column", "Type", "Status", "Reason", "Resembles", *figures)
     return common.column_table(header, rows, len(columns), "the kept, those set aside and the runners-up")
 
 

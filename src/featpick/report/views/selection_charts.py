@@ -10,8 +10,8 @@ from featpick.api.result import Result
 from featpick.phrases import capital
 from featpick.report import charts
 from featpick.report.charts import ACCENT, INK, MUTED
-from featpick.report.document import Chart, rows_tall
-from featpick.report.views.discovery_charts import against_target
+from featpick.report.document import Block, Chart, rows_tall
+from featpick.report.views.discovery_charts import RELATIONS_CAPTION, against_target
 from featpick.report.wording import measure
 from featpick.stats.heavy_tails import on_robust_scale
 
@@ -64,13 +64,14 @@ def correlation_map(result: Result) -> list[Chart]:
     return [Chart("correlation_map", "Which columns go together", caption, draw, height)]
 
 
-def relations(result: Result) -> list[Chart]:
+def relations(result: Result) -> list[Block]:
     """Chart the target against each of the first few kept columns, if there is a single target."""
     if not result.data.supervised or result.data.target.is_several:
         return []
     kept = by_interest(result).filter(status="kept")["position"][:_MOST_RELATED]
     data = on_robust_scale(result.data.take(columns=list(kept))) if len(kept) else result.data
-    return [against_target(data, place, f"column_{place + 1}", result.target) for place in range(len(kept))]
+    drawn = [against_target(data, place, f"column_{place + 1}", result.target) for place in range(len(kept))]
+    return [RELATIONS_CAPTION, *drawn] if drawn else []
 
 
 def race(result: Result) -> list[Chart]:
@@ -89,7 +90,7 @@ def race(result: Result) -> list[Chart]:
         axes.set_xlabel("Loss behind the leader")
 
     caption = (
-        "Losses are shares of the loss by chance, on the inner folds; further left is better. "
+        "Losses are shares of the null loss, on the inner folds; further left is better. "
         "Filled dots lead or tie, and rings trail."
     )
     return [Chart("methods", "The race of methods", caption, draw, rows_tall(len(ran)))] if ran else []
@@ -122,7 +123,8 @@ def curve(result: Result) -> list[Chart]:
 
 
 def frequencies(result: Result) -> list[Chart]:
-    picked = by_interest(result).filter((pl.col("frequency") > 0) | (pl.col("status") == "kept"))
+    was_tried = (pl.col("status") == "dropped") & (pl.col("frequency") > 0)
+    picked = by_interest(result).filter(was_tried | (pl.col("status") == "kept"))
     shown = picked.sort("frequency", descending=True, maintain_order=True).head(_MOST_BARS)
     if not result.selected or not result.score.folds:
         return []

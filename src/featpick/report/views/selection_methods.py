@@ -9,14 +9,15 @@ from featpick.phrases import counted, listed
 from featpick.report.document import Block, Code, Items, Section
 from featpick.report.views.common import some
 from featpick.report.views.selection_text import (
+    against_all_on_test,
     all_columns,
     cost,
-    margin,
     on_test_table,
     run_notes,
     set_aside,
     signal_rival,
     size,
+    size_rule,
 )
 from featpick.report.wording import interval, measure, model_name, score
 from featpick.selectors.registry import registry
@@ -57,10 +58,7 @@ def _choice(result: Result) -> list[str]:
         f"The following methods were compared on shared inner folds: {raced}.",
         f"The leader was {result.method_title}; the leaders' selections were pooled and refined.",
     ]
-    sentences += filter(None, [cost(result)])
-    if margin(result):
-        sentences.append(f"The size was the smallest expected to give up no more than {margin(result)}.")
-    return sentences
+    return [*sentences, *filter(None, [cost(result), size_rule(result)])]
 
 
 def _estimate(result: Result) -> list[str]:
@@ -72,7 +70,7 @@ def _estimate(result: Result) -> list[str]:
     if result.event is not None and found.model == "linear":
         model = "a ridge-penalised proportional hazards model (Cox 1972) with Breslow's treatment of ties"
     model += ", fitted to each target" * bool(found.by_target)
-    judge = "linear reconstruction of the other features" if result.task == "unsupervised" else model
+    model = "linear reconstruction of the other features" if result.task == "unsupervised" else model
     bounds = f" (90% bootstrap interval {interval(found.interval)})" if found.interval else ""
     whole = all_columns(result)
     beside = "" if whole is None else f", against {score(whole)} with all candidates"
@@ -80,8 +78,8 @@ def _estimate(result: Result) -> list[str]:
     p_value = "p < 0.001" if found.p_value < 0.001 else f"p = {found.p_value:.3f}"
     sentences = [
         "To avoid selection bias (Ambroise and McLachlan 2002), the selection was repeated on the training "
-        f"rows of an outer cross-validation{sample} ({result.split}), and judged on the test rows "
-        f"by {judge}.",
+        f"rows of an outer cross-validation{sample} ({result.split}), and evaluated on the test rows "
+        f"with {model}.",
         f"The {measure(found)} was {score(found.selected)}{bounds}{beside}.",
         f"This exceeded {rival} ({score(level)}; {p_value}), and the selection held {size(result)}."
         if result.signal
@@ -92,7 +90,7 @@ def _estimate(result: Result) -> list[str]:
             f"The forced features alone reached {score(found.forced_alone)}; the test does not show that the "
             "others add to them."
         )
-    sentences += filter(None, [on_test_table(result)])
+    sentences += filter(None, [on_test_table(result), against_all_on_test(result)])
     if result.signal and result.stability is not None:
         sentences.append(
             f"The stability of the selection was {result.stability:.2f} (Nogueira, Sechidis and Brown 2018)."

@@ -1,11 +1,15 @@
 """A selection, in sentences."""
 
+import math
+
 from featpick.api.result import Result
+from featpick.api.score import Score
 from featpick.measures.figure import percent
 from featpick.phrases import capital, counted, listed
-from featpick.report.wording import interval, measure, model_name, price, score
+from featpick.report.views.common import task_name
+from featpick.report.wording import interval, measure, model_name, price, score, scores_beside, scores_listed
 
-_TASKS = {"survival": "Survival analysis", "multilabel": "Classification", "multioutput": "Regression"}
+_MOST_TARGETS = 6
 
 
 def set_aside(result: Result) -> dict[str, str]:
@@ -21,15 +25,16 @@ def outcome(result: Result) -> str:
 
 def task(result: Result) -> str:
     if result.task == "unsupervised":
-        return "Unsupervised: columns are judged by how well they rebuild the others."
-    sentence = f"{_TASKS.get(result.task, capital(result.task))} of {outcome(result)}: {result.task_reason}."
+        return "Unsupervised: columns are scored by how well they reconstruct the others."
+    of = f" of {outcome(result)}" if result.targets else ""
+    start = f"{task_name(result.task)}{of}: {result.task_reason}"
     if not result.classes:
-        return sentence
+        return f"{start}."
     rarest = min(result.classes, key=result.classes.__getitem__)
-    share = percent(result.classes[rarest] / sum(result.classes.values()))
     if len(set(result.classes.values())) == 1:
-        return f"{sentence} Each class has {counted(result.classes[rarest], 'row')}."
-    return f"{sentence} The smallest class, {rarest}, has {share} of the rows."
+        return f"{start}, with {counted(result.classes[rarest], 'row')} each."
+    share = percent(result.classes[rarest] / sum(result.classes.values()))
+    return f"{start}, and the rarest ({rarest}) has {share} of the rows."
 
 
 def size(result: Result) -> str:
@@ -46,23 +51,30 @@ def all_columns(result: Result) -> float | None:
 
 
 def worth(result: Result) -> str:
-    """The score beside its baselines, in brief."""
-    found, metric = result.score, measure(result.score)
+    found = result.score
     if found.selected is None:
-        return f"{size(result)}; not scored on unseen rows."
-    bounds = f" ({interval(found.interval)})" if found.interval else ""
-    measured = f"{metric} {score(found.selected)}{bounds} on unseen rows."
-    others = {
-        "all columns": all_columns(result),
-        "the covariates alone": found.covariates_alone,
-        f"{forced(result)} alone": found.forced_alone,
-        "a random subset": found.random_subset,
-        "chance": found.chance,
-    }
-    baselines = "; ".join(f"{name}: {score(value)}" for name, value in others.items() if value is not None)
-    none = f"No signal{_within_budget(result)}, so no column is kept. The best try has"
-    start = none if result.signal is False else f"{size(result)};"
-    return " ".join([start, measured, capital(baselines) + "." if baselines else ""]).strip()
+        return f"The choice of {size(result)} was not scored on unseen rows."
+    measured = f"{measure(found)} {score(found.selected)} on unseen rows{_bounds(found)}."
+    if result.signal is False:
+        return f"No signal{_within_budget(result)}, so no column is kept. The subset tried reaches {measured}"
+    return f"With {size(result)}, the model reaches {measured}"
+
+
+def baselines(result: Result) -> str:
+    found = result.score
+    return scores_beside(
+        {
+            "with all columns": all_columns(result),
+            "with the covariates alone": found.covariates_alone,
+            f"with {forced(result)} alone": found.forced_alone,
+            "with a random subset": found.random_subset,
+            "by chance": None if found.selected is None else found.chance,
+        }
+    )
+
+
+def _bounds(found: Score) -> str:
+    return f" (90% interval {interval(found.interval)})" if found.interval else ""
 
 
 def _within_budget(result: Result) -> str:
@@ -79,29 +91,43 @@ def signal_rival(result: Result) -> tuple[str, float | None]:
 def on_test_table(result: Result) -> str:
     if (found := result.test_score) is None:
         return ""
-    bounds = f" ({interval(found.interval)})" if found.interval else ""
-    what = f"The best try has {measure(found)}" if result.signal is False else capital(measure(found))
-    said = f"{what} {score(found.selected)}{bounds} on {found.rows:,} test rows."
-    if found.difference_interval is None or result.task == "unsupervised":
-        return said
-    difference = interval(found.difference_interval, "+.3f")
-    return f"{said} All columns: {score(found.all_columns)}; the difference lies within {difference}."
+    what = "The subset tried" if result.signal is False else "The model"
+    measured = f"{measure(found)} {score(found.selected)}"
+    return f"{what} reaches {measured} on {found.rows:,} test rows{_bounds(found)}."
+
+
+def against_all_on_test(result: Result) -> str:
+    found = result.test_score
+    if found is None or found.difference_interval is None or result.task == "unsupervised":
+        return ""
+    return (
+        f"All columns reach {score(found.all_columns)} on the test rows; the subset's lead over them has a "
+        f"90% interval of {interval(found.difference_interval, '+.3f')}."
+    )
 
 
 def forced_in(result: Result) -> str:
     """Say what was in every model whatever the data said."""
-    parts = {"Adjusted for": result.covariates, "Kept on request:": result.forced}
-    return " ".join(f"{how} {listed(names, 8)}." for how, names in parts.items() if names)
+    adjusted = f"Every model is adjusted for {listed(result.covariates, 8)}." * bool(result.covariates)
+    kept = f"You asked to keep {listed(result.forced, 8)}." * bool(result.forced)
+    return f"{adjusted} {kept}".strip()
 
 
-def margin(result: Result) -> str:
-    """What the chosen size may give up, in the metric's own points or units."""
+def size_rule(result: Result) -> str:
+    """Say how the size was chosen, if it was. The margin is in the units of the score."""
     if not (result.curve and result.selected):
         return ""
-    name = measure(result.score)
-    if result.score.metric.startswith("neg_"):
-        return f"{result.margin:.2g} of the {name}"
-    return f"{100 * result.margin:.2g} {'point' if result.margin == 0.01 else 'points'} of {name}"
+    margin = price(float(f"{result.margin:.2g}"))
+    return f"The size is the smallest that is expected to lose at most {margin} of {measure(result.score)}."
+
+
+def method(result: Result) -> str:
+    """Name the method in one line. The report has the reasons."""
+    title = capital(result.method_title)
+    if not result.race:
+        return f"{title}. {result.method_reason}"
+    ties = f", tied with {counted(len(result.ties), 'other')}" if result.ties else ""
+    return f"{title} led a race of {counted(len(result.race), 'method')} on held-out rows{ties}."
 
 
 def cost(result: Result) -> str:
@@ -114,7 +140,11 @@ def cost(result: Result) -> str:
 
 
 def by_target(result: Result) -> str:
-    return listed([f"{each.name} {score(each.selected)}" for each in result.score.by_target], 8)
+    """Of many targets, those that score lowest are named."""
+    each = sorted(result.score.by_target, key=lambda own: -math.inf if own.selected is None else own.selected)
+    said = scores_beside({f"for {own.name}": own.selected for own in each[:_MOST_TARGETS]})
+    more = len(each) - _MOST_TARGETS
+    return f"{said} The other {more:,} score higher; the report lists them all." if more > 0 else said
 
 
 def steadiness(result: Result) -> str:
@@ -122,44 +152,40 @@ def steadiness(result: Result) -> str:
         return ""
     always = result.columns.filter(status="kept", frequency=1.0).height
     stable = "" if result.stability is None else f" (stability {result.stability:.2f} of 1)"
-    share = "Every kept column" if always == len(result.selected) else f"{always:,} of the kept columns"
+    share = "Every kept column" if always == len(result.selected) else f"Of the kept columns, {always:,}"
     verb = "was" if always in (0, 1, len(result.selected)) else "were"
     return f"{share if always else 'No kept column'} {verb} picked in every fold{stable}."
 
 
 def answer(result: Result) -> list[str]:
-    """The three sentences that open the report: what to keep, what it is worth, and how it was found."""
+    """The sentences that open the report: what to keep, and what it scores."""
     found, metric = result.score, measure(result.score)
     aim = "stand for the whole table" if result.task == "unsupervised" else "predict "
     aim += "" if result.task == "unsupervised" else outcome(result)
-    bounds = f" (90% interval {interval(found.interval)})" if found.interval else ""
-    measured = f"{metric} {score(found.selected)}{bounds}"
+    measured = f"{metric} {score(found.selected)}{_bounds(found)}"
     rival, level = signal_rival(result)
     if result.signal is False:
         return [
             f"No subset of the columns{_within_budget(result)} was shown to {aim} better than {rival}.",
-            f"On unseen rows the best try reaches {measured}, against {score(level)} for {rival}.",
-            "No column is put forward: there may be too few rows to show a signal, or none to show.",
+            f"On unseen rows the subset tried reaches {measured}, against {score(level)} for {rival}.",
+            "No column is kept. There may be no signal, or too few rows to show one.",
+            on_test_table(result),
         ]
     n_aside = len(set_aside(result))
     whole = f"all {result.columns.height - n_aside:,} usable columns" if n_aside else "all columns"
     others = {
         f"with {whole}": all_columns(result),
         "with the covariates alone": found.covariates_alone,
-        f"with {forced(result)} alone": found.forced_alone,
-        "by chance": found.chance,
+        "by chance": None if result.covariates else found.chance,
     }
-    beside = listed([f"{score(value)} {name}" for name, value in others.items() if value is not None])
+    beside = scores_listed(others)
     subject = "they reach" if result.task == "unsupervised" else f"{model_name(found.model)} reaches"
-    how = f"led a race of {len(result.race)} methods" if result.race else "made the choice"
-    how += f", tied with {counted(len(result.ties), 'other')}" if result.ties else ""
-    steady = steadiness(result)
     return [
         f"Keep {size(result)} to {aim}.",
         "They were not scored on unseen rows, so they may be no better than chance."
         if found.selected is None
         else f"On unseen rows {subject} {measured}{f', against {beside}' if beside else ''}.",
-        f"{capital(result.method_title)} {how}{f'; {steady[0].lower()}{steady[1:]}' if steady else '.'}",
+        on_test_table(result),
     ]
 
 
