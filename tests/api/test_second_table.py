@@ -109,8 +109,19 @@ def test_rows_of_the_first_table_and_new_codes_are_noted(tables):
     first, second = tables
     coded = second.assign(a=second.a.mask(second.index % 10 == 0, -999))
     notes = " ".join(select(first, "y", test=pd.concat([coded, first[:100]]), **QUICK).notes)
-    assert "flatter the test score: 100." in notes and "alone, a may hold a code" in notes
+    assert "already holds 100 of the test rows" in notes and "alone, a may hold a code" in notes
     assert not any("test" in note.lower() for note in select(first, "y", test=second, **QUICK).notes)
+
+
+def test_groups_of_the_first_table_are_noted_before_the_answer(tables):
+    first, second = (
+        each.sort_index().assign(who=lambda t: [f"w{i // 10}" for i in t.index]) for each in tables
+    )
+    shared = second.assign(who=second.who.replace({"w50": "w0", "w51": "w49"}))
+    result = select(first, "y", test=shared, groups="who", **QUICK)
+    assert str(result).startswith("Check      In 20 of 400 test rows, who names a group that the first table")
+    for fair in (second, second.drop(columns="who")):
+        assert "names a group" not in str(select(first, "y", test=fair, groups="who", **QUICK))
 
 
 def test_the_estimators_own_complaint_about_the_test_table_is_passed_on(tables):

@@ -1,6 +1,7 @@
 """Scoring a choice once on a second table, which took no part in it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from typing import Any
@@ -18,16 +19,17 @@ from featpick.data.space import Subset
 from featpick.data.sparse import MOST_RANKED_COLUMNS
 from featpick.data.table import as_table
 from featpick.errors import InputError, Option
+from featpick.findings import Caution
 from featpick.models.estimator import OwnEstimator
 from featpick.models.family import ModelFamily
 from featpick.models.registry import as_indexable
 from featpick.phrases import listed
-from featpick.prepare import in_memory
+from featpick.prepare import Prepared, in_memory
 from featpick.screening.codes import find_codes
 from featpick.screening.repeats import find_copies
 from featpick.search.reduce import baseline
 from featpick.stats.shift import shifted_columns
-from featpick.stats.survey import Survey
+from featpick.stats.survey import Survey, column
 from featpick.validation.intervals import HeldOut
 from featpick.validation.nested import OuterFolds
 from featpick.validation.splits import Split
@@ -58,7 +60,7 @@ class SecondTable:
     def _below(self, data: Dataset) -> Dataset:
         return with_test_rows(data, self.features, self.y, self.weights)
 
-    def score(self, model: ModelFamily, chosen: Subset) -> tuple[Score, list[str]]:
+    def score(self, model: ModelFamily, chosen: Subset, prepared: Prepared) -> tuple[Score, list[str]]:
         """Fit on the first table and score on the second. Return also notes on what may mislead."""
         folds = self.folds
         everything = np.union1d(baseline(folds.whole), chosen)
@@ -75,10 +77,24 @@ class SecondTable:
         score = score_predictions(HeldOut(problem.data, [split], problem.metric, problem.seed), own, whole)
         score = replace(score, model=own_model.key, folds=1, rows=len(split.test))
         notes = [*_shifts(problem.data, split, problem.positions(chosen)), *_overlap(problem.data, split)]
+        notes += self._shared_groups(prepared)
         notes += _new_codes(problem.data.take(split.test, problem.positions(chosen)))
         if problem.data.weights is not None and self.weights is None:
             notes.append("The test table has no column of weights, so its rows count equally.")
         return score, notes
+
+    def _shared_groups(self, prepared: Prepared) -> Iterator[str]:
+        """The folds keep each group on one side, and a fair test table does so too."""
+        for j in (j for j, why in prepared.set_aside.items() if why.kind in ("groups", "subject")):
+            # The test table need not have the column, and may label its groups in another way.
+            with suppress(InputError):
+                labels = column(self._below(prepared.data.take(columns=[j])), 0)
+                first, later = np.split(labels, [prepared.data.n_rows])
+                if count := np.count_nonzero(np.isin(later, first)):
+                    yield Caution(
+                        f"In {count:,} of {len(later):,} test rows, {prepared.data.names[j]} names a group "
+                        "that the first table has too, so the test score may be too high for new groups."
+                    )
 
 
 def _shifts(data: Dataset, split: Split, kept: Ints) -> Iterator[str]:
@@ -86,18 +102,21 @@ def _shifts(data: Dataset, split: Split, kept: Ints) -> Iterator[str]:
     is_kept = np.isin(shifted, kept)
     for what, some in {"kept": shifted[is_kept], "other": shifted[~is_kept]}.items():
         if names := listed([data.names[j] for j in some]):
-            yield f"In the test table, the distribution has shifted in {what} columns: {names}."
+            note = f"In the test table, the distribution has shifted in {what} columns: {names}."
+            yield Caution(note) if what == "kept" else note
 
 
 def _overlap(data: Dataset, split: Split) -> Iterator[str]:
     originals = find_copies(data)
     if originals is not None and (count := np.count_nonzero(originals[split.test] < len(split.train))):
-        yield f"Test rows that repeat a row of the first table, and so flatter the test score: {count:,}."
+        yield Caution(
+            f"The first table already holds {count:,} of the test rows, so the test score may be too high."
+        )
 
 
 def _new_codes(test: Dataset) -> Iterator[str]:
     if codes := find_codes(test, Survey.of(test), np.ones(test.n_columns, bool)):
-        yield (
+        yield Caution(
             f"In the test table alone, {listed([test.names[j] for j in codes])} may hold a code for missing, "
             "which was scored as a number. If it is one, empty those cells."
         )

@@ -128,7 +128,9 @@ def select(
         score, questions = _with_other_split(score, run, prepared)
         signal = None if score.p_value is None else score.p_value < SIGNIFICANCE
         test_score, shifts = (
-            second.score(search.model, chosen) if second and not clock.stopped.is_set() else (None, [])
+            second.score(search.model, chosen, prepared)
+            if second and not clock.stopped.is_set()
+            else (None, [])
         )
 
         scored_by = search.proxied_by or families().get(score.model or "")
