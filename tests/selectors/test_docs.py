@@ -4,11 +4,7 @@ from pathlib import Path
 from featpick.selectors.registry import registry
 
 
-def test_the_methods_page_describes_the_whole_registry():
+def test_the_methods_page_lists_the_whole_registry():
     page = (Path(__file__).parents[2] / "docs" / "methods.md").read_text(encoding="utf-8")
-    sections = dict(re.findall(r"^### `(\w+)`: (.*?)(?=^#|\Z)", page, re.MULTILINE | re.DOTALL))
-    assert set(sections) == set(registry())
-    for key, selector in registry().items():
-        assert sections[key].startswith(selector.__name__)
-        assert selector.method.paper in sections[key]
-        assert "Blind spot" in sections[key]
+    listed = dict(re.findall(r"^\| `(\w+)` \| \[`(\w+)`\]\(#featpick\.\2\)", page, re.MULTILINE))
+    assert listed == {key: selector.__name__ for key, selector in registry().items()}

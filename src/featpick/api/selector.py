@@ -100,7 +100,7 @@ class AutoSelector(Options, ColumnSelector):
 
     Attributes
     ----------
-    order_ : ndarray of shape (n_features_in_,)
+    order_ : ndarray of shape (n_columns,)
         The index of every column: the kept ones first, and those set aside last.
     method_ : str
         The key of the leading method.
@@ -184,7 +184,7 @@ class AutoSelector(Options, ColumnSelector):
 
         Parameters
         ----------
-        X : array, sparse matrix or frame of shape (n_rows, n_features_in_)
+        X : array, sparse matrix or frame of shape (n_rows, n_columns)
             A table with the columns that `fit` saw. For one that lacks the dropped columns, use
             `Choice.apply`.
 

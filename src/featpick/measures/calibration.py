@@ -26,7 +26,7 @@ class Calibration:
 
     Parameters
     ----------
-    weights : tuple of 10 floats, default (0.318, 1.967, ..., 5.791)
+    weights : tuple of 10 floats, default Calibration.weights
         ``W``: for each bin, the logarithm of all pairs over the pairs in that bin.
     limits : tuple of float, default (20.0, 72.5, 150.0)
         The scores between neighbouring groups.

@@ -130,9 +130,9 @@ class CFS(MDLSelector):
 
     Attributes
     ----------
-    scores_ : ndarray of shape (n_features_in_,)
+    scores_ : ndarray of shape (n_columns,)
         The symmetrical uncertainty with the target.
-    order_ : ndarray of shape (n_features_in_,)
+    order_ : ndarray of shape (n_columns,)
         The index of every column, best first.
     merit_ : float
         The merit of the kept columns that have any relevance.
@@ -221,9 +221,9 @@ class CFSThenRank(CFS):
 
     Attributes
     ----------
-    scores_ : ndarray of shape (n_features_in_,)
+    scores_ : ndarray of shape (n_columns,)
         The information gain.
-    order_ : ndarray of shape (n_features_in_,)
+    order_ : ndarray of shape (n_columns,)
         The index of every column, best first.
     merit_ : float
         The merit of the whole CFS subset.
@@ -284,9 +284,9 @@ class FCBF(MDLSelector):
 
     Attributes
     ----------
-    scores_ : ndarray of shape (n_features_in_,)
+    scores_ : ndarray of shape (n_columns,)
         The symmetrical uncertainty with the target.
-    order_ : ndarray of shape (n_features_in_,)
+    order_ : ndarray of shape (n_columns,)
         The index of every column, best first.
 
     Notes

@@ -34,9 +34,9 @@ class Entropy(Selector):
 
     Attributes
     ----------
-    scores_ : ndarray of shape (n_features_in_,)
+    scores_ : ndarray of shape (n_columns,)
         The entropy, in nats.
-    order_ : ndarray of shape (n_features_in_,)
+    order_ : ndarray of shape (n_columns,)
         The index of every column, best first.
 
     Notes
@@ -103,11 +103,11 @@ class SkewnessFilter(Selector):
 
     Attributes
     ----------
-    scores_ : ndarray of shape (n_features_in_,)
+    scores_ : ndarray of shape (n_columns,)
         ``1 / (1 + |skewness|)``, so that higher is better; 0 for a constant or an identifier.
-    order_ : ndarray of shape (n_features_in_,)
+    order_ : ndarray of shape (n_columns,)
         The index of every column, best first.
-    skewness_ : ndarray of shape (n_features_in_,)
+    skewness_ : ndarray of shape (n_columns,)
         The skewness; NaN for a constant or an identifier.
 
     Notes

@@ -118,11 +118,11 @@ class ForestImportance(Selector):
 
     Attributes
     ----------
-    scores_ : ndarray of shape (n_features_in_,)
+    scores_ : ndarray of shape (n_columns,)
         The held-out importance in the first forest.
-    order_ : ndarray of shape (n_features_in_,)
+    order_ : ndarray of shape (n_columns,)
         The index of every column, best first.
-    impurity_importances_ : ndarray of shape (n_features_in_,)
+    impurity_importances_ : ndarray of shape (n_columns,)
         The usual importances in the first forest, which sum to 1.
 
     Notes
@@ -233,11 +233,11 @@ class Boruta(Selector):
 
     Attributes
     ----------
-    scores_ : ndarray of shape (n_features_in_,)
+    scores_ : ndarray of shape (n_columns,)
         The share of its rounds in which a column scored a hit.
-    order_ : ndarray of shape (n_features_in_,)
+    order_ : ndarray of shape (n_columns,)
         The index of every column, best first.
-    tentative_ : ndarray of shape (n_features_in_,)
+    tentative_ : ndarray of shape (n_columns,)
         Whether a column was still undecided at the end.
 
     Notes

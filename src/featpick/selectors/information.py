@@ -84,9 +84,9 @@ class InfoGain(_InformationRanker):
 
     Attributes
     ----------
-    scores_ : ndarray of shape (n_features_in_,)
+    scores_ : ndarray of shape (n_columns,)
         The information gain, which equals Weka's.
-    order_ : ndarray of shape (n_features_in_,)
+    order_ : ndarray of shape (n_columns,)
         The index of every column, best first.
 
     Notes
@@ -144,9 +144,9 @@ class GainRatio(_InformationRanker):
 
     Attributes
     ----------
-    scores_ : ndarray of shape (n_features_in_,)
+    scores_ : ndarray of shape (n_columns,)
         The gain ratio, which equals Weka's.
-    order_ : ndarray of shape (n_features_in_,)
+    order_ : ndarray of shape (n_columns,)
         The index of every column, best first.
 
     Notes
@@ -200,9 +200,9 @@ class SymmetricalUncertainty(_InformationRanker):
 
     Attributes
     ----------
-    scores_ : ndarray of shape (n_features_in_,)
+    scores_ : ndarray of shape (n_columns,)
         The symmetrical uncertainty, which equals Weka's.
-    order_ : ndarray of shape (n_features_in_,)
+    order_ : ndarray of shape (n_columns,)
         The index of every column, best first.
 
     Notes

@@ -90,9 +90,9 @@ class LaplacianScore(Selector):
 
     Attributes
     ----------
-    scores_ : ndarray of shape (n_features_in_,)
+    scores_ : ndarray of shape (n_columns,)
         ``1 - L``, so that higher is better; 0 for a constant.
-    order_ : ndarray of shape (n_features_in_,)
+    order_ : ndarray of shape (n_columns,)
         The index of every column, best first.
 
     Notes

@@ -98,9 +98,9 @@ class OrthogonalForward(Selector):
 
     Attributes
     ----------
-    scores_ : ndarray of shape (n_features_in_,)
+    scores_ : ndarray of shape (n_columns,)
         The share of the target's variance that a column added on entry, or would add next.
-    order_ : ndarray of shape (n_features_in_,)
+    order_ : ndarray of shape (n_columns,)
         The index of every column, best first.
     explained_ : float
         The R² of the columns that entered, on the training rows.
@@ -175,9 +175,9 @@ class Reconstruction(Selector):
 
     Attributes
     ----------
-    scores_ : ndarray of shape (n_features_in_,)
+    scores_ : ndarray of shape (n_columns,)
         The share of the table's variance that a column added on entry, or would add next.
-    order_ : ndarray of shape (n_features_in_,)
+    order_ : ndarray of shape (n_columns,)
         The index of every column, best first.
     explained_ : float
         The share that the columns that entered explain together.

@@ -99,9 +99,9 @@ class PFA(Selector):
 
     Attributes
     ----------
-    scores_ : ndarray of shape (n_features_in_,)
+    scores_ : ndarray of shape (n_columns,)
         How many columns a kept column stands for, itself included; 0 for the others.
-    order_ : ndarray of shape (n_features_in_,)
+    order_ : ndarray of shape (n_columns,)
         The index of every column, best first.
     n_components_ : int
         The number of principal components that were used.

@@ -45,7 +45,10 @@ class BinnedSelector(Selector):
         self.binning = binning
 
     def count_bins(self, data: Dataset) -> int:
-        """Return the most bins that a numeric column of this dataset gets."""
+        """Return the most bins that a numeric column of this dataset gets.
+
+        :meta private:
+        """
         check_choice("binning", self.binning, get_args(Binning))
         if self.bins is None:
             return min(max(math.isqrt(data.n_rows // (_ROWS_A_CELL * target_labels(data)[1])), 3), 10)
@@ -77,11 +80,11 @@ class FTest(Selector):
 
     Attributes
     ----------
-    scores_ : ndarray of shape (n_features_in_,)
+    scores_ : ndarray of shape (n_columns,)
         The F statistic.
-    order_ : ndarray of shape (n_features_in_,)
+    order_ : ndarray of shape (n_columns,)
         The index of every column, best first.
-    pvalues_, log_pvalues_ : ndarray of shape (n_features_in_,)
+    pvalues_, log_pvalues_ : ndarray of shape (n_columns,)
         The p-values and their natural logarithms. ``order_`` follows the logarithms, which do not underflow
         and are comparable between columns with different degrees of freedom.
 
@@ -141,11 +144,11 @@ class ChiSquared(BinnedSelector):
 
     Attributes
     ----------
-    scores_ : ndarray of shape (n_features_in_,)
+    scores_ : ndarray of shape (n_columns,)
         The chi-squared statistic.
-    order_ : ndarray of shape (n_features_in_,)
+    order_ : ndarray of shape (n_columns,)
         The index of every column, best first.
-    pvalues_, log_pvalues_ : ndarray of shape (n_features_in_,)
+    pvalues_, log_pvalues_ : ndarray of shape (n_columns,)
         The p-values and their natural logarithms. ``order_`` follows the logarithms, which do not underflow
         and are comparable between columns with different degrees of freedom.
 

@@ -48,9 +48,9 @@ class FeatureSimilarity(Selector):
 
     Attributes
     ----------
-    scores_ : ndarray of shape (n_features_in_,)
+    scores_ : ndarray of shape (n_columns,)
         How many columns a column stands for, itself included; 0 if it was removed.
-    order_ : ndarray of shape (n_features_in_,)
+    order_ : ndarray of shape (n_columns,)
         The index of every column, best first.
     threshold_ : float
         No two columns with a score are more strongly correlated than this.

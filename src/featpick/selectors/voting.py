@@ -41,11 +41,11 @@ class Voting(Selector):
 
     Attributes
     ----------
-    scores_ : ndarray of shape (n_features_in_,)
+    scores_ : ndarray of shape (n_columns,)
         The weighted mean of the reciprocal ranks.
-    order_ : ndarray of shape (n_features_in_,)
+    order_ : ndarray of shape (n_columns,)
         The index of every column, best first.
-    places_ : ndarray of shape (n_voters, n_features_in_)
+    places_ : ndarray of shape (n_voters, n_columns)
         Each column's place in each voter's order.
 
     Notes
@@ -136,9 +136,9 @@ class RandomSubset(Selector):
 
     Attributes
     ----------
-    scores_ : ndarray of shape (n_features_in_,)
+    scores_ : ndarray of shape (n_columns,)
         The draws.
-    order_ : ndarray of shape (n_features_in_,)
+    order_ : ndarray of shape (n_columns,)
         The index of every column, best first.
 
     Notes

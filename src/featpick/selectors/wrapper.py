@@ -61,9 +61,9 @@ class LinearForward(Selector):
 
     Attributes
     ----------
-    scores_ : ndarray of shape (n_features_in_,)
+    scores_ : ndarray of shape (n_columns,)
         Minus the loss of each column alone.
-    order_ : ndarray of shape (n_features_in_,)
+    order_ : ndarray of shape (n_columns,)
         The index of every column, best first.
     losses_ : ndarray of shape (n_picks,)
         The cross-validated loss after each pick.
