@@ -21,12 +21,13 @@ extensions = [
 exclude_patterns = ["_build"]
 templates_path = ["_templates"]
 
+smartquotes = False  # They would curl the quotes of a default value.
 myst_heading_anchors = 3
 default_role = "py:obj"
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
-numpydoc_attributes_as_param_list = True
-numpydoc_xref_param_type = False
+# Some file systems cannot tell this name from featpick.profile.
+autosummary_filename_map = {"featpick.Profile": "featpick.Profile-class"}
 toc_object_entries_show_parents = "hide"
 
 html_theme = "pydata_sphinx_theme"
