@@ -70,7 +70,10 @@ def _best_split(
             sample.missing_codes[column],
         )
         splitting.reorder(order, nominal, missing, state)
-        best, cut = splitting.best_cut(histogram, n_present, rows.total, whole, limits[1], best)
+        if splitting.is_chained(len(here), rows.total):
+            best, cut = splitting.best_chained_cut(histogram, n_present, rows, whole, limits[1], best)
+        else:
+            best, cut = splitting.best_cut(histogram, n_present, rows.total, whole, limits[1], best)
         if cut >= 0:
             best_column, right = untried[attempt], splitting.right_codes(order, cut, nominal, missing)
     return best, best_column, right
@@ -156,7 +159,8 @@ def grow_trees(
     tree = Tree(links[0], np.empty(n_nodes, np.uint64), links[1], mean)
     rows = Rows(np.empty(n_rows, np.uint32), np.empty(n_rows), np.empty(n_rows, np.int64), np.empty(width))
     sums, tallies = np.zeros((MOST_CODES, width)), np.zeros(MOST_CODES, np.int64)
-    histogram = Histogram(sums, tallies, np.empty(MOST_CODES, np.uint32), np.empty(width))
+    latest, earlier = np.zeros(MOST_CODES, np.int64), np.empty(n_rows, np.int64)
+    histogram = Histogram(sums, tallies, np.empty(MOST_CODES, np.uint32), np.empty(width), latest, earlier)
     drawn, extent = np.empty((2, n_rows + 1), np.uint32), np.empty((n_nodes, 3), np.int64)
     scratch = _Scratch(
         drawn, extent, np.empty(len(columns), np.int64), np.empty(1, np.uint64), rows, histogram

@@ -1,7 +1,8 @@
 """The steps by which a tree's node finds and makes its split. `featpick.kernels.forest` describes the data.
 
 The sums of the first three outputs stay in registers, as most targets have no more. Without that, `Boruta` on
-the small benchmark table takes 1.3 times as long.
+the small benchmark table takes 1.3 times as long. Where a node has few rows for its classes, most
+sums would be zero, so the rows of each code are chained and visited instead.
 """
 
 from typing import NamedTuple
@@ -17,6 +18,7 @@ IN_REGISTERS = 3
 _DRAWS = 32
 _ROWS = (1 << _DRAWS) - 1
 _ONE = np.uint64(1)
+_CHAINED_ROWS_A_CLASS, _MOST_UNCHAINED_CLASSES = 4, 12
 
 
 class Rows(NamedTuple):
@@ -35,6 +37,8 @@ class Histogram(NamedTuple):
     tallies: Ints
     order: Ints  # the codes that occur, in the order in which they join the left side
     left: Floats
+    latest: Ints  # each code's last row, counted from 1, or 0
+    earlier: Ints  # the row before each in its chain, likewise
 
 
 @step
@@ -66,14 +70,22 @@ def gather(here: Ints, labels: Ints, values: Floats, draws: Codes, rows: Rows) -
 
 
 @step
+def is_chained(n_rows: int, total: Floats) -> bool:
+    return n_rows < _CHAINED_ROWS_A_CLASS * (len(total) - _MOST_UNCHAINED_CLASSES)
+
+
+@step
 def count(here: Ints, codes: Codes, rows: Rows, histogram: Histogram) -> int:
     """Fill the histogram, its codes in rising order, and return how many occur."""
-    label, value, tally, _ = rows
-    sums, tallies, order, _ = histogram
-    present, n_present = np.uint64(0), 0
+    label, value, tally, total = rows
+    sums, tallies, order, _, latest, earlier = histogram
+    present, n_present, chained = np.uint64(0), 0, is_chained(len(here), total)
     for i in range(len(here)):
         code = codes[here[i]]
-        sums[code, label[i]] += value[i]
+        if chained:
+            earlier[i], latest[code] = latest[code], i + 1
+        else:
+            sums[code, label[i]] += value[i]
         tallies[code] += tally[i]
         present |= _ONE << np.uint64(code)
     while present:
@@ -96,11 +108,43 @@ def reorder(order: Ints, nominal: bool, missing: int, state: Ints) -> None:
 
 
 @step
+def _score(left_square: float, right_square: float, below: int, whole: int, least_rows: int) -> float:
+    above = whole - below
+    score = left_square / (below >> _DRAWS) + right_square / (above >> _DRAWS)
+    return score if min(below & _ROWS, above & _ROWS) >= least_rows else -1.0
+
+
+@step
+def best_chained_cut(
+    histogram: Histogram, n_present: int, rows: Rows, whole: int, least_rows: int, best: float
+) -> tuple[float, int]:
+    """`best_cut`, moving one row at a time to the left."""
+    _, tallies, order, left, latest, earlier = histogram
+    label, value, _, total = rows
+    below, cut, left_square, right_square = 0, -1, 0.0, 0.0
+    for row in range(whole & _ROWS):
+        left[label[row]] = 0.0
+        right_square += value[row] * total[label[row]]
+    for i in range(n_present):
+        code = order[i]
+        below, link = below + tallies[code], latest[code]
+        tallies[code], latest[code] = 0, 0
+        while link:
+            own, moved, link = label[link - 1], value[link - 1], earlier[link - 1]
+            left_square += moved * (2 * left[own] + moved)
+            right_square -= moved * (2 * (total[own] - left[own]) - moved)
+            left[own] += moved
+        score = _score(left_square, right_square, below, whole, least_rows)
+        best, cut = max(best, score), i if score > best else cut
+    return best, cut
+
+
+@step
 def best_cut(
     histogram: Histogram, n_present: int, total: Floats, whole: int, least_rows: int, best: float
 ) -> tuple[float, int]:
     """Empty the histogram. Return the score and place of the best cut that beats ``best``, or that and -1."""
-    sums, tallies, order, left = histogram
+    sums, tallies, order, left, _, _ = histogram
     below, cut, a, b, c = 0, -1, 0.0, 0.0, 0.0
     all_a, all_b, all_c = total[0], total[1], total[2]
     for output in range(len(total)):
@@ -116,9 +160,7 @@ def best_cut(
             sums[code, output] = 0.0
             left_square += left[output] * left[output]
             right_square += (total[output] - left[output]) * (total[output] - left[output])
-        above = whole - below
-        score = left_square / (below >> _DRAWS) + right_square / (above >> _DRAWS)
-        score = score if min(below & _ROWS, above & _ROWS) >= least_rows else -1.0
+        score = _score(left_square, right_square, below, whole, least_rows)
         best, cut = max(best, score), i if score > best else cut
     return best, cut
 
