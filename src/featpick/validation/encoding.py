@@ -1,10 +1,15 @@
 """What models see of the columns that one number, or a few indicators, would not do justice to.
 
-A nominal column of many levels becomes the mean target of each level, learned on other rows. A number that
-was taken for a missing-value code gets an indicator, so that nothing is lost if it was real.
+A nominal column of many levels becomes the mean target of each level, learned on other rows. Of several
+classes or targets, only the mixtures are kept in which the levels differ. A number that was taken for a
+missing-value code gets an indicator, so that nothing is lost if it was real.
 """
 
+import math
+from typing import NamedTuple
+
 import numpy as np
+from scipy.sparse import csc_array
 
 from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
@@ -27,8 +32,8 @@ def encoded(
     many = np.flatnonzero(data.n_levels > most_levels).tolist() if data.supervised else []
     blocks = {j: np.vstack([data.block(np.array([j])), states]) for j, states in _states(data).items()}
     if many:
-        parts = cross_fitting(data, seed, split)
-        blocks |= {j: _level_means(data, data.block(np.array([j]))[0], parts) for j in many}
+        lessons = [_Lesson.of(data, part) for part in cross_fitting(data, seed, split)]
+        blocks |= {j: _level_means(data.block(np.array([j]))[0], lessons) for j in many}
     widths = np.ones(data.n_columns, np.intp)
     widths[list(blocks)] = [len(block) for block in blocks.values()]
     return (data.with_cells(blocks, as_numbers=True) if blocks else data), widths
@@ -52,29 +57,72 @@ def _states(data: Dataset) -> dict[int, Floats]:
     return states
 
 
-def _level_means(data: Dataset, values: Floats, parts: list[Split]) -> Floats:
-    """Encode each part's test rows by its training rows, shrinking the means by empirical Bayes."""
-    _, level, counts = np.unique(np.nan_to_num(values, nan=-1), return_inverse=True, return_counts=True)
-    targets: Floats = data.target.matrix()[:MANY_LEVELS] if data.target.is_several else data.y[None]
-    if data.n_classes:  # Very many classes share columns, or the cost would grow with them.
-        outputs = np.arange(data.n_classes == 2, min(data.n_classes, MANY_LEVELS))
-        targets = 1.0 * (data.y % MANY_LEVELS == outputs[:, None])
-    weights = np.ones(data.n_rows) if data.weights is None else data.weights
-    means = np.zeros(targets.shape)
-    for train, test in parts:
-        own, taught = weights[train], targets[:, train]
+class _Lesson(NamedTuple):
+    """What the training rows of one split teach about every column."""
+
+    split: Split
+    weights: Floats
+    weighted: Floats
+    """The centred outputs times the weights, shape (n_train, n_outputs)."""
+    scatter: Floats
+
+    @classmethod
+    def of(cls, data: Dataset, split: Split) -> "_Lesson":
+        y = data.y[split.train]
+        outputs: Floats = y[None]
         if data.target.parts():  # Such a target's scores depend on the other rows.
-            taught = data.target.take(train).matrix()[:MANY_LEVELS]
-        centred = taught - np.average(taught, 1, own)[:, None]
-        totals = np.bincount(level[train], own, len(counts))
-        sums = np.array([np.bincount(level[train], row * own, len(counts)) for row in centred])
-        seen = totals > 0
-        explained = (sums[:, seen] ** 2 / totals[seen]).sum() / max((centred**2 @ own).sum(), 1e-300)
-        by_chance = (seen.sum() - 1) / len(train)
+            outputs = data.target.take(split.train).matrix()[:MANY_LEVELS]
+        elif data.n_classes:  # Very many classes share columns, or the cost would grow with them.
+            outputs = (
+                y % MANY_LEVELS == np.arange(data.n_classes == 2, min(data.n_classes, MANY_LEVELS))[:, None]
+            )
+        weights = np.ones(len(y)) if data.weights is None else data.weights[split.train]
+        centred = outputs - np.average(outputs, 1, weights)[:, None]
+        weighted = np.ascontiguousarray((centred * weights).T)
+        return cls(split, weights, weighted, centred @ weighted)
+
+
+def _level_means(values: Floats, lessons: list[_Lesson]) -> Floats:
+    """Encode each split's test rows by its training rows, shrinking the means by empirical Bayes."""
+    _, level, counts = np.unique(np.nan_to_num(values, nan=-1), return_inverse=True, return_counts=True)
+    tables, differences = [], []
+    for (train, _), weights, weighted, scatter in lessons:
+        members = (np.ones(len(train)), level[train], np.arange(len(train) + 1))
+        sums = csc_array(members, shape=(len(counts), len(train))) @ weighted
+        totals = np.bincount(level[train], weights, len(counts))
+        differences.append(sums[totals > 0] / np.sqrt(totals[totals > 0, None]))
+        explained = np.square(differences[-1]).sum() / max(scatter.trace(), 1e-300)
+        by_chance = (len(differences[-1]) - 1) / len(train)
         between = np.clip((explained - by_chance) / (1 - by_chance), 0.01, 0.99)
-        means[:, test] = (sums / (totals + (1 - between) / between))[:, level[test]]
-    # A tree could tell the parts apart by the last digits, and would learn their noise.
+        tables.append(sums / (totals + (1 - between) / between)[:, None])
+    if tables and tables[0].shape[1] > 1:
+        tables = [table @ own for table, own in zip(tables, _mixtures(differences, lessons), strict=True)]
+    means = np.zeros((tables[0].shape[1] if tables else 1, len(values)))
+    for table, lesson in zip(tables, lessons, strict=True):
+        means[:, lesson.split.test] = table[level[lesson.split.test]].T
+    # A tree could tell the splits apart by the last digits, and would learn their noise.
     step = np.maximum(means.std(axis=1, keepdims=True), 1e-300) / _STEPS_A_DEVIATION
     return np.vstack(
-        [np.round(means / step), level == np.flatnonzero(counts >= _COMMON * data.n_rows)[:, None]]
+        [np.round(means / step), level == np.flatnonzero(counts >= _COMMON * len(values))[:, None]]
     )
+
+
+def _mixtures(differences: list[Floats], lessons: list[_Lesson]) -> list[Floats]:
+    """Return, for each split, the canonical variates in which the levels differ beyond chance; at least one.
+
+    A column for every class would multiply the work of every model by the classes, mostly for noise.
+    """
+    last = lessons[-1]
+    variances, axes = np.linalg.eigh(last.scatter / len(last.weights))
+    varies = variances > 1e-9 * variances[-1]
+    if not varies.any():
+        return [axes[:, -1:]] * len(lessons)
+    whitening = axes[:, varies] / np.sqrt(variances[varies])
+    found = [np.linalg.eigh((own @ whitening).T @ (own @ whitening)) for own in differences]
+    # Marchenko and Pastur's edge: about the largest eigenvalue that noise reaches.
+    edge = (math.sqrt(len(differences[-1]) - 1) + math.sqrt(varies.sum())) ** 2
+    n_kept = max(1, np.count_nonzero(found[-1].eigenvalues > edge))
+    variates = [each.eigenvectors[:, ::-1][:, :n_kept] for each in found]
+    # Each split finds its own, and is turned to match the last, so that a column means one thing in all rows.
+    turns = (np.linalg.svd(own.T @ variates[-1]) for own in variates)
+    return [whitening @ own @ turn.U @ turn.Vh for own, turn in zip(variates, turns, strict=True)]
