@@ -14,6 +14,7 @@ NAMES = (
     "commands",
     "report",
     "scale",
+    "corners",
     "startup",
     "quality",
     "honesty",

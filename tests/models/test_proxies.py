@@ -32,14 +32,14 @@ def fitted_and_unseen(proxy, model, weighted=True):
     ), X[test]
 
 
-@pytest.mark.parametrize("n_classes", [2, 4])
+@pytest.mark.parametrize("n_classes", [2, 4, 12])
 def test_logistic(rng, n_classes):
     proxy = Logistic(problem_of(*planted(rng, n_classes)))
     model, unseen = fitted_and_unseen(proxy, LogisticRegression(tol=1e-8))
     assert pytest.approx(model.predict_proba(unseen), abs=0.02) == proxy.predict(GROUPS, 0).T
 
 
-@pytest.mark.parametrize("n_classes", [2, 4])
+@pytest.mark.parametrize("n_classes", [2, 4, 12])
 def test_the_score_test_foresees_the_refit(rng, n_classes):
     proxy, candidates = Logistic(problem_of(*planted(rng, n_classes))), np.arange(2, 8)
     before = proxy.objective([0, 1])
@@ -92,9 +92,9 @@ def test_the_brier_kernel(rng):
     assert brier_with_each(base, each, np.arange(4), truth, weights) == pytest.approx(plain, rel=2e-3)
 
 
-@pytest.mark.parametrize("n_classes", [0, 3])
+@pytest.mark.parametrize("n_classes", [0, 3, 60])
 def test_a_tree_that_tries_every_column_is_scikit_learns(rng, n_classes):
-    data = Dataset.of(*planted(rng, n_classes, 900, 4))
+    data = Dataset.of(*planted(rng, n_classes, 900, 4), task="classification" if n_classes else None)
     sample, draws = tree_sample(data), rng.integers(4, size=(1, 900), dtype=np.uint8)
     votes = np.zeros((900, sample.n_outputs + 1))
     gains = grow_trees(sample, np.arange(4), draws, draws > 0, np.array([4, 12, 4]), 0, votes)[0]
