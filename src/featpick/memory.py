@@ -1,8 +1,9 @@
 """The cap on memory, and the refusal of work that would not fit under it."""
 
+import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from numbers import Real
@@ -11,7 +12,8 @@ from pathlib import Path
 from featpick.errors import InputError, Option
 
 _SHARE_OF_MACHINE = 0.75
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_OWN_PROCESS = Path("/proc/self")
+_LIMIT_FILES = {"cgroup2": "memory.max", "cgroup": "memory.limit_in_bytes"}
 _SIZE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
 _MOST_LOADED_CELLS = 1 << 25
 BYTES_A_LOADED_CELL = 64
@@ -52,14 +54,41 @@ def spelled(n_bytes: float) -> str:
 
 @cache
 def default_cap() -> int:
-    """Return three quarters of the memory of the machine or, if that is less, of the container."""
+    """Return three quarters of the memory of the machine or, if that is less, of the container or the job."""
     import psutil
 
-    limits = [psutil.virtual_memory().total]
-    for path in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):  # There is no container, or its limit is "max".
-            limits.append(int(Path(path).read_text()))
-    return int(_SHARE_OF_MACHINE * min(limits))
+    return int(_SHARE_OF_MACHINE * min([psutil.virtual_memory().total, *cgroup_limits()]))
+
+
+def cgroup_limits(process: Path = _OWN_PROCESS) -> list[int]:
+    """Return the memory limits of a process's control group and of those above it, in cgroups v1 and v2."""
+    groups: dict[str, Path] = {}
+    limits: list[int] = []
+    for line in _lines(process / "cgroup"):
+        _, controllers, group = line.split(":", 2)
+        if not controllers or "memory" in controllers.split(","):
+            groups["cgroup" if controllers else "cgroup2"] = Path(group)
+    for line in _lines(process / "mountinfo"):
+        mount, _, filesystem = line.partition(" - ")
+        if (version := filesystem.partition(" ")[0]) not in groups:
+            continue
+        # A container mounts only its own part of the hierarchy, which starts at `root`.
+        root, folder = (Path(_unescaped(path)) for path in mount.split(" ")[3:5])
+        own = groups[version].relative_to(root) if groups[version].is_relative_to(root) else Path()
+        for level in (own, *own.parents):
+            limits += map(int, filter(str.isdecimal, _lines(folder / level / _LIMIT_FILES[version])))
+    return limits
+
+
+def _lines(file: Path) -> list[str]:
+    try:
+        return os.fsdecode(file.read_bytes()).splitlines()
+    except OSError:
+        return []
+
+
+def _unescaped(path: str) -> str:
+    return re.sub(r"\\([0-7]{3})", lambda octal: chr(int(octal[1], 8)), path)
 
 
 def cap() -> int:
