@@ -97,3 +97,20 @@ def test_time_spent_compiling_is_not_taken_for_the_pace(compiled, capsys):
         watch.on_start(None)
     watch("Choosing the size", 0.1, 2.0)
     assert ("This should take" in capsys.readouterr().err) != compiled
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows ends a process without telling it")
+def test_sigterm_leaves_the_old_file_and_no_draft(tmp_path):
+    code = """
+import os, signal, time
+from featpick.io.destination import atomic_write
+with atomic_write("first.csv"):
+    pass
+assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+with atomic_write("first.csv") as outer, atomic_write("second.csv"):
+    outer.write(b"half")
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(30)
+"""
+    assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path).returncode == -signal.SIGTERM
+    assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == {"first.csv": b""}

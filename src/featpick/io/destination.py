@@ -2,15 +2,20 @@
 
 import os
 import shutil
+import signal
+import threading
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from featpick.errors import InputError
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx")
+
+_ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGINT") if hasattr(signal, name)]
+_drafts: set[Path] = set()
 
 
 def check_destination(
@@ -69,17 +74,39 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     target = real_path(path)
     draft = target.with_name(f".featpick-{uuid.uuid4().hex}.part")
     try:
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
+        with _short_lived(draft):
+            with draft.open("xb") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
     except OSError as error:
         raise InputError(f"Cannot write {os.fspath(path)!r}: {error.strerror or error}.") from None
-    finally:
-        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _short_lived(draft: Path) -> Iterator[None]:
+    """Remove the draft after the block, and also before a signal ends the process without unwinding it."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            for number in _ENDING_SIGNALS:
+                if signal.getsignal(number) == signal.SIG_DFL:
+                    stack.callback(signal.signal, number, signal.signal(number, _end_without_drafts))
+        _drafts.add(draft)
+        stack.callback(_drafts.discard, draft)
+        stack.callback(draft.unlink, missing_ok=True)
+        yield
+
+
+def _end_without_drafts(number: int, _: object) -> None:
+    for draft in list(_drafts):
+        with suppress(OSError):
+            draft.unlink()
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+    raise SystemExit(128 + number)  # The first process of a container is deaf to the default action.
 
 
 def expanded(path: str | os.PathLike[str]) -> Path:
