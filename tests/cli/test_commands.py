@@ -230,3 +230,11 @@ def test_out_keeps_counters_and_subjects(featpick, table):
 def test_a_list_of_columns_may_hold_the_target_and_end_in_a_comma(featpick, table):
     found = featpick(f"select t.csv -t y -k 2 {QUICK} --json --together a,y,noise_0 --keep b,").json
     assert set(found["selected"]) == {"a", "b", "noise_0"}
+
+
+@pytest.mark.parametrize(
+    "words", ["select t.csv --cv 2.7", "profile t.csv --skip-rows 1e-1", "study run . --folds 2.5"]
+)
+def test_a_fraction_is_not_rounded_to_a_whole_number(featpick, words):
+    flag, value = words.split()[-2:]
+    assert featpick(words).refusal == f"featpick: {flag} must be a whole number, not {value}."

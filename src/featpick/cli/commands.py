@@ -9,6 +9,7 @@ from cyclopts import App, Parameter
 from featpick import __version__
 from featpick.cli import study
 from featpick.cli.completion import method_names
+from featpick.cli.flags import refuse_fractions
 from featpick.cli.options import (
     OUTPUT,
     Choosing,
@@ -48,6 +49,7 @@ For example:
   featpick select --help""",
     version=__version__,
     help_format="plaintext",
+    config=refuse_fractions,
     default_parameter=Parameter(
         negative_iterable=(), json_list=False, json_dict=False, show_default=_shown, consume_multiple=False
     ),

@@ -2,8 +2,12 @@
 
 import json
 import re
+from contextlib import suppress
+from typing import get_args
 
-from featpick.errors import Message, Option
+from cyclopts import App, ArgumentCollection
+
+from featpick.errors import InputError, Message, Option
 
 # Any other option is its Python name with hyphens.
 _FLAGS = {
@@ -38,3 +42,17 @@ def as_flag(option: Option) -> str:
 
 def in_flags(text: str) -> str:
     return text.spelled(as_flag) if isinstance(text, Message) else text
+
+
+def refuse_fractions(app: App, commands: tuple[str, ...], arguments: ArgumentCollection) -> None:
+    """Look at what was typed for whole numbers before Cyclopts converts it, which rounds 2.7 to 3."""
+    for argument in arguments:
+        for token in argument.tokens if int in (argument.hint, *get_args(argument.hint)) else ():
+            if _is_fraction(token.value):
+                raise InputError(f"{argument.name} must be a whole number, not {token.value}.")
+
+
+def _is_fraction(text: str) -> bool:
+    with suppress(ValueError):
+        return not float(text).is_integer()
+    return False
