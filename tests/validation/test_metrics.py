@@ -1,12 +1,16 @@
 import numpy as np
 import pytest
 from sklearn import metrics
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import hinge_loss, make_scorer
+from sklearn.svm import LinearSVC
 
 from featpick.data.dataset import Dataset
 from featpick.errors import InputError
+from featpick.models.fitting import fit_and_predict
 from featpick.validation.intervals import HeldOut
 from featpick.validation.metrics import Metric
-from featpick.validation.splits import Splitter
+from featpick.validation.splits import Split, Splitter
 
 
 def metric_for(scoring, y):
@@ -102,3 +106,15 @@ def test_the_interval_widens_as_far_as_the_folds_subsets_differ(rng):
     held_out = HeldOut(data, Splitter().split(data, 5), Metric.of(None, data), 0)
     widths = [np.ptp(held_out.interval(0.5, 0.01, stability)) for stability in (None, 1, 0.5, 0, -0.2)]
     assert widths / widths[0] == pytest.approx([1, 1, 1.25, 1.5, 1.5])
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("model", [LinearSVC(), LogisticRegression()], ids=repr)
+def test_a_scorer_of_margins_scores_as_in_scikit_learn(rng, n_classes, model):
+    X = rng.normal(size=(120, 3))
+    y = (X + rng.normal(size=X.shape) / 2)[:, :n_classes].argmax(axis=1)
+    scorer = make_scorer(hinge_loss, greater_is_better=False, response_method="decision_function")
+    data, split = Dataset.of(X, y), Split(np.arange(60), np.arange(60, 120))
+    metric = Metric.of(scorer, data)
+    found = metric.score(y[60:], fit_and_predict(model, data, split, metric=metric), np.ones(60))
+    assert found == pytest.approx(scorer(model.fit(X[:60], y[:60]), X[60:], y[60:]))

@@ -19,7 +19,7 @@ from featpick.models.column_options import for_columns
 from featpick.models.family import ModelFamily
 from featpick.models.fitting import fit_and_predict
 from featpick.models.proxy import Proxy
-from featpick.validation.metrics import SPEARMAN
+from featpick.validation.metrics import SPEARMAN, Metric
 from featpick.validation.problem import Problem
 from featpick.validation.splits import Split
 
@@ -69,24 +69,24 @@ class OwnEstimator(ModelFamily):
 
     def predict(self, problem: Problem, groups: Groups, split: Split) -> Floats:
         data, started = problem.narrowed(np.sort(groups)).data, time.perf_counter()
-        columns, labels = sorted(problem.space.columns_of(groups).tolist()), problem.metric.of_labels
+        columns, metric = sorted(problem.space.columns_of(groups).tolist()), problem.metric
         if self.tables:
-            predictions = self._predict_from_tables(data, columns, split, labels)
+            predictions = self._predict_from_tables(data, columns, split, metric)
         else:
-            predictions = fit_and_predict(self.model, data, split, labels=labels)
+            predictions = fit_and_predict(self.model, data, split, metric=metric)
         self._seconds_a_cell = (time.perf_counter() - started) / (data.n_rows * data.n_columns)
         return predictions
 
-    def _predict_from_tables(self, data: Dataset, columns: list[int], split: Split, labels: bool) -> Floats:
+    def _predict_from_tables(self, data: Dataset, columns: list[int], split: Split, metric: Metric) -> Floats:
         model = for_columns(self.model, self.names, columns)
         classes = np.array(data.target.classes) if data.n_classes else None
         try:
             cells = tuple(self._cells(data.rows[rows], columns) for rows in split)
-            return fit_and_predict(model, data, split, labels=labels, cells=cells, classes=classes)
+            return fit_and_predict(model, data, split, metric=metric, cells=cells, classes=classes)
         except Exception as refusal:  # Libraries refuse text and missing cells with errors of every kind.
             cause = refusal.__cause__ or refusal
         try:
-            return fit_and_predict(model, data, split, labels=labels)
+            return fit_and_predict(model, data, split, metric=metric)
         except InputError as error:
             what = "test table" if len(self.tables) > 1 else "table"
             raise InputError(f"{self.name} cannot take the {what} ({cause}). {error}") from cause

@@ -17,6 +17,7 @@ from featpick.models.least_squares import tamed
 from featpick.stats.bins import MANY_LEVELS
 from featpick.validation.encoding import encoded
 from featpick.validation.guard import foreign_code
+from featpick.validation.metrics import Metric
 from featpick.validation.splits import Split
 
 
@@ -26,15 +27,16 @@ def fit_and_predict(
     split: Split,
     *,
     rescale: bool = False,
-    labels: bool = False,
+    metric: Metric | None = None,
     cells: tuple[Any, ...] | None = None,
     classes: Array | None = None,
 ) -> Floats:
     """Fit a clone on the training rows; return the test rows' predictions, shape (n_test, n_outputs).
 
     The model gets complete matrices of numbers, unless the training and test ``cells`` are given. It gets
-    class numbers, unless their ``classes`` are. With ``labels``, the class that the model predicts gets all
-    the probability: it need not be the likeliest.
+    class numbers, unless their ``classes`` are. For a ``metric`` of labels, the class that the model
+    predicts gets all the probability: it need not be the likeliest. For one of margins, the probabilities'
+    log-odds are the model's decision function.
     """
     train, test = split
     y = data.y[train]
@@ -77,7 +79,7 @@ def fit_and_predict(
             return level + unit * np.reshape(model.predict(unseen), (-1, 1)).astype(np.float64)
         present, probabilities = np.unique(y), np.zeros((len(test), data.n_classes))
         probabilities[:, present] = _probabilities(
-            model, unseen, present if classes is None else classes[present], labels
+            model, unseen, present if classes is None else classes[present], metric
         )
         return probabilities
 
@@ -93,14 +95,16 @@ def _with_coded_classes(model: Any, data: Dataset) -> Any:
 
 def _in_plain_units(known: Floats, unseen: Floats, *, bounded: bool) -> tuple[Floats, Floats]:
     """scikit-learn's trees work in single precision, and take steps below 1e-7 for none."""
+    known, unseen = known / 2, unseen / 2  # Or their differences may overflow.
     if bounded:  # One wild cell must not decide the score.
         unseen = tamed(unseen.T, known.T).T
     centre = np.median(known, axis=0)
     distances = np.abs(known - centre)
     unit = np.median(distances, axis=0)
     unit = np.where(unit > 0, unit, distances.max(axis=0))
-    unit[unit == 0] = 1
-    return ((known - centre) / unit).clip(-1e30, 1e30), ((unseen - centre) / unit).clip(-1e30, 1e30)
+    unit[unit == 0] = 0.5
+    with np.errstate(over="ignore"):
+        return ((known - centre) / unit).clip(-1e30, 1e30), ((unseen - centre) / unit).clip(-1e30, 1e30)
 
 
 def _as_matrices(data: Dataset, split: Split) -> tuple[Floats, Floats]:
@@ -120,12 +124,16 @@ def _as_matrices(data: Dataset, split: Split) -> tuple[Floats, Floats]:
     return np.hstack(parts[0]), np.hstack(parts[1])
 
 
-def _probabilities(model: Any, unseen: Any, present: Array, labels: bool) -> Array:
-    if not labels and hasattr(model, "predict_proba"):
+def _probabilities(model: Any, unseen: Any, present: Array, metric: Metric | None) -> Array:
+    labels = metric is not None and metric.of_labels
+    exact_margins = metric is not None and metric.of_margins and hasattr(model, "decision_function")
+    if not (labels or exact_margins) and hasattr(model, "predict_proba"):
         return np.nan_to_num(model.predict_proba(unseen), nan=1 / len(present))
     if labels or not hasattr(model, "decision_function"):
         return np.reshape(model.predict(unseen), (-1, 1)) == present
-    margins = np.arcsinh(model.decision_function(unseen))  # Or wide margins would all tie at 0 or 1.
+    margins = model.decision_function(unseen)
+    if not exact_margins:
+        margins = np.arcsinh(margins)  # Or wide margins would all tie at 0 or 1.
     found = softmax(margins if margins.ndim == 2 else np.column_stack([0 * margins, margins]), axis=1)
     if found.shape[1] != len(present):
         raise InputError("The scoring needs one margin a class, and the model gives one a pair of classes.")

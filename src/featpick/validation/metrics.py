@@ -53,6 +53,8 @@ class Metric:
     bounds: tuple[float, float] = (-math.inf, math.inf)
     of_labels: bool = False
     """Whether it looks at the predicted classes alone."""
+    of_margins: bool = False
+    """Whether it needs a decision function, which it reads off the probabilities as their log-odds."""
     in_original_units: bool = True
     """Whether a rescaled target is scored in the user's own units all the same."""
     positive: str | None = None
@@ -114,7 +116,8 @@ class Metric:
         if not isinstance(score, _Scorer):
             return replace(metric, of_labels=name.endswith("accuracy"))
         sought = None if score.positive is None or score.is_symmetric else data.target.classes[score.positive]
-        return replace(metric, of_labels=score.of_labels, positive=None if sought is None else str(sought))
+        metric = replace(metric, of_labels=score.of_labels, of_margins=score.of_margins)
+        return replace(metric, positive=None if sought is None else str(sought))
 
     @classmethod
     def _of_several(cls, scoring: Any, data: Dataset) -> "Metric":
@@ -272,6 +275,14 @@ class _RecordedClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[X.argmax(axis=1)]
 
 
+class _RecordedMargins(_RecordedClassifier):
+    """Only for scorers that insist: those that take either would prefer margins to the probabilities."""
+
+    def decision_function(self, X: Floats) -> Floats:
+        logs = np.log(np.maximum(self.predict_proba(X), np.finfo(float).tiny))
+        return logs[:, 1] - logs[:, 0] if X.shape[1] == 2 else logs - logs.mean(axis=1, keepdims=True)
+
+
 class _RecordedRegressor(RegressorMixin, BaseEstimator):
     def predict(self, X: Floats) -> Floats:
         return X[:, 0]
@@ -288,6 +299,7 @@ class _Scorer:
     takes_weights: bool = True
     takes_negatives: bool = True
     of_labels: bool = False
+    of_margins: bool = False
 
     @classmethod
     def tried(cls, scorer: Any, name: str, data: Dataset, positive: int | None) -> "_Scorer":
@@ -297,7 +309,11 @@ class _Scorer:
         y = np.arange(data.n_classes).repeat(2) if data.n_classes else data.y[:100]
         predictions: Array = np.eye(data.n_classes)[y] if data.n_classes else (y[:, None] + data.y.mean()) / 2
         try:
-            wrapped._apply(y, predictions, np.ones(len(y)))
+            try:
+                wrapped._apply(y, predictions, np.ones(len(y)))
+            except AttributeError:
+                wrapped = replace(wrapped, of_margins=True)
+                wrapped._apply(y, predictions, np.ones(len(y)))
         except (ValueError, TypeError, AttributeError) as error:
             raise InputError(f"The scoring {name!r} does not suit this target: {error}") from error
 
@@ -311,10 +327,10 @@ class _Scorer:
         takes_weights = accepts(predictions, 1 + np.arange(len(y)) / len(y))
         if not data.n_classes:
             return cls(scorer, None, None, takes_weights, accepts(-1 - np.abs(predictions), np.ones(len(y))))
-        probe = _RecordedClassifier().knowing(classes)
+        probe = wrapped._classifier(classes)
         with foreign_code():
             scorer(probe, predictions, classes[y])
-        return cls(scorer, classes, positive, takes_weights, of_labels=not probe.gave_probabilities)
+        return replace(wrapped, takes_weights=takes_weights, of_labels=not probe.gave_probabilities)
 
     @property
     def is_symmetric(self) -> bool:
@@ -337,12 +353,15 @@ class _Scorer:
         except ValueError:
             return np.nan
 
+    def _classifier(self, classes: Array) -> _RecordedClassifier:
+        return (_RecordedMargins if self.of_margins else _RecordedClassifier)().knowing(classes)
+
     def _apply(self, y: Array, predictions: Floats, weights: Floats) -> float:
         model: Any = _RecordedRegressor()
         if self.positive == 0:
             y, predictions = 1 - y, predictions[:, ::-1]
         if self.classes is not None:
-            model, y = _RecordedClassifier().knowing(self.classes), self.classes[y]
+            model, y = self._classifier(self.classes), self.classes[y]
         options = {} if (weights == weights[0]).all() else {"sample_weight": weights}
         with foreign_code():
             return float(self.scorer(model, predictions, y, **options))
