@@ -16,6 +16,7 @@ Task = Literal["classification", "regression", "unsupervised"]
 Scale = Literal["original", "log", "rank"]
 
 MOST_NUMBERED_CLASSES = 20
+_LARGEST = 1e145  # Sums of squares must not overflow.
 
 
 class Part(NamedTuple):
@@ -224,6 +225,11 @@ def as_target(y: Any, n_rows: int, task: str | None) -> tuple[Target, Mask]:
         if column.type == "nominal":
             raise InputError(
                 f"Regression needs numbers, but the target holds text such as {labels and labels[0]!r}."
+            )
+        if (largest := max(-distinct[0], distinct[-1])) > _LARGEST:
+            raise InputError(
+                f"The target reaches a size of {largest:.3g}, and the limit is {_LARGEST:.0e}. Divide it "
+                "by a constant, take its logarithm, or blank such values if they stand for missing ones."
             )
         return Numbers(values, reason), known
     if len(distinct) == len(values) > 2:

@@ -25,7 +25,7 @@ Four = tuple[Lanes, Lanes, Lanes, Lanes]
 
 @kernel
 def quantise(block: Floats, missing_costs: Ints, panels: Ints) -> tuple[Floats, Floats]:
-    """Fill panels from a block of rows. Return the columns' ranges and the rows' sums."""
+    """Fill panels from a block of rows. Return half the columns' ranges and the rows' sums."""
     n_rows, n_columns = block.shape
     low, ranges, factors = np.empty(n_columns), np.empty(n_columns), np.empty(n_columns)
     for j in range(n_columns):
@@ -35,14 +35,15 @@ def quantise(block: Floats, missing_costs: Ints, panels: Ints) -> tuple[Floats, 
             value, least, most = block[i, j], low[j], ranges[j]
             low[j], ranges[j] = value if value < least else least, value if value > most else most
     for j in range(n_columns):
-        ranges[j] -= low[j]
-        factors[j] = 1.0 if missing_costs[j] >= 0 else UNIT / ranges[j] if ranges[j] else 0.0
+        low[j] /= 2  # Halves, because a whole range may overflow.
+        ranges[j] = ranges[j] / 2 - low[j]
+        factors[j] = 2.0 if missing_costs[j] >= 0 else UNIT / ranges[j] if ranges[j] else 0.0
     row, row_sums = np.zeros(len(panels) * WIDTH, np.int32), np.zeros(panels.shape[1])
     for i in range(panels.shape[1]):
         if i < n_rows:
             total = 0
             for j in range(n_columns):
-                scaled = (block[i, j] - low[j]) * factors[j] + 0.5
+                scaled = (block[i, j] / 2 - low[j]) * factors[j] + 0.5
                 row[j] = np.int32(scaled if scaled >= 0 else -1.0)
                 total += row[j]
             row_sums[i] = total

@@ -7,6 +7,9 @@ import numpy as np
 from featpick.arrays import Floats
 from featpick.kernels.compile import kernel, vector_kernel
 
+# Values whose squares sum to more are multiplied by a power of two, which is exact, before they overflow.
+MOST_SQUARES, SHRINK = 1e290, 2.0**-600
+
 
 @vector_kernel
 def _power_sums(values: Floats) -> tuple[int, float, float]:
@@ -27,11 +30,16 @@ def standardise(block: Floats, out: Floats) -> None:
         first = 0
         while first < len(values) - 1 and np.isnan(values[first]):
             first += 1
-        # Measuring from one of the values keeps a large offset from cancelling, and a constant exact.
-        origin = values[first]
-        for i in range(len(values)):
-            scaled[i] = values[i] - origin
-        known, total, squares = _power_sums(scaled)
+        unit = 1.0
+        for _ in range(2):
+            # Measuring from one of the values keeps a large offset from cancelling, and a constant exact.
+            origin = values[first] * unit
+            for i in range(len(values)):
+                scaled[i] = values[i] * unit - origin
+            known, total, squares = _power_sums(scaled)
+            if squares < MOST_SQUARES:
+                break
+            unit = SHRINK
         mean = total / known
         variance = (squares - total * mean) / len(values)
         factor = 1 / math.sqrt(variance) if variance > 0 else 0.0

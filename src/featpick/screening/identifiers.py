@@ -66,7 +66,7 @@ def _judge_numbers(data: Dataset, survey: Survey, j: int, rare: bool) -> Finding
         return IDENTIFIER
     in_order = max(survey.rises[j], survey.falls[j]) == data.n_rows - 1
     # A training fold or a filtered file holds only some of the numbers that were handed out.
-    dense = survey.distinct[j] == n and survey.high[j] - survey.low[j] < 3 * n
+    dense = survey.distinct[j] == n and survey.high[j] / 2 - survey.low[j] / 2 < 1.5 * n
     counts = (dense or (in_order and np.ptp(np.diff(values)) == 0)) and (
         in_order or n >= _FEWEST_ROWS_FOR_SHAPE
     )

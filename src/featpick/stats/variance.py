@@ -11,6 +11,7 @@ from featpick.arrays import Array, Floats, Ints
 from featpick.data.dataset import Dataset, shared
 from featpick.data.sparse import is_packed, stored
 from featpick.execution import run, spans
+from featpick.kernels.scaling import MOST_SQUARES, SHRINK
 from featpick.kernels.tails import log_f_tail
 from featpick.kernels.variance import group_moments
 from featpick.stats.bins import level_codes
@@ -27,6 +28,7 @@ class Moments:
 
     values: Floats  # (6, n_groups, n_columns)
 
+    @np.errstate(over="ignore", invalid="ignore")
     def __add__(self, other: "Moments") -> "Moments":
         mine, theirs = self.values, other.values
         merged = mine + theirs
@@ -87,6 +89,7 @@ def _sparse_moments(data: Dataset) -> Moments:
     sizes, y = np.bincount(labels, minlength=n_groups), data.y - data.y.mean()
     out = np.zeros((6, data.n_columns, n_groups))
 
+    @np.errstate(over="ignore", invalid="ignore")
     def measure(span: slice) -> None:
         part, (count, mean, y_mean, xx, yy, xy) = matrix[:, span], out[:, span]
         cells = n_groups * np.repeat(np.arange(len(count)), np.diff(part.indptr)) + labels[part.indices]
@@ -125,6 +128,9 @@ def f_tests(data: Dataset) -> Significance:
         least = np.minimum(log_p.min(axis=0) + np.log(len(log_p)), 0)
         return Significance(statistic.mean(axis=0), freedom.max(axis=0), least)
     n, trace, column_freedom, target_freedom = _traces(moments(data), data.n_classes > 0)
+    for j in np.flatnonzero(~(moments(data).values[3] < MOST_SQUARES).all(axis=0)):
+        view = data.take(columns=[j])
+        trace[j] = _traces(moments(view.with_cells({0: view.block() * SHRINK})), data.n_classes > 0)[1][0]
     for j in np.flatnonzero(data.n_levels):
         codes, _ = level_codes(data.block(np.array([j]))[0])
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -143,7 +149,7 @@ def mean_tests(measured: Moments, classifying: bool) -> Significance:
 def _traces(measured: Moments, classifying: bool) -> tuple[Floats, Floats, Floats, Floats]:
     count, mean, _, xx, yy, xy = measured.values
     n, ones = count.sum(axis=0), np.ones(count.shape[1])
-    with np.errstate(divide="ignore", invalid="ignore"):
+    with np.errstate(all="ignore"):
         if not classifying:
             return n, (xy[0] / xx[0]) * (xy[0] / yy[0]), ones, ones.copy()
         apart = mean - mean[count.argmax(axis=0), np.arange(len(n))]
