@@ -98,6 +98,8 @@ def select_from(folder: Path) -> Cost:
 class Metered:
     """A client that weighs what each task takes to a worker and brings back."""
 
+    status = "running"
+
     def __init__(self, client: Any) -> None:
         self.nthreads, self._executor = client.nthreads, client.get_executor(pure=False)
         self.traffic: dict[str, list[tuple[int, Any]]] = {}

@@ -1,11 +1,13 @@
 import os
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from featpick import InputError
-from featpick.execution import count_workers, run, scatter, spans, workers
+from featpick.execution import count_workers, on_cluster, run, scatter, spans, workers
+from featpick.validation.guard import foreign_code
 
 
 def test_outcomes_keep_the_order_of_their_items():
@@ -35,10 +37,56 @@ def test_an_error_reaches_the_caller_and_the_pool_goes_on():
         assert run(abs, [-1, -2]) == [1, 2]
 
 
-def test_blas_is_serial_inside_and_restored_after():
-    def blas_threads():
-        return [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+def native_threads(api):
+    return [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == api]
 
+
+def blas_threads():
+    return native_threads("blas")
+
+
+def test_blas_is_restored_when_another_thread_than_the_first_leaves_last():
+    with workers(1):
+        pass  # This loads SciPy's BLAS.
+    before, entered, left = blas_threads(), threading.Event(), threading.Event()
+
+    def later_call():
+        with workers(1):
+            entered.set()
+            left.wait(30)
+            return blas_threads()
+
+    with ThreadPoolExecutor(1) as other:
+        with workers(1):
+            inside = other.submit(later_call)
+            entered.wait(30)
+        left.set()
+        assert set(inside.result()) <= {1}
+    assert blas_threads() == before
+
+
+def test_a_limit_that_belongs_to_a_thread_is_set_and_lifted_in_each(monkeypatch):
+    class OwnPool(threading.local):
+        num_threads = 4
+
+        def set_num_threads(self, size):
+            self.num_threads = size
+
+    pool, meeting = OwnPool(), threading.Barrier(2, timeout=30)
+    monkeypatch.setattr("featpick.execution._blas_pools", lambda: ([], [pool]))
+    with workers(2):
+        assert run(lambda _: (meeting.wait(), pool.num_threads)[1], range(2)) == [1, 1]
+    assert pool.num_threads == 4
+
+
+def test_models_get_one_thread_of_openmp():
+    with threadpool_limits(3, "openmp"):
+        with foreign_code():
+            assert set(native_threads("openmp")) <= {1}
+        assert set(native_threads("openmp")) <= {3}
+
+
+def test_blas_is_serial_inside_and_restored_after():
     with workers(1):
         pass
     before = blas_threads()
@@ -93,3 +141,37 @@ def test_scatter_runs_on_a_cluster(client):
     assert os.getpid() not in {pid for _, pid in outcomes}
     with pytest.raises(ZeroDivisionError):
         list(scatter(lambda n: 1 / n, [1, 0], client))
+
+
+@pytest.fixture
+def bare_cluster(monkeypatch):
+    """A scheduler without workers, and its client."""
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr("featpick.dask_client._POLL_SECONDS", 0.05)
+    local = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
+    quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(n_workers=0, scheduler_kwargs=quiet, **local) as cluster,
+        distributed.Client(cluster.scheduler_address, set_as_default=False) as client,
+    ):
+        yield cluster, client
+
+
+def test_a_scheduler_without_workers_is_announced_and_then_given_up(bare_cluster, monkeypatch, caplog):
+    monkeypatch.setattr("featpick.dask_client._PATIENCE_SECONDS", 0.2)
+    with pytest.raises(InputError, match=r"no workers for 0\.2 s"):
+        list(scatter(abs, [1], bare_cluster[1]))
+    assert caplog.text.count("has no workers. Waiting") == 1
+
+
+def test_a_lost_scheduler_is_named(bare_cluster):
+    cluster, client = bare_cluster
+
+    def items():
+        yield 1
+        cluster.close()
+
+    with pytest.raises(InputError, match="scheduler is lost"):
+        list(scatter(abs, items(), client))
+    with pytest.raises(InputError, match="scheduler is lost"), on_cluster(client):
+        client.nthreads()

@@ -6,16 +6,18 @@ never by the number of workers, which is why any number of workers gives the sam
 """
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import islice
 from numbers import Integral
 from typing import Any, TypeVar
 
+from featpick.dask_client import count_threads, first_done, submit_to, while_connected
 from featpick.errors import InputError, Option
 
 Item = TypeVar("Item")
@@ -36,22 +38,24 @@ class _Process:
         self.pool = ThreadPoolExecutor(_MOST_THREADS, thread_name_prefix="featpick")
         self._lock = threading.Lock()
         self._holders = 0
-        self._limit = ExitStack()
+        self._before: list[int] = []
 
     @contextmanager
     def serial_blas(self) -> Iterator[None]:
-        # The limit is process-wide, so the first caller in sets it and the last one out lifts it.
+        # A shared pool has one limit, so the first caller in sets it and the last one out lifts it.
+        shared, per_thread = _blas_pools()
         with self._lock:
             if self._holders == 0:
-                self._limit.enter_context(_native_pools().limit(limits=1, user_api="blas"))
+                self._before = _resize(shared, [1] * len(shared))
             self._holders += 1
         try:
-            yield
+            with _one_thread(per_thread):
+                yield
         finally:
             with self._lock:
                 self._holders -= 1
                 if self._holders == 0:
-                    self._limit.close()
+                    _resize(shared, self._before)
 
 
 _process = _Process()
@@ -67,13 +71,52 @@ def _native_pools() -> Any:
     return ThreadpoolController()
 
 
-@contextmanager
-def one_native_thread() -> Iterator[None]:
-    """Hold OpenMP to one thread for the calls that this thread makes."""
-    from threadpoolctl import threadpool_limits
+@cache
+def _blas_pools() -> tuple[list[Any], list[Any]]:
+    """Return the libraries whose limit holds for the process, and those where each thread has its own."""
+    pools = _native_pools().select(user_api="blas").lib_controllers
+    per_thread = [
+        pool
+        for pool in pools
+        if pool.internal_api == "mkl"
+        or (pool.internal_api == "openblas" and pool.threading_layer == "openmp")
+    ]
+    return [pool for pool in pools if pool not in per_thread], per_thread
 
-    with threadpool_limits(1, "openmp"):
+
+@lru_cache(maxsize=1)
+def _openmp_pools(n_modules: int) -> list[Any]:
+    """The search takes milliseconds, so it is repeated only after an import, which may bring a runtime."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="openmp").lib_controllers
+
+
+def _resize(pools: list[Any], sizes: list[int]) -> list[int]:
+    """Set the pools' numbers of threads, and return the old ones."""
+    if not pools:
+        return []
+    before = [pool.num_threads for pool in pools]
+    # threadpoolctl lets only the thread that last resized OpenBLAS do so again, until that thread leaves a
+    # `limit` block. This block limits nothing itself, and so hands the right on at once.
+    with _native_pools().select(user_api=[]).limit():
+        for pool, size in zip(pools, sizes, strict=True):
+            pool.set_num_threads(size)
+    return before
+
+
+@contextmanager
+def _one_thread(pools: list[Any]) -> Iterator[None]:
+    before = _resize(pools, [1] * len(pools))
+    try:
         yield
+    finally:
+        _resize(pools, before)
+
+
+def one_native_thread() -> AbstractContextManager[None]:
+    """Hold OpenMP to one thread for the calls that this thread makes."""
+    return _one_thread(_openmp_pools(len(sys.modules)))
 
 
 @cache
@@ -114,7 +157,8 @@ def on_cluster(client: Any) -> Iterator[None]:
         raise InputError(f"client must be a dask.distributed.Client, not {client!r}.")
     token = _client.set(client)
     try:
-        yield
+        with while_connected(client):
+            yield
     finally:
         _client.reset(token)
 
@@ -150,7 +194,11 @@ def run(task: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]
             waiting.clear()
             _n_workers.reset(token)
 
-    others = [_process.pool.submit(drain) for _ in range(n_threads - 1)]
+    def drain_elsewhere() -> None:
+        with _one_thread(_blas_pools()[1]):
+            drain()
+
+    others = [_process.pool.submit(drain_elsewhere) for _ in range(n_threads - 1)]
     drain()
     for other in others:
         if not other.cancel():
@@ -169,22 +217,32 @@ def scatter(
     >>> sorted(scatter(abs, [-1, 2, -3]))
     [1, 2, 3]
     """
-    if client is None:
-        n_under_way = count_workers(None)
-        if n_under_way == 1:
-            yield from (_alone(task, item) for item in items)
-            return
-        submit: Callable[..., Future[Outcome]] = _process.pool.submit
+    if client is not None:
+        with while_connected(client):
+            # Twice the threads, so that none waits for the round trip to this process.
+            n_under_way = 2 * max(1, count_threads(client))
+            submit = partial(submit_to, client.get_executor(pure=False))
+            yield from _outcomes(submit, partial(first_done, client), task, items, n_under_way, ordered)
+    elif (n_threads := count_workers(None)) > 1:
+        yield from _outcomes(_process.pool.submit, _first_done, task, items, n_threads, ordered)
     else:
-        # Twice the threads, so that none waits for the round trip to this process.
-        n_under_way = 2 * max(1, sum(client.nthreads().values()))
-        submit = partial(_submit_to, client.get_executor(pure=False))
+        yield from (_alone(task, item) for item in items)
+
+
+def _outcomes(
+    submit: Callable[..., Future[Outcome]],
+    wait_for_one: Callable[[list[Future[Outcome]]], Future[Outcome]],
+    task: Callable[[Item], Outcome],
+    items: Iterable[Item],
+    n_under_way: int,
+    ordered: bool,
+) -> Iterator[Outcome]:
     # Bound into the call, because Dask takes apart the lists and tuples among its arguments.
     started = (submit(partial(_alone, task, item)) for item in items)
     under_way = list(islice(started, n_under_way))
     try:
         while under_way:
-            done = wait(under_way[:1] if ordered else under_way, return_when=FIRST_COMPLETED).done.pop()
+            done = wait_for_one(under_way[:1] if ordered else under_way)
             under_way.remove(done)
             outcome = done.result()
             under_way += islice(started, 1)
@@ -194,12 +252,8 @@ def scatter(
             future.cancel()
 
 
-def _submit_to(executor: Any, call: Callable[[], Outcome]) -> Future[Outcome]:
-    import dask.config
-
-    # A task carries its own data on purpose: that is how it outlives a worker.
-    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TiB"}):
-        return executor.submit(call)
+def _first_done(futures: list[Future[Outcome]]) -> Future[Outcome]:
+    return wait(futures, return_when=FIRST_COMPLETED).done.pop()
 
 
 def _alone(task: Callable[[Item], Outcome], item: Item) -> Outcome:
