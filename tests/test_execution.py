@@ -6,6 +6,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from featpick import InputError
+from featpick.dask_client import count_threads
 from featpick.execution import count_workers, on_cluster, run, scatter, spans, workers
 from featpick.validation.guard import foreign_code
 
@@ -174,4 +175,4 @@ def test_a_lost_scheduler_is_named(bare_cluster):
     with pytest.raises(InputError, match="scheduler is lost"):
         list(scatter(abs, items(), client))
     with pytest.raises(InputError, match="scheduler is lost"), on_cluster(client):
-        client.nthreads()
+        count_threads(client)

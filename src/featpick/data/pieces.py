@@ -12,6 +12,7 @@ import polars as pl
 
 from featpick import memory
 from featpick.arrays import Floats
+from featpick.dask_client import count_threads
 from featpick.errors import InputError
 from featpick.execution import count_workers, scatter, spans
 
@@ -131,7 +132,7 @@ class _Partitions(Pieces):
         from dask.delayed import delayed
 
         calls = [delayed(task)(part) for task, part in zip(tasks, parts, strict=True)]
-        n_threads = sum(self.client.nthreads().values()) if self.client else count_workers(None)
+        n_threads = count_threads(self.client) if self.client else count_workers(None)
         for span in spans(len(calls), 4 * n_threads):
             yield from compute(*calls[span], scheduler=self.client)  # type: ignore[no-untyped-call]
 

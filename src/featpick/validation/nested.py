@@ -11,6 +11,7 @@ import numpy as np
 
 from featpick.arrays import Floats
 from featpick.clock import Clock
+from featpick.dask_client import count_threads
 from featpick.data.dataset import Dataset
 from featpick.data.space import Groups
 from featpick.data.sparse import is_large
@@ -83,7 +84,7 @@ class OuterFolds:
     def repeat(self, search: Search[Outcome], clock: Clock, *, every_fold: bool = False) -> list[Outcome]:
         """Search each fold's training rows. Unless ``every_fold``, those that time cuts off are dropped."""
         n_folds, outcomes = len(self.splits), []
-        n_threads = count_workers(None) if cluster() is None else max(1, sum(cluster().nthreads().values()))
+        n_threads = count_workers(None) if cluster() is None else max(1, count_threads(cluster()))
 
         def is_due(fold: int) -> bool:
             return every_fold or not (clock.stopped.is_set() or (fold >= n_threads and clock.expired()))
