@@ -1,8 +1,9 @@
-"""Run every benchmark, one after the other: python -m benchmarks [NAME...]
+"""Run every benchmark, one after the other: python -m benchmarks [NAME...] [--folder FOLDER]
 
 Each is also a module of its own, with options: python -m benchmarks.NAME --help
 """
 
+import argparse
 import subprocess
 import sys
 
@@ -17,6 +18,8 @@ NAMES = (
     "corners",
     "startup",
     "quality",
+    "boosted",
+    "outcomes",
     "honesty",
     "dependence",
     "steadiness",
@@ -26,7 +29,13 @@ NAMES = (
     "targets",
     "costs",
 )
+ON_FOLDERS = ("quality", "boosted", "outcomes", "steadiness", "coverage", "discovery", "costs")
 
-for name in sys.argv[1:] or NAMES:
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("names", nargs="*", default=NAMES, help=", ".join(NAMES))
+parser.add_argument("--folder", action="append", default=[], help="a folder of real tables; may be repeated")
+options = parser.parse_args()
+for name in options.names:
     print(f"\n# {name}\n", flush=True)
-    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=False)
+    folders = [f"--folder={folder}" for folder in options.folder] if name in ON_FOLDERS else []
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *folders], check=False)

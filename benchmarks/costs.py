@@ -1,14 +1,11 @@
 """How good is the subset within a budget? Run: python -m benchmarks.costs
 
-It needs the corpus in FEATPICK_SHARED. Prices are log-normal, and the budget is a third of their sum.
+Prices are log-normal, and the budget is a third of their sum.
 """
 
-import argparse
-import os
 import time
 import warnings
 from itertools import combinations
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -20,23 +17,41 @@ from sklearn.model_selection import KFold, StratifiedKFold
 from threadpoolctl import threadpool_limits
 
 import featpick
+from benchmarks import folders
 from featpick.validation.metrics import area_under_roc
 
 MOST_ROWS, N_TABLES, N_DRAWS = 1500, 10, 3
 
 
-def tables(root, narrow):
-    """Return one table of each of ten families, taken at even steps through the alphabet."""
-    index = pd.read_csv(root / "corpus/index.csv").query("rows >= 500 and not synthetic and not classes > 6")
-    index = index.query("8 <= features <= 12" if narrow else "20 <= features <= 120")
-    index = index.sort_values("name").drop_duplicates("family")
-    for row in index.iloc[np.unique(np.linspace(0, len(index) - 1, N_TABLES).astype(int))].itertuples():
-        table = pd.read_parquet(root / f"corpus/data/{row.name}.parquet").dropna(subset="target")
-        table = table.sample(min(len(table), MOST_ROWS), random_state=0)
-        if is_classes := row.task == "classification":
-            table = table[table["target"].map(table["target"].value_counts()) >= 15]
-        y = table.pop("target")
-        yield row.name, table, pd.factorize(y)[0] if is_classes else y.to_numpy(float), is_classes
+def tables(options, narrow):
+    """Yield one table of each of ten families, taken at even steps through the alphabet."""
+    fewest, most = (8, 12) if narrow else (20, 120)
+
+    def suits(own):
+        return (
+            own.rows >= 500 and own.classes <= 6 and fewest <= own.features <= most and not own.is_synthetic
+        )
+
+    def rule(tables):
+        taken = folders.one_per_family(filter(suits, tables))
+        places = np.linspace(0, len(taken) - 1, min(N_TABLES, len(taken))).astype(int)
+        return [taken[place] for place in places]
+
+    for table in folders.choose(options, folders.SINGLE_TARGET, rule):
+        if narrow and table.features > most:
+            print(f"{table.name} has too many columns for an exhaustive search.")
+            continue
+        frame, (target,) = table.read().to_pandas(), table.targets
+        frame = frame.sample(min(len(frame), MOST_ROWS), random_state=0)
+        if table.classes:
+            frame = frame[frame[target].map(frame[target].value_counts()) >= 15]
+        y = frame.pop(target)
+        yield (
+            table.name,
+            frame,
+            pd.factorize(y)[0] if table.classes else y.to_numpy(float),
+            bool(table.classes),
+        )
 
 
 class Judge:
@@ -120,19 +135,19 @@ def measure(name, X, y, is_classes, kind, narrow, share):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = folders.parser(__doc__)
     parser.add_argument("parts", nargs="*", default=["narrow", "wide", "wide_trees"])
     parser.add_argument("--share", type=float, default=1 / 3, help="the budget, as a share of all prices")
     args = parser.parse_args()
-    if not (root := Path(os.environ.get("FEATPICK_SHARED", ""))).joinpath("corpus").exists():
-        raise SystemExit("Set FEATPICK_SHARED to the folder of reference tables.")
     warnings.simplefilter("ignore")
     for part in args.parts:
         narrow, kind = part == "narrow", "trees" if part.endswith("trees") else "linear"
         with threadpool_limits(1), config_context(assume_finite=False, skip_parameter_validation=True):
             rows = [
-                row for table in tables(root, narrow) for row in measure(*table, kind, narrow, args.share)
+                row for table in tables(args, narrow) for row in measure(*table, kind, narrow, args.share)
             ]
+        if not rows:
+            continue
         means = pd.DataFrame(rows).groupby("table").mean()
         means.loc["mean"] = means.mean()
         print(f"\n{part}\n{means.round(2).to_string()}", flush=True)

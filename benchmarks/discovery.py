@@ -1,40 +1,34 @@
-"""Does `discover` keep its false discovery rate? Run: python -m benchmarks.discovery [PART]
+"""Does `discover` keep its false discovery rate? Run: python -m benchmarks.discovery [PART...]
 
-The shapes need the reference tables in FEATPICK_SHARED: their columns are real, and the target is made from
-a few of them, so that the truth is known. Power counts a true set as one over its size.
+peers    Ten of a real table's columns make a target, through lines or curves, as a number or as two classes.
+         The peers are Benjamini-Hochberg on each column alone and, if it is installed, IPSS.
+shapes   Eight of a real table's columns make a target, through many curves and interactions.
+designs, nulls, scale
+         Generated tables: with a complication, without any true column, and large ones.
+
+The rate asked for is 10%. A set is false if it holds no true column, and power counts a true set as one over
+its size. A real table is cut to 1,000 rows and 500 columns. One is taken of each of the first 16 families
+that have a numeric, complete table of at least 250 rows and 50 columns that is not synthetic.
 """
 
-import argparse
-import os
 import time
 import zlib
+from functools import partial
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 from scipy.signal import lfilter
 from scipy.special import expit, ndtri
-from scipy.stats import rankdata
+from scipy.stats import false_discovery_control, rankdata
+from sklearn.feature_selection import f_regression
 
 import featpick
+from benchmarks import contest, folders
 
-TABLES = (
-    "ada",
-    "ames_housing",
-    "christensen_methylation",
-    "communities_crime",
-    "movement_libras",
-    "musk1",
-    "optdigits",
-    "osu_leaf",
-    "plant_leaves_margin",
-    "qsar_biodeg",
-    "satellite",
-    "semeion",
-    "spambase",
-    "yeast_gene_function",
-)
+FDR, N_FAMILIES, MOST_ROWS, MOST_COLUMNS = 0.1, 16, 1000, 500
+N_AGAINST_PEERS = 10
 N_TRUE = 8
 # Each takes a column's standardised values, its ranks from 0 to 1, and its normal scores.
 CURVES = (
@@ -69,18 +63,53 @@ def unit(values):
     return (values - values.mean()) / (values.std() or 1)
 
 
-def real_columns(name, rng):
-    table = pl.read_parquet(Path(os.environ["FEATPICK_SHARED"]) / f"corpus/data/{name}.parquet")
-    table = table.drop("target").select(pl.selectors.numeric()).cast(pl.Float64).fill_nan(None)
-    X = rng.permutation(table.fill_null(strategy="mean").to_numpy())[:1000]
-    X = np.unique(X[:, (np.median(X, axis=0) != X).mean(axis=0) > 0.02], axis=1)
-    return X[:, rng.permutation(X.shape[1])[:500]]
+def real_tables(options):
+    def suits(own):
+        return own.features >= 50 and own.rows >= 250 and not (own.is_messy or own.is_synthetic)
+
+    def rule(tables):
+        return folders.one_per_family(filter(suits, tables))[:N_FAMILIES]
+
+    return folders.choose(options, folders.SINGLE_TARGET, rule)
 
 
-def planted(name, shape, target):
-    """Return real columns, a target made from some of them, and which those are."""
-    rng = np.random.default_rng(zlib.crc32(f"{name} {shape} {target}".encode()))
-    X = real_columns(name, rng)
+def generator_for(*words):
+    return np.random.default_rng(zlib.crc32(" ".join(words).encode()))
+
+
+def real_columns(table, rng, least_varied=0.0):
+    """Return distinct numeric columns that leave their median in more than a share of the rows."""
+    frame = table.read().drop(table.targets).select(cs.numeric()).cast(pl.Float64)
+    X = rng.permutation(frame.fill_null(strategy="mean").to_numpy())[:MOST_ROWS]
+    X = np.unique(X[:, share_varied(X) > least_varied], axis=1)
+    return X[:, rng.permutation(X.shape[1])[:MOST_COLUMNS]]
+
+
+def share_varied(X):
+    return (np.median(X, axis=0) != X).mean(axis=0)
+
+
+def planted_plainly(table, shape, task):
+    """Return real columns, a target made from ten of them, and which those are."""
+    rng = generator_for(table.name, shape, task)
+    X = real_columns(table, rng)
+    # A column that hardly varies could not be found, so it is seldom chosen.
+    odds = share_varied(X).clip(max=0.1) ** 2
+    true = rng.choice(X.shape[1], N_AGAINST_PEERS, replace=False, p=odds / odds.sum())
+    effects = list(X.T[true])
+    if shape == "curved":
+        z = [unit(ndtri(rankdata(own) / (len(X) + 1))) for own in effects]
+        effects = [*np.tanh(z[:3]), *np.greater(z[3:5], 0), *np.abs(np.subtract(z[5:8], 0.2)), z[8] * z[9]]
+    slopes = rng.choice([-1, 1], len(effects)) * rng.uniform(0.5, 1, len(effects))
+    y = unit(slopes @ np.array([unit(own) for own in effects]))
+    y += rng.normal(0, 0.8 if task == "regression" else 0.4, len(X))
+    return X, y if task == "regression" else 1 * (y > np.quantile(y, 0.6)), true
+
+
+def planted(table, shape, target):
+    """Return real columns, a target made from eight of them through assorted curves, and which those are."""
+    rng = generator_for(table.name, shape, target)
+    X = real_columns(table, rng, least_varied=0.02)
     true = rng.choice(X.shape[1], N_TRUE, replace=False)
     shares = rankdata(X[:, true], axis=0).T / (len(X) + 1)
     views = [(unit(x), u, unit(ndtri(u))) for x, u in zip(X.T[true], shares, strict=True)]
@@ -93,34 +122,74 @@ def planted(name, shape, target):
     return X, TARGETS[target](signal, rng), true
 
 
+def error_and_power(sets, true):
+    members = [column for own in sets for column in own]
+    if len(set(members)) < len(members):
+        raise ValueError("The discoveries overlap.")
+    right = [own for own in sets if set(own) & set(true)]
+    return {
+        "fdr": 1 - len(right) / len(sets) if sets else 0.0,
+        "power": sum(1 / len(own) for own in right) / len(true),
+    }
+
+
 def outcome_of(X, y, true, **options):
     """Return the share of false sets, the power, whether the chains settled, and the processor's seconds."""
     started = time.process_time()
-    found = featpick.discover(X, y, n_jobs=1, **options)
-    seconds, names = time.process_time() - started, {f"x{j}" for j in true}
-    right = [each.columns for each in found.discoveries if names.intersection(each.columns)]
-    fdr = 1 - len(right) / len(found.discoveries) if found.discoveries else 0.0
-    power = sum(1 / len(each) for each in right) / len(true)
-    return {"fdr": fdr, "power": power, "settled": found.settled, "seconds": seconds}
+    found = featpick.discover(X, y, fdr=FDR, n_jobs=1, **options)
+    figures = {"settled": found.settled, "seconds": time.process_time() - started}
+    return error_and_power([own.columns for own in found.discoveries], [f"x{j}" for j in true]) | figures
 
 
-def summarise(rows, *keys):
-    table = pl.DataFrame(rows)
-    figures = pl.col("fdr", "power", "settled").mean().round(3), pl.col("seconds").median().round(2)
-    with pl.Config(
-        tbl_formatting="MARKDOWN", tbl_hide_dataframe_shape=True, tbl_hide_column_data_types=True, tbl_rows=-1
-    ):
-        for by in keys:
-            print(table.group_by(by, maintain_order=True).agg(*figures), end="\n\n")
-        print(table.select(*figures))
+def outcome_of_peer(q_values, X, y, true):
+    started = time.process_time()
+    sets = [[j] for j, q in q_values(X, y).items() if q <= FDR]
+    return error_and_power(sets, true) | {"settled": None, "seconds": time.process_time() - started}
 
 
-def shapes():
-    cases = product(TABLES, ("curves", "interactions"), TARGETS)
-    rows = [
-        {"shape": case[1], "target": case[2]} | outcome_of(*planted(*case), screen=False) for case in cases
-    ]
-    summarise(rows, "shape", "target")
+def each_alone(X, y):
+    return dict(enumerate(false_discovery_control(np.nan_to_num(f_regression(X, y)[1], nan=1))))
+
+
+def with_ipss(selector, X, y):
+    from ipss import ipss
+
+    return ipss(X, y, selector=selector)["q_values"]
+
+
+def summarise(rows, *groupings):
+    figures = pl.col("fdr", "power", "settled").mean(), pl.median("seconds")
+    for by in groupings:
+        contest.show(rows.group_by(by, maintain_order=True).agg(figures) if by else rows.select(figures), 3)
+
+
+def peers(options):
+    rivals = {"each alone": each_alone}
+    if contest.installed("ipss"):
+        rivals |= {"IPSS lasso": partial(with_ipss, "l1"), "IPSS boosting": partial(with_ipss, "gb")}
+    methods = {contest.OURS: partial(outcome_of, screen=False)}
+    methods |= {name: partial(outcome_of_peer, q_values) for name, q_values in rivals.items()}
+
+    def measure(table):
+        for shape, task in product(("linear", "curved"), folders.SINGLE_TARGET):
+            problem = planted_plainly(table, shape, task)
+            for name, outcome in methods.items():
+                if contest.is_wanted(name, options):
+                    yield {"shape": shape, "task": task, "method": name} | outcome(*problem)
+
+    if (rows := contest.for_each_table(measure, real_tables(options), options)).height:
+        summarise(rows, ["shape", "method"], "method")
+
+
+def shapes(options):
+    def measure(table):
+        for shape, target in product(("curves", "interactions"), TARGETS):
+            yield {"shape": shape, "target": target} | outcome_of(
+                *planted(table, shape, target), screen=False
+            )
+
+    if (rows := contest.for_each_table(measure, real_tables(options), options)).height:
+        summarise(rows, "shape", "target", None)
 
 
 def designed(design, rng):
@@ -147,13 +216,13 @@ def designed(design, rng):
     return table, unit(sum(map(unit, effects))) + 0.8 * unit(noise), true, options
 
 
-def designs():
+def designs(_):
     rows = []
     kinds = ("groups", "undeclared groups", "time", "levels", "missing cells", "uneven noise")
     for design, seed in product(kinds, range(30)):
         X, y, true, options = designed(design, np.random.default_rng(seed))
         rows.append({"design": design} | outcome_of(X, y > 0 if seed % 2 else y, true, **options))
-    summarise(rows, "design")
+    summarise(pl.DataFrame(rows), "design", None)
 
 
 def correlated(rng, n_rows, n_columns):
@@ -213,7 +282,7 @@ def null_runs(make, n_runs):
         yield featpick.discover(X, y, n_jobs=1, **options)
 
 
-def nulls(n_runs=200, makers=NULLS):
+def nulls(_, n_runs=200, makers=NULLS):
     print("no true column  any discovery  any q <= 0.1      p <= 0.05")
     for make in makers:
         outcomes = [
@@ -231,7 +300,7 @@ def ten_classes(signal, rng):
     return np.digitize(TARGETS["numbers"](signal, rng), np.linspace(-1.5, 1.5, 9))
 
 
-def scale():
+def scale(_):
     featpick.discover(*independent(np.random.default_rng(0))[:2])  # Loads the kernels.
     targets = TARGETS | {"ten classes": ten_classes}
     for (n_rows, n_columns), target in product([(200, 20_000), (200_000, 100)], targets):
@@ -248,10 +317,5 @@ def scale():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (shapes, designs, nulls, scale)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", choices=parts)
-    chosen = parser.parse_args().part
-    for name, part in parts.items():
-        if chosen == name or (chosen is None and (part is not shapes or "FEATPICK_SHARED" in os.environ)):
-            part()
+    parts = {part.__name__: part for part in (designs, nulls, scale, peers, shapes)}
+    contest.run_parts(parts, contest.parser(__doc__, parts).parse_args())

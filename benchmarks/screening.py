@@ -1,19 +1,17 @@
-"""List all that screening does to the corpus, to check that no real predictor is lost.
+"""List all that screening does to a folder of tables, to check that no real predictor is lost.
 
-Run ``python -m benchmarks.screening [TABLE ...]`` with FEATPICK_SHARED set; ``--time`` times it instead.
+Run ``python -m benchmarks.screening --folder FOLDER``; ``--time`` times it instead.
 """
 
-import argparse
-import os
 import timeit
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from benchmarks import folders
 from featpick.data.dataset import Dataset
 from featpick.findings import QUESTIONS
 from featpick.screening.checks import Screening, screen
@@ -31,21 +29,17 @@ def items(found: Screening) -> Iterator[tuple[str, str]]:
     yield from (("question" if each.kind in QUESTIONS else "note", each.text) for each in found.findings)
 
 
-def list_corpus(names: list[str], bare: bool) -> None:
-    corpus = Path(os.environ["FEATPICK_SHARED"]) / "corpus"
-    index = pl.read_csv(corpus / "index.csv", infer_schema_length=None)
+def list_findings(tables: list[folders.Table], bare: bool) -> None:
     totals: Counter[str] = Counter()
-    for name, task in index.select("name", "task").iter_rows():
-        if names and name not in names:
-            continue
-        table = pl.read_parquet(corpus / "data" / f"{name}.parquet")
-        X = table.drop("target")
+    for table in tables:
+        frame, (target,) = table.read(), table.targets
+        X = frame.drop(target)
         if bare:
-            table = table.sample(min(1200, table.height * 4 // 5), shuffle=True, seed=0)
-            X = table.drop("target").with_columns(pl.col(pl.String).rank("dense")).to_numpy()
-        found = screen(Dataset.of(X, table["target"], task=task))
+            frame = frame.sample(min(1200, frame.height * 4 // 5), shuffle=True, seed=0)
+            X = frame.drop(target).with_columns(pl.col(pl.String).rank("dense")).to_numpy()
+        found = screen(Dataset.of(X, frame[target], task=table.task))
         for kind, text in items(found):
-            print(f"{kind:12}{name} {table.shape}: {text}")
+            print(f"{kind:12}{table.name} {frame.shape}: {text}")
         totals.update(finding.kind for finding in found.set_aside.values())
         totals.update(
             tables=1,
@@ -77,15 +71,14 @@ def time_shapes() -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*")
+    parser = folders.parser(__doc__)
     parser.add_argument("--time", action="store_true")
     parser.add_argument("--bare", action="store_true", help="a shuffled sample, as numbers without names")
     options = parser.parse_args()
     if options.time:
         time_shapes()
     else:
-        list_corpus(options.tables, options.bare)
+        list_findings(folders.choose(options, folders.SINGLE_TARGET), options.bare)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,5 @@
 """How much does the chosen size depend on the seed? Run: python -m benchmarks.steadiness"""
 
-import argparse
-import os
-import runpy
 import time
 from pathlib import Path
 
@@ -11,6 +8,7 @@ import polars as pl
 from joblib import Parallel, delayed
 
 import featpick
+from benchmarks import folders, quality
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "breast_cancer.csv"
 
@@ -25,24 +23,21 @@ def sizes(X, y, n_seeds):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tables", type=int, default=30)
+    parser = folders.parser(__doc__)
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--jobs", type=int, default=2)
-    args, shared = parser.parse_args(), Path(os.environ["FEATPICK_SHARED"])
-    protocol, corpus = runpy.run_path(str(shared / "quality.py")), shared / "corpus"
+    parser.set_defaults(tables=30)
+    options = parser.parse_args()
     print("The example, under ten seeds:", *sizes(pl.read_csv(EXAMPLE), "diagnosis", 10)[0])
-    names = protocol["eligible"](corpus)[: args.tables]
-    results = Parallel(args.jobs)(
-        delayed(sizes)(*protocol["load"](corpus, name), args.seeds) for name in names
+    if not (tables := quality.classification_tables(options)):
+        return
+    results = Parallel(options.jobs)(
+        delayed(sizes)(*quality.load(table)[1:], options.seeds) for table in tables
     )
-    for name, (found, seconds) in zip(names, results, strict=True):
-        print(f"{name:28}{seconds:5.1f} s ", *found)
+    for table, (found, seconds) in zip(tables, results, strict=True):
+        print(f"{table.name:28}{seconds:5.1f} s ", *found)
     spreads = [max(found) / min(found) for found, _ in results]
     print(f"Largest size over smallest, on average: {np.mean(spreads):.2f}")
 
 
 if __name__ == "__main__":
-    from benchmarks.steadiness import main as importable_main  # Workers must be able to import the functions.
-
-    importable_main()
+    main()
