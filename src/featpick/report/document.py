@@ -51,7 +51,7 @@ class Table:
     @property
     def stacked(self) -> bool:
         """Whether a phone shows each row as a block of labelled cells, as the columns would not fit."""
-        return len(self.header) > 3 and not (self.searchable or self.beside or self.prose)
+        return len(self.header) > 2 and not (self.searchable or self.beside or self.prose)
 
     @property
     def numeric(self) -> list[bool]:

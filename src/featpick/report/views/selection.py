@@ -100,11 +100,11 @@ def _facts(result: Result) -> list[Line]:
     scores = {
         f"{capital(measure(found))}{whose}": found.selected,
         "With all columns": text.all_columns(result),
-        f"On the test table{whose}": None if result.test_score is None else result.test_score.selected,
         "With the covariates alone": found.covariates_alone,
         f"With {text.forced(result)} alone": found.forced_alone,
         "With a random subset": found.random_subset,
         "By chance": found.chance,
+        f"On the test table{whose}": None if result.test_score is None else result.test_score.selected,
     }
     size = Line("Columns kept", f"{len(result.selected):,} of {result.columns.height:,}")
     cost = [] if result.cost is None else [Line("Cost of the kept columns", price(result.cost))]

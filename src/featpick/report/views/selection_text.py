@@ -34,7 +34,7 @@ def task(result: Result) -> str:
     if len(set(result.classes.values())) == 1:
         return f"{start}, with {counted(result.classes[rarest], 'row')} each."
     share = percent(result.classes[rarest] / sum(result.classes.values()))
-    return f"{start}, and the rarest ({rarest}) has {share} of the rows."
+    return f"{start}, and the rarest ({rarest}) has {share}."
 
 
 def size(result: Result) -> str:
