@@ -105,13 +105,13 @@ def time_ours(contest: Contest, setting: str, X: Floats, y: Ints) -> Timing:
     if selector.method.uses_target:
         selector.set_params(task="classification")
 
-    def attempt(X: Floats = X, y: Ints = y) -> Timing:
+    def attempt() -> Timing:
         start = time.perf_counter()
         selector.fit(X, y)
         seconds = time.perf_counter() - start
         return Timing(seconds, tuple(selector.order_[: selector.support_.sum()].tolist()))
 
-    attempt(*generated(200, 40))
+    attempt()  # On the table itself, because its size decides which kernels are compiled.
     return best_of(attempt)
 
 
