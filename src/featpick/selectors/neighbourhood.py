@@ -38,8 +38,7 @@ def draw_anchors(n_rows: int, n_samples: int | None, random_state: Any) -> Ints:
 def in_batches(task: Callable[[slice], Outcome], n_anchors: int, n_rows: int) -> list[Outcome]:
     """Run a task on a few anchors at a time, so that the distances between all rows are never held."""
     most = 64 if n_rows <= FEW_ROWS else min(max(_MOST_DISTANCES_A_TASK // n_rows, 8), 32)
-    n_batches = math.ceil(n_anchors / most)
-    even = n_anchors / (4 if n_batches == 3 else n_batches)  # Three would leave one of two threads idle.
+    even = n_anchors / math.ceil(n_anchors / most)
     return run(task, spans(n_anchors, TILE * math.ceil(even / TILE)))
 
 
