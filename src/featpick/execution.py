@@ -17,6 +17,7 @@ from itertools import islice
 from numbers import Integral
 from typing import Any, TypeVar
 
+from featpick.cutoff import CutOff, checked
 from featpick.dask_client import count_threads, first_done, submit_to, while_connected
 from featpick.errors import InputError, Option
 
@@ -173,7 +174,7 @@ def run(task: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]
     >>> run(abs, [-1, 2, -3])
     [1, 2, 3]
     """
-    todo = list(items)
+    todo, task = list(items), checked(task)
     n_threads = min(count_workers(None), len(todo))
     if n_threads <= 1:
         return [task(item) for item in todo]
@@ -199,7 +200,11 @@ def run(task: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]
             drain()
 
     others = [_process.pool.submit(drain_elsewhere) for _ in range(n_threads - 1)]
-    drain()
+    try:
+        drain()
+    except CutOff:
+        wait(others)  # The caller goes on, so nothing may still change what it holds.
+        raise
     for other in others:
         if not other.cancel():
             other.result()
