@@ -16,6 +16,8 @@ NAMES = (
     "report",
     "scale",
     "corners",
+    "limits",
+    "growth",
     "startup",
     "quality",
     "boosted",

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from numbers import Real
 from threading import Event
-from typing import Any, TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
 from featpick.cutoff import CutOff, cutting_off
 from featpick.errors import InputError
@@ -15,6 +15,7 @@ from featpick.errors import InputError
 Progress = Callable[[str, float, float | None], None]
 """Called with what is being done, the share of the work behind, and the seconds forecast for all of it."""
 Outcome = TypeVar("Outcome")
+Arguments = TypeVarTuple("Arguments")
 
 # How long work may go on to settle for what it has: seconds, and a share of the budget if that is more.
 GRACE, _OVERRUN = 0.7, 0.25
@@ -88,7 +89,7 @@ class Clock:
             self.cut_short.set()
         return collected
 
-    def attempt(self, work: Callable[..., Outcome], *arguments: Any) -> Outcome | None:
+    def attempt(self, work: Callable[[*Arguments], Outcome], *arguments: *Arguments) -> Outcome | None:
         """Return what the work gives, or None if it is cut off."""
         return next(iter(self.collect(work(*each) for each in [arguments])), None)
 
@@ -101,9 +102,11 @@ class Clock:
             else (low + (high - low) * of_work[0], low + (high - low) * of_work[1])
         )
         seconds = of_time * self.remaining
-        # A step that overruns takes time from the later ones, but no more than it had of its own.
-        cutoff = min(self.cutoff, _working_time() + seconds + max(GRACE, seconds))
-        return replace(self, deadline=min(self.deadline, time.monotonic() + seconds), span=span, cutoff=cutoff)
+        # A step that overruns leaves the later ones half of what there is between its end and the cutoff.
+        end = _working_time() + seconds
+        cutoff = min(self.cutoff, max(end + GRACE, (end + self.cutoff) / 2))
+        deadline = min(self.deadline, time.monotonic() + seconds)
+        return replace(self, deadline=deadline, span=span, cutoff=cutoff)
 
     def expecting(self, seconds: float) -> "Clock":
         return replace(self, forecast=seconds)

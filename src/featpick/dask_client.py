@@ -7,6 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from featpick.cutoff import checkpoint
 from featpick.errors import InputError
 
 Outcome = TypeVar("Outcome")
@@ -37,6 +38,7 @@ def first_done(client: Any, futures: list[Future[Outcome]]) -> Future[Outcome]:
     """Wait for one of the client's futures, but not for ever if there is no worker to run it."""
     deadline = None
     while not (done := wait(futures, _POLL_SECONDS, FIRST_COMPLETED).done):
+        checkpoint()
         if count_threads(client):
             deadline = None
         elif deadline is None:

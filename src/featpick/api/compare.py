@@ -3,9 +3,10 @@
 import math
 import time as timer
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from threading import Event
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,7 @@ from featpick.search.single import check_method
 from featpick.search.size import racing_size
 from featpick.selectors.base import Selector
 from featpick.selectors.registry import registry
+from featpick.validation.intervals import HeldOut
 from featpick.validation.nested import OuterFolds
 from featpick.validation.stability import stability
 
@@ -182,21 +184,23 @@ def compare(
     with Run.start(Options(**options), progress, stop) as run:
         prepared = run.prepare_for_search(X, outcomes_of(X, y, event), groups, time, sample_weight)
         problem, search = run.pose(prepared)
-        folds, listed, trials = (
-            OuterFolds(problem, search.model.most_scored_rows),
-            _listed(methods, problem.data),
-            [],
-        )
+        folds, listed = OuterFolds(problem, search.model.most_scored_rows), _listed(methods, problem.data)
+        trials: list[_Trial] = []
         for done, method in enumerate(listed):
             run.clock.report(f"Scoring {_entry(method).title}", done / len(listed))
             is_sized = getattr(method, "k", None) is not None or run.options.max_cost is not None
             usual = None if is_sized else racing_size(problem.space)
             own = replace(search, method=method, k=search.k if "k" in options else usual)
-            trials.append(_try(folds, own, prepared.covariates, run.clock.quiet(), first=not done))
-        of_all = predict_all_columns(folds, search.model, run.clock)
+            trial, best = None, max((each.score for each in trials), default=-math.inf)
+            if not (done and run.clock.expired()):
+                trial = run.clock.attempt(_try, folds, own, prepared.covariates, best, run.clock.quiet())
+            trials.append(
+                trial or _Trial(replace(_entry(method), failure="There was no time left to run it."))
+            )
+        of_all = run.clock.attempt(predict_all_columns, folds, search.model, run.clock)
         adjusted = [prepared.covariates] * len(folds.splits) if prepared.covariates else []
-        alone = score_subsets(folds, search.model, adjusted, run.clock)
-        entries, chance = _rank(folds, trials)
+        alone = run.clock.attempt(score_subsets, folds, search.model, adjusted, run.clock)
+        entries, chance = _rank(folds.held_out, trials)
     return Comparison(
         entries,
         problem.metric.name,
@@ -237,38 +241,47 @@ def _entry(method: Any) -> Entry:
     return Entry(method, explain.method_title(method))
 
 
-def _try(
-    folds: OuterFolds, search: Search, covariates: Groups, clock: Clock, first: bool
-) -> tuple[Entry, Floats | None]:
+class _Trial(NamedTuple):
+    """A method's result. Its predictions are not kept, since with many classes they are large."""
+
+    entry: Entry
+    score: float = -math.inf
+    resampled: Floats = np.empty(0)
+    chance: float = math.nan
+    """Found only if the method was the best so far."""
+
+
+def _try(folds: OuterFolds, search: Search, covariates: Groups, best: float, clock: Clock) -> _Trial | None:
     entry, n_folds, started = _entry(search.method), len(folds.splits), timer.perf_counter()
-    if not first and clock.expired():
-        return replace(entry, failure="There was no time left to run it."), None
     try:
-        subsets = [each.groups for each in folds.repeat(search, clock.share(0.3), every_fold=True)]
+        subsets = [each.groups for each in copy(folds).repeat(search, clock.share(0.3), every_fold=True)]
     except Exception as error:  # One method's fault must not cost the user the others.
-        return replace(entry, failure=str(error) or type(error).__name__), None
+        return _Trial(replace(entry, failure=str(error) or type(error).__name__))
+    if len(subsets) < n_folds:
+        return None
     free = [[group for group in subset if group not in covariates] for subset in subsets]
     space, n_threads = folds.problem.space, min(n_folds, count_workers(None))
-    return replace(
+    entry = replace(
         entry,
         size=float(np.mean([len(space.columns_of(subset)) for subset in free])),
         seconds=(timer.perf_counter() - started) / math.ceil(n_folds / n_threads),
         cost=None if space.costs is None else float(np.mean([space.cost_of(subset) for subset in subsets])),
         stability=stability(free, len(space) - len(covariates)),
-    ), folds.predict(subsets, folds.preferred(search.model, subsets))
+    )
+    held_out, found = folds.held_out, folds.predict(subsets, folds.preferred(search.model, subsets))
+    assert found is not None
+    score = held_out.score(found)
+    return _Trial(
+        entry, score, held_out.resampled(found), math.nan if score <= best else held_out.chance(found)
+    )
 
 
-def _rank(
-    folds: OuterFolds, trials: list[tuple[Entry, Floats | None]]
-) -> tuple[tuple[Entry, ...], float | None]:
-    held_out = folds.held_out
-    scored = [(held_out.score(found), entry, found) for entry, found in trials if found is not None]
-    scored.sort(key=lambda trial: -trial[0])
-    resampled = [held_out.resampled(found) for _, _, found in scored]
+def _rank(held_out: HeldOut, trials: list[_Trial]) -> tuple[tuple[Entry, ...], float | None]:
+    scored = sorted((each for each in trials if not each.entry.failure), key=lambda each: -each.score)
     entries = []
-    for (score, entry, _), samples in zip(scored, resampled, strict=True):
-        ties = scored[0][0] - score <= held_out.reach(held_out.error(resampled[0] - samples))
+    for entry, score, samples, _ in scored:
+        ties = scored[0].score - score <= held_out.reach(held_out.error(scored[0].resampled - samples))
         interval = held_out.interval(score, held_out.error(samples)) if defined(score) is not None else None
         entries.append(replace(entry, score=defined(score), interval=interval, ties=ties))
-    chance = defined(held_out.chance(scored[0][2])) if scored else None
-    return (*entries, *(entry for entry, found in trials if found is None)), chance
+    chance = defined(scored[0].chance) if scored else None
+    return (*entries, *(each.entry for each in trials if each.entry.failure)), chance

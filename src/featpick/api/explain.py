@@ -13,6 +13,7 @@ from featpick.findings import Caution
 from featpick.models.family import ModelFamily
 from featpick.phrases import capital, listed
 from featpick.prepare import Prepared
+from featpick.search.hurried import HURRIED
 from featpick.search.race import TIE, Contender
 from featpick.search.reduce import BASELINE_COLUMNS
 from featpick.search.selection import Selection
@@ -130,7 +131,8 @@ def search_notes(prepared: Prepared, reduced: Problem, selection: Selection, rac
         notes.append(f"For each fold of the race, {how} shortlisted {MOST_RANKED_COLUMNS:,} columns.")
     notes += scale_notes(reduced) + borrowing_notes(reduced.data.target) * raced
     notes += [f"{each.candidate.key} failed: {each.failure}" for each in selection.contenders if each.failure]
-    return notes + [selection.reason] * (raced and not selection.contenders)
+    is_unexpected = selection.reason == HURRIED or (raced and not selection.contenders)
+    return notes + [selection.reason] * is_unexpected
 
 
 def borrowing_notes(target: Target) -> list[str]:

@@ -1,7 +1,7 @@
 """What a selection scores on rows that took no part in it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -108,50 +108,80 @@ def score_selection(
 ) -> tuple[Score, Floats | None]:
     """Score each fold's own subset on its test rows, beside all columns, a random subset and chance.
 
-    Return also the predictions.
+    Return also the predictions. The figures that the clock cuts off are left out, and so are such folds.
     """
-    whole, space = folds.whole, folds.whole.space
-    if not subsets:
-        scale = folds.scored.data.target.scale
-        return Score(whole.metric.name, scale=scale, positive=whole.metric.positive), None
-    clock.report("Scoring on unseen rows", 0)
-    held_out, models = folds.held_out, folds.preferred(model, subsets)
-    predictions = folds.predict(subsets, models)
-    assert predictions is not None
-    clock.report("Scoring on unseen rows", 1 / 3)
-    of_all = predict_all_columns(folds, model, clock)
-    score = score_predictions(held_out, predictions, of_all, stability(subsets, len(space)))
-
-    clock.report("Scoring on unseen rows", 2 / 3)
-    rng, n_folds = np.random.default_rng(whole.seed), len(subsets)
-    drawn = [space.leading(rng.permutation(space.free), len(subset)) for subset in subsets]
+    whole = folds.whole
+    score = Score(whole.metric.name, scale=folds.scored.data.target.scale, positive=whole.metric.positive)
+    if subsets:
+        clock.report("Scoring on unseen rows", 0)
+    found = folds.predict_in_time(subsets, model, clock.share(0.6))
+    if not found:
+        return score, None
+    models, predictions = [own for own, _ in found], np.vstack([own for _, own in found])
+    del found
     commonest = max(models, key=models.count)
     assert isinstance(commonest, ModelFamily)
     first = whole.narrowed(chosen).parts()[0][0]
     score = replace(
         score,
-        random_subset=_scored(folds, folds.predict(drawn, models, clock)),
+        selected=_scored(folds, predictions),
+        folds=len(models),
         model=commonest.key,
         estimator=_as_code(commonest.estimator(first)) if whole.data.supervised else None,
         rows=folds.problem.data.n_rows,
     )
+    fuller = _fuller_scores(
+        score, folds, model, subsets[: len(models)], models, predictions, covariates, clock
+    )
+    score = [score, *clock.collect(fuller)][-1]
+    if len(covariates) and score.p_value is not None and len(chosen) <= len(covariates):
+        score = replace(score, p_value=1.0)
+    is_tested = whole.data.supervised or len(chosen) < len(whole.space)
+    return score if is_tested else replace(score, p_value=None), predictions
+
+
+def _fuller_scores(
+    score: Score,
+    folds: OuterFolds,
+    model: ModelFamily,
+    subsets: list[Subset],
+    models: list[Model],
+    predictions: Floats,
+    covariates: Groups,
+    clock: Clock,
+) -> Iterator[Score]:
+    """Add to the score of the ``predictions`` one figure after another, the most needed first."""
+    whole, space, held_out, n_folds = folds.whole, folds.whole.space, folds.held_out, len(subsets)
+    steadiness = stability(subsets, len(space))
+    own = score_predictions(held_out, predictions, None, steadiness)
+    score = replace(own, model=score.model, estimator=score.estimator, rows=score.rows)
+    if len(covariates):
+        yield replace(score, p_value=None)
+        alone = folds.predict([covariates] * n_folds, folds.preferred(model, [covariates] * n_folds))
+        # Any further column changes how a model fits the covariates, so shuffled ones must be beaten too.
+        shuffled = folds.with_shuffled(subsets, covariates).predict(subsets, list(map(_on_numbers, models)))
+        p_value = held_out.p_value(predictions, [each for each in (alone, shuffled) if each is not None])
+        score = replace(score, covariates_alone=_scored(folds, alone), p_value=p_value)
+    yield score
+
+    clock.report("Scoring on unseen rows", 1 / 3)
+    if (of_all := predict_all_columns(folds, model, clock)) is not None:
+        yield (score := _beside_all_columns(score, held_out, predictions, of_all))
+    del of_all
+
+    clock.report("Scoring on unseen rows", 2 / 3)
+    rng = np.random.default_rng(whole.seed)
+    drawn = [space.leading(rng.permutation(space.free), len(subset)) for subset in subsets]
+    yield (score := replace(score, random_subset=_scored(folds, folds.predict(drawn, models, clock))))
     if score.interval is not None and (
         gain := _gain_from_all_rows(folds, subsets, models, predictions, clock)
     ):
         score = replace(
             score, interval=(score.interval[0], min(score.interval[1] + gain, whole.metric.bounds[1]))
         )
+    yield score
     if len(space.forced) > len(covariates):
-        score = replace(score, forced_alone=score_subsets(folds, model, [space.forced] * n_folds, clock))
-    if len(covariates):
-        alone = folds.predict([covariates] * n_folds, folds.preferred(model, [covariates] * n_folds))
-        # Any further column changes how a model fits the covariates, so shuffled ones must be beaten too.
-        shuffled = folds.with_shuffled(subsets, covariates).predict(subsets, list(map(_on_numbers, models)))
-        rivals = [each for each in (alone, shuffled) if each is not None]
-        p_value = held_out.p_value(predictions, rivals) if len(chosen) > len(covariates) else 1.0
-        score = replace(score, covariates_alone=_scored(folds, alone), p_value=p_value)
-    is_tested = whole.data.supervised or len(chosen) < len(space)
-    return score if is_tested else replace(score, p_value=None), predictions
+        yield replace(score, forced_alone=score_subsets(folds, model, [space.forced] * n_folds, clock))
 
 
 def _gain_from_all_rows(
@@ -174,8 +204,7 @@ def score_predictions(
     held_out: HeldOut, own: Floats, of_all: Floats | None, steadiness: float | None = None
 ) -> Score:
     """Score the predictions from the selected columns, beside those from all columns."""
-    selected, resampled = held_out.score(own), held_out.resampled(own)
-    error = held_out.error(resampled)
+    selected, error = held_out.score(own), held_out.error(held_out.resampled(own))
     score = Score(
         held_out.metric.name,
         defined(selected),
@@ -185,37 +214,34 @@ def score_predictions(
         folds=len(held_out.splits),
         scale=held_out.data.target.scale,
         positive=held_out.metric.positive,
-        by_target=_by_target(held_out, own, of_all, steadiness),
+        by_target=tuple(_by_target(held_out, own, steadiness)),
     )
-    if of_all is None:
-        return score
-    whole, reach = (
-        held_out.score(of_all),
-        held_out.reach(held_out.error(resampled - held_out.resampled(of_all))),
-    )
-    bounds = (
-        (selected - whole - reach, selected - whole + reach)
-        if np.isfinite(selected + whole + reach)
-        else None
-    )
-    return replace(score, all_columns=defined(whole), difference_interval=bounds)
+    return score if of_all is None else _beside_all_columns(score, held_out, own, of_all)
 
 
-def _by_target(
-    held_out: HeldOut, own: Floats, of_all: Floats | None, steadiness: float | None
-) -> tuple[TargetScore, ...]:
-    if not isinstance(mean := held_out.metric.score, MeanOfTargets):
-        return ()
-    scores = []
-    for t, (name, _, known) in enumerate(held_out.data.target.parts()):
-        alone = replace(held_out, metric=replace(held_out.metric, score=partial(mean.of_one, t)))
+def _beside_all_columns(score: Score, held_out: HeldOut, own: Floats, of_all: Floats) -> Score:
+    whole = held_out.score(of_all)
+    lead = held_out.score(own) - whole
+    reach = held_out.reach(held_out.error(held_out.resampled(own) - held_out.resampled(of_all)))
+    by_target = (
+        replace(each, all_columns=defined(alone.score(of_all)))
+        for each, alone in zip(score.by_target, _of_each_target(held_out), strict=True)
+    )
+    bounds = (lead - reach, lead + reach) if np.isfinite(lead + reach) else None
+    return replace(score, all_columns=defined(whole), difference_interval=bounds, by_target=tuple(by_target))
+
+
+def _by_target(held_out: HeldOut, own: Floats, steadiness: float | None) -> Iterator[TargetScore]:
+    for alone, (name, _, known) in zip(_of_each_target(held_out), held_out.data.target.parts(), strict=False):
         selected, error = alone.score(own), alone.error(alone.resampled(own))
         bounds = alone.interval(selected, error, steadiness) if np.isfinite(selected + error) else None
-        whole = None if of_all is None else defined(alone.score(of_all))
-        scores.append(
-            TargetScore(name, defined(selected), bounds, whole, int(np.isin(alone.rows, known).sum()))
-        )
-    return tuple(scores)
+        yield TargetScore(name, defined(selected), bounds, None, int(np.isin(alone.rows, known).sum()))
+
+
+def _of_each_target(held_out: HeldOut) -> Iterator[HeldOut]:
+    if isinstance(mean := held_out.metric.score, MeanOfTargets):
+        for t in range(len(mean.metrics)):
+            yield replace(held_out, metric=replace(held_out.metric, score=partial(mean.of_one, t)))
 
 
 def predict_all_columns(folds: OuterFolds, model: ModelFamily, clock: Clock) -> Floats | None:

@@ -2,6 +2,7 @@
 
 import time as timer
 from dataclasses import replace
+from functools import partial
 from threading import Event
 from typing import Any
 
@@ -28,11 +29,14 @@ from featpick.measures.result import Profile
 from featpick.models.registry import families
 from featpick.prepare import Prepared
 from featpick.search.forecast import profile_seconds, select_seconds
+from featpick.search.hurried import search_in_time
 from featpick.validation.intervals import SIGNIFICANCE
 from featpick.validation.metrics import positive_class_of
 from featpick.validation.nested import OuterFolds
 from featpick.validation.problem import Problem
 from featpick.validation.stability import stability
+
+_FEWEST_PROFILED = 200
 
 
 def select(
@@ -117,29 +121,30 @@ def select(
 
         profile = _profile(prepared, problem, clock)
         reduced = search.reduce(problem)
-        selection = search.run(reduced, clock.share(0.25, (0.03, 0.2)))
+        selection, search = search_in_time(search, reduced, clock.share(0.25, (0.03, 0.2)))
         chosen, covariates = selection.groups, prepared.covariates
         selector._fitted(prepared, reduced, selection, y)
 
         subsets = [each.groups for each in folds.repeat(search.for_folds(), clock.share(0.55, (0.2, 0.8)))]
         scoring = clock.share(0.8, (0.8, 1))
         score, predictions = score_selection(folds, search.model, subsets, chosen, covariates, scoring)
+        subsets = subsets[: len(folds.splits)]
         by_risk = () if predictions is None else risk_groups(folds.held_out, predictions)
         score, questions = _with_other_split(score, run, prepared)
         signal = None if score.p_value is None else score.p_value < SIGNIFICANCE
-        test_score, shifts = (
-            second.score(search.model, chosen, prepared)
+        tested = (
+            clock.attempt(second.score, search.model, chosen, prepared)
             if second and not clock.stopped.is_set()
-            else (None, [])
+            else None
         )
+        test_score, shifts = tested or (None, [])
 
-        scored_by = search.proxied_by or families().get(score.model or "")
-        worth = (
-            contributions(folds, scored_by, subsets, chosen, clock.share(0.8)) if signal and scored_by else {}
-        )
+        scored_by, worth = search.proxied_by or families().get(score.model or ""), None
+        if signal and scored_by:
+            worth = clock.attempt(contributions, folds, scored_by, subsets, chosen, clock.share(0.8))
         positive = positive_class_of(problem.data, selector.positive)
         ways = directions(problem, chosen, covariates, positive)
-        columns = column_table(prepared, chosen, subsets, signal, folds, worth, ways)
+        columns = column_table(prepared, chosen, subsets, signal, folds, worth or {}, ways)
 
     def names(groups: Groups) -> tuple[str, ...]:
         return tuple(prepared.data.names[j] for j in prepared.space.columns_of(groups))
@@ -205,8 +210,10 @@ def _profile(prepared: Prepared, problem: Problem, clock: Clock) -> Profile:
     clock.report("Measuring the table", 0)
     data = problem.data.restored()
     share = min(1, 0.1 * clock.remaining / profile_seconds(data))
-    sample = sample_rows(data, max(200, int(share * data.n_rows)), problem.seed)
-    return profile_of(sample, random_state=problem.seed, census=prepared.census)
+    sample = sample_rows(data, max(_FEWEST_PROFILED, int(share * data.n_rows)), problem.seed)
+    measure = partial(profile_of, random_state=problem.seed, census=prepared.census)
+    found = clock.share(0.15).attempt(measure, sample) if sample.n_rows > _FEWEST_PROFILED else None
+    return found or measure(sample_rows(data, _FEWEST_PROFILED, problem.seed))
 
 
 def _with_other_split(score: Score, run: Run, prepared: Prepared) -> tuple[Score, tuple[str, ...]]:
@@ -215,7 +222,7 @@ def _with_other_split(score: Score, run: Run, prepared: Prepared) -> tuple[Score
     for question in prepared.questions:
         questions.append(question.text)
         is_doubt = question.kind in ("may_be_subjects", "may_be_a_feature") and score.selected is not None
-        if is_doubt and (other := _score_otherwise(run, prepared, question)) is not None:
+        if is_doubt and (other := run.clock.attempt(_score_otherwise, run, prepared, question)) is not None:
             questions[-1] = Message(
                 question.text, f" The score would then be {other:.3f}, not {score.selected:.3f}."
             )

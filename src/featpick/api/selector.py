@@ -16,6 +16,7 @@ from featpick.data.space import put_first
 from featpick.execution import cluster
 from featpick.findings import LEAKING, REQUESTED
 from featpick.prepare import Prepared
+from featpick.search.hurried import hurried, search_in_time
 from featpick.search.reduce import SAMPLED_ROWS
 from featpick.search.selection import Selection
 from featpick.selectors.base import ColumnSelector
@@ -174,9 +175,10 @@ class AutoSelector(Options, ColumnSelector):
             problem = search.reduce(problem)
             # A race works on a sample, so a longer table is not worth sending.
             if cluster() is not None and problem.data.n_rows <= 2 * SAMPLED_ROWS:
-                selection = next(run_on_cluster(search, [problem], run.clock.remaining))
+                sent = run.clock.collect(run_on_cluster(search, [problem], run.clock.remaining))
+                selection = (sent or hurried(search, problem))[0]
             else:
-                selection = search.run(problem, run.clock)
+                selection = search_in_time(search, problem, run.clock)[0]
         return self._fitted(prepared, problem, selection, y)
 
     def transform(self, X: Any) -> Any:

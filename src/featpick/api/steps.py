@@ -80,7 +80,11 @@ class Run:
         check_method(options.method)
         clock = Clock.start(options.time_budget, progress, stop)
         with workers(options.n_jobs), capped(options.memory), on_cluster(options.client):
-            yield cls(options, as_seed(options.random_state), clock)
+            try:
+                yield cls(options, as_seed(options.random_state), clock)
+            except BaseException:
+                clock.abandon()
+                raise
 
     def prepare(
         self, X: Any, y: Any, groups: Any = None, time: Any = None, sample_weight: Any = None

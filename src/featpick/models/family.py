@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from featpick.arrays import Floats
+from featpick.cutoff import checkpoint
 from featpick.data.dataset import Dataset
 from featpick.data.space import Groups
 from featpick.data.tasks import ONE_TARGET
@@ -66,6 +67,7 @@ class ModelFamily(ABC):
 
     def predict_each(self, problem: Problem, groups: Groups, split: Split) -> Floats:
         """`predict`, with a model for each of several targets that learns from the rows that have it."""
+        checkpoint()
         if not problem.data.target.is_several:
             return self.predict(problem, groups, split)
         blocks = []

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from featpick.arrays import Floats, Ints
+from featpick.cutoff import checkpoint
 from featpick.data.space import Groups
 from featpick.models.proxy import Stepwise
 from featpick.stats.compact import Compact
@@ -127,6 +128,7 @@ def fit_logistic(
     fit, weights = assess(start, scores), weights.astype(scores.dtype)
     direction, last_pull, last_size = np.zeros_like(start), np.zeros_like(start), 1.0
     for iteration in range(_MOST_STEPS):
+        checkpoint()
         p = fit.probabilities
         pull = gradient = (terms @ ((truth - p) * weights).T).T - penalties * fit.slopes
         if len(terms) <= _MOST_WHITENED_TERMS:

@@ -4,11 +4,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from featpick.arrays import Floats, Ints
+from featpick.cutoff import checkpoint
 from featpick.data.dataset import Dataset
 from featpick.data.space import Groups
+from featpick.execution import spans
 from featpick.kernels.bayes import add_log_likelihoods, brier_with_each
 from featpick.models.family import ModelFamily, standardising
 from featpick.models.proxy import Stepwise
@@ -19,6 +22,7 @@ VARIANCE_SMOOTHING = 1e-2
 # Naive Bayes is overconfident. Softer probabilities predict the same class, and make a loss that
 # measures the margin rather than the confidence.
 _SOFTENING = 0.5
+_MOST_BYTES_HELD, _MOST_DENSE_CLASSES = 1 << 28, 32
 
 
 class NaiveBayesModels(ModelFamily):
@@ -52,47 +56,67 @@ class NaiveBayes(Stepwise):
         return softmax(scores + self._log_priors(fold), axis=0)
 
     def additions(self, groups: Groups, candidates: Ints) -> Floats:
-        each, base, truth, weights = self._held_out
-        space = self.problem.space
-        for place in space.places(groups):
-            base = base + each[place]
-        return brier_with_each(base, each, space.places(candidates), truth, weights) / len(weights)
+        (base, truth, weights), space = self._held_out, self.problem.space
+        most = min(_MOST_BYTES_HELD, self.problem.data.memory // 16) // base.nbytes
+        if len(space) <= most:
+            for place in space.places(groups):
+                base = base + self._each[place]
+            return brier_with_each(base, self._each, space.places(candidates), truth, weights) / len(weights)
+        # With many classes, all groups' likelihoods would not fit, so they are found anew a few at a time.
+        base = base + self._of_groups(groups, summed=True)[0] if len(groups) else base
+        blocks = (self._of_groups(candidates[span]) for span in spans(len(candidates), most))
+        losses = [brier_with_each(base, each, np.arange(len(each)), truth, weights) for each in blocks]
+        return np.concatenate(losses) / len(weights)
 
-    def _memberships(self, fold: int) -> Floats:
-        """Each training row's weight in each class, shape (n_classes, n_rows); 0 for the other rows."""
-        train, memberships = self.splits[fold].train, np.zeros_like(self.problem.targets)
-        memberships[self.problem.data.y[train], train] = self.problem.weights[train]
-        return memberships
+    def _totals(self, fold: int) -> Floats:
+        """Each class's weight among the training rows."""
+        problem, train = self.problem, self.splits[fold].train
+        return np.bincount(problem.data.y[train], problem.weights[train], problem.data.n_classes).astype(
+            float
+        )
 
     def _log_priors(self, fold: int) -> Floats:
-        totals = self._memberships(fold).sum(axis=1, keepdims=True)
+        totals = self._totals(fold)[:, None]
         priors = np.log(np.maximum(totals, 1e-300)) * (not self.problem.metric.balanced)
         return np.where(totals > 0, _SOFTENING * priors, -1e30)
 
     def _log_likelihoods(self, terms: Floats, owners: Ints, fold: int) -> Floats:
-        memberships, test = self._memberships(fold), self.splits[fold].test
-        shares = (memberships / np.maximum(memberships.sum(axis=1, keepdims=True), 1e-300)).T
-        means = terms @ shares
-        variances = np.square(terms) @ shares - np.square(means) + VARIANCE_SMOOTHING
-        scores = np.zeros((owners[-1] + 1, len(memberships), len(test)), np.float32)
+        checkpoint()
+        data, (train, test) = self.problem.data, self.splits[fold]
+        own = self.problem.weights[train] / np.maximum(self._totals(fold), 1e-300)[data.y[train]]
+        shares = csr_array((own, (train, data.y[train])), (data.n_rows, data.n_classes))
+        shares = shares.toarray() if data.n_classes <= _MOST_DENSE_CLASSES else shares
+        means = np.ascontiguousarray(terms @ shares)
+        variances = np.ascontiguousarray(np.square(terms) @ shares - np.square(means) + VARIANCE_SMOOTHING)
+        scores = np.zeros((owners[-1] + 1, data.n_classes, len(test)), np.float32)
         add_log_likelihoods(terms.take(test, axis=1), owners, means, variances, scores)
         scores *= _SOFTENING
         return scores
 
-    @cached_property
-    def _held_out(self) -> tuple[Floats, Floats, Floats, Floats]:
-        """Each group's log-likelihoods, the log priors, the truth and the weights of all test rows."""
-        design, folds = self.problem.design, range(len(self.splits))
-        rows = np.concatenate([split.test for split in self.splits])
-        each = np.empty((len(self.problem.space), len(self.problem.targets), len(rows)), np.float32)
+    def _of_groups(self, groups: Groups, *, summed: bool = False) -> Floats:
+        """Return each group's log-likelihoods of all test rows, or their sum."""
+        problem = self.problem
+        widths = np.diff(problem.design.starts)[problem.space.places(groups)]
+        terms, owners = problem.design_of(groups), np.arange(len(groups)).repeat(widths) * (not summed)
         ends = np.cumsum([len(split.test) for split in self.splits])
+        each = np.empty((owners[-1] + 1, problem.data.n_classes, ends[-1]), np.float32)
         for fold, part in enumerate(np.split(each, ends[:-1], axis=2)):
-            part[:] = self._log_likelihoods(design.matrix, design.owners, fold)
-        priors = np.hstack([self._log_priors(f) for f in folds], dtype=np.float32)
+            part[:] = self._log_likelihoods(terms, owners, fold)
+        return each
+
+    @cached_property
+    def _each(self) -> Floats:
+        return self._of_groups(self.problem.space.groups)
+
+    @cached_property
+    def _held_out(self) -> tuple[Floats, Floats, Floats]:
+        """The log priors, the truth and the weights of all test rows."""
+        data, rows = self.problem.data, np.concatenate([split.test for split in self.splits])
+        priors = np.hstack([self._log_priors(fold) for fold in range(len(self.splits))], dtype=np.float32)
         parts = (
-            priors.repeat(np.diff(ends, prepend=0), axis=1),
-            self.problem.targets[:, rows],
+            priors.repeat([len(split.test) for split in self.splits], axis=1),
+            data.y[rows] == np.arange(data.n_classes)[:, None],
             self.problem.weights[rows],
         )
         base, truth, weights = (np.ascontiguousarray(part, np.float32) for part in parts)
-        return each, base, truth, weights
+        return base, truth, weights

@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from featpick.arrays import Floats, Ints
+from featpick.cutoff import checkpoint
 from featpick.data.space import Groups
 from featpick.validation.metrics import FEWEST_ROWS_A_CLASS
 from featpick.validation.problem import Problem
@@ -38,6 +39,7 @@ class Proxy(ABC):
 
     def evaluate(self, groups: Groups, fold: int) -> tuple[Floats, Floats]:
         """Return one split's losses, whose mean is the subset's loss, and the predictions behind them."""
+        checkpoint()
         predictions = self.predict(groups, fold)
         return self._losses(self.splits[fold].test, predictions), predictions
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from featpick.arrays import Floats, Ints
+from featpick.cutoff import checkpoint
 from featpick.data.space import Subset
 from featpick.models.proxy import Proxy, Stepwise
 
@@ -52,6 +53,7 @@ def swap(model: Stepwise, chosen: Subset, prices: Floats, expired: Callable[[], 
 def _best_additions(
     model: Proxy, chosen: Subset, prices: Floats | None, pool: int | None = None
 ) -> tuple[Ints, Floats]:
+    checkpoint()
     candidates = model.problem.space.without(chosen)[:pool]
     losses = charged = model.additions(chosen, candidates)
     if prices is not None and isinstance(model, Stepwise):

@@ -28,6 +28,7 @@ _ROWS_A_HAZARD = 10  # A rate needs more rows in a leaf than a mean does.
 # A random forest goes through all classes at every threshold, and extra trees try one. On four tables of
 # 40 to 100 classes they were 1.7 to 3.8 times as fast and, on all columns, 1 to 4 points more accurate.
 _MOST_CLASSES = 32
+_BYTES_A_NODE, _MOST_FOREST_BYTES = 64, 1 << 28
 _TREES_A_TASK = 6
 _CELLS_A_TASK = 20_000
 _VOTES_AT_ONCE = 1 << 22
@@ -63,9 +64,18 @@ class ForestModels(ModelFamily):
             count_workers(None) if len(split.train) * part.data.n_columns > _CELLS_WORTH_THREADS else None
         )
         model = self.estimator(part)
-        if not isinstance(model, RelativeRisk):
-            model.set_params(n_jobs=n_jobs)
-        return fit_and_predict(model, part.data, split, rescale=True)
+        if isinstance(model, RelativeRisk):
+            return fit_and_predict(model, part.data, split, rescale=True)
+        # Every node holds a number for each class, so a large forest is grown a few trees at a time.
+        a_tree = len(split.train) * (_BYTES_A_NODE + 8 * part.data.n_classes)
+        batches = spans(model.n_estimators, min(_MOST_FOREST_BYTES, part.data.memory // 8) // a_tree)
+        n_trees, votes = model.n_estimators, np.zeros((len(split.test), max(1, part.data.n_classes)))
+        for batch in batches:
+            seeds = np.random.RandomState(part.seed)
+            seeds.randint(np.iinfo(np.int32).max, size=batch.start)  # Those of the trees before.
+            model.set_params(n_estimators=batch.stop - batch.start, random_state=seeds, n_jobs=n_jobs)
+            votes += model.n_estimators / n_trees * fit_and_predict(model, part.data, split, rescale=True)
+        return votes
 
     def fit_seconds(self, data: Dataset) -> float:
         tries = math.sqrt(data.n_columns) if data.n_classes else min(64, 1 + data.n_columns / 3)

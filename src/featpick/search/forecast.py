@@ -10,7 +10,8 @@ from featpick.data.table import is_lazy, is_sparse
 from featpick.execution import count_workers
 from featpick.search.pipeline import Search
 from featpick.search.reduce import SAMPLED_ROWS, raced_rows
-from featpick.validation.nested import BYTES_A_SEARCHED_CELL, OuterFolds
+from featpick.validation.footprint import BYTES_A_SEARCHED_CELL
+from featpick.validation.nested import OuterFolds
 
 
 def search_seconds(data: Dataset, search: Search) -> float:

@@ -17,6 +17,7 @@ from featpick.selectors.significance import ChiSquared, FTest
 from featpick.stats.census import Census
 from featpick.stats.evidence import N_BINS, count_discoveries, evidence, evidence_alone, evidence_beside
 from featpick.stats.twins import earlier_twins
+from featpick.validation.footprint import affordable_rows
 from featpick.validation.problem import Problem
 
 SAMPLED_ROWS = 10_000
@@ -38,7 +39,8 @@ def reduce_for_race(problem: Problem, model: ModelFamily, k: int | None) -> Prob
         # such groups come in only to give a choice of the size that was asked for.
         problem = _first(problem, max(min(shortlist.n_sure, MOST_RANKED_COLUMNS), 2 * (k or 0), 1))
     # The user's estimator confirms the choice on more rows than the race has.
-    return problem.sampled(model.most_scored_rows if model.is_users else rows_to_race(problem, model))
+    n_rows = model.most_scored_rows if model.is_users else rows_to_race(problem, model)
+    return problem.sampled(min(n_rows, affordable_rows(problem.data)))
 
 
 def rows_to_race(problem: Problem, model: ModelFamily) -> int:

@@ -48,10 +48,15 @@ def members_of(owners: Sequence[int] | Ints, starts: Ints) -> Ints:
     return np.repeat(starts[chosen] - np.cumsum(widths) + widths, widths) + np.arange(widths.sum())
 
 
+def design_width(data: Dataset) -> int:
+    """Return the most design columns that the dataset can have."""
+    return int(np.where(data.n_levels > 2, np.minimum(data.n_levels, MANY_LEVELS), 1).sum())
+
+
 @shared
 def design(data: Dataset) -> Design:
     """Standardise the numeric columns and expand the nominal ones. The target plays no part."""
-    data.require_dense(_BYTES_A_CELL)
+    data.require_dense(_BYTES_A_CELL * design_width(data) / max(1, data.n_columns))
     indicators = {
         j: _indicators(data.block(np.array([j]))[0]) for j in np.flatnonzero(data.n_levels).tolist()
     }

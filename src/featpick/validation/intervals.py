@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from featpick.arrays import Floats, Ints
+from featpick.cutoff import checkpoint
 from featpick.data.dataset import Dataset
 from featpick.stats.survey import ranks
 from featpick.validation.metrics import Metric
@@ -42,12 +43,15 @@ class HeldOut:
     splits: list[Split]
     metric: Metric
     seed: int
+    _first: list[Floats] = field(default_factory=list, init=False, repr=False)
+    """The first predictions that were resampled, and their scores: all others are compared with them."""
 
     @cached_property
     def rows(self) -> Ints:
         return np.concatenate([split.test for split in self.splits])
 
     def score(self, predictions: Floats, counts: Floats | float = 1.0) -> float:
+        checkpoint()
         y, weights = self.data.target.observed[self.rows], self._weights * counts
         counts = np.broadcast_to(counts, len(y))
         for parts in (self._periods, [slice(None)]):
@@ -63,9 +67,14 @@ class HeldOut:
 
         Unlike drawing rows, weighing them never loses a rare class.
         """
+        if self._first and self._first[0] is predictions:
+            return self._first[1]
         rng, clusters = np.random.default_rng(self.seed), self._clusters
         draws = (rng.exponential(size=clusters.max() + 1)[clusters] for _ in range(_RESAMPLES))
-        return np.array([self.score(predictions, weights) for weights in draws])
+        scores = np.array([self.score(predictions, weights) for weights in draws])
+        if not self._first:
+            self._first.extend([predictions, scores])
+        return scores
 
     def error(self, resampled: Floats) -> float:
         defined = resampled[np.isfinite(resampled)]

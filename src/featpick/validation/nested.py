@@ -1,6 +1,5 @@
 """Nested cross-validation: any search is repeated inside outer folds, and scored on their test rows."""
 
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
@@ -16,6 +15,12 @@ from featpick.data.dataset import Dataset
 from featpick.data.space import Groups
 from featpick.data.sparse import is_large
 from featpick.execution import cluster, count_workers, run, scatter, workers
+from featpick.validation.footprint import (
+    BYTES_A_SEARCHED_CELL,
+    affordable_rows,
+    affordable_workers,
+    expanded_bytes,
+)
 from featpick.validation.intervals import HeldOut
 from featpick.validation.problem import Population, Problem
 from featpick.validation.splits import Split
@@ -23,7 +28,6 @@ from featpick.validation.splits import Split
 Outcome = TypeVar("Outcome", covariant=True)
 
 MOST_ROWS = 10_000
-BYTES_A_SEARCHED_CELL = 48
 _MOST_CELLS = 20_000_000
 _SMALL_TABLE, _LONG_TABLE = 100, 50_000
 # Or the cost would grow with the square of the user's number of splits.
@@ -63,7 +67,10 @@ class OuterFolds:
         )
         # A search of a population has its tests on all rows behind it.
         is_cut = whole.population is not None or is_large(whole.data)
-        self.whole, self.problem = whole, whole.sampled(MOST_ROWS if is_cut else most_rows)
+        self.whole, self.problem = (
+            whole,
+            whole.sampled(min(MOST_ROWS if is_cut else most_rows, affordable_rows(whole.data))),
+        )
         self.scored = self.problem.restored() if whole.metric.in_original_units else self.problem
         # With few rows, a fifth fewer would make the estimate too low.
         data = self.problem.data
@@ -83,39 +90,42 @@ class OuterFolds:
 
     def repeat(self, search: Search[Outcome], clock: Clock, *, every_fold: bool = False) -> list[Outcome]:
         """Search each fold's training rows. Unless ``every_fold``, those that time cuts off are dropped."""
-        n_folds, outcomes = len(self.splits), []
+        n_folds = len(self.splits)
         n_threads = count_workers(None) if cluster() is None else max(1, count_threads(cluster()))
 
         def is_due(fold: int) -> bool:
             return every_fold or not (clock.stopped.is_set() or (fold >= n_threads and clock.expired()))
 
-        # Reduced one at a time, because each may take a copy of a large table.
-        problems = (search.reduce(self.training(fold)) for fold in range(n_folds) if is_due(fold))
+        def reduced(fold: int) -> Problem:
+            return search.reduce(self.training(fold))
+
+        problems = (reduced(fold) for fold in range(n_folds) if is_due(fold))
         if cluster() is not None:
-            for outcome in run_on_cluster(search, problems, min(1, n_threads / n_folds) * clock.remaining):
-                outcomes.append(outcome)
-                clock.report(_REPEATING, len(outcomes) / n_folds)
+            sent = run_on_cluster(search, problems, min(1, n_threads / n_folds) * clock.remaining)
+            outcomes = clock.collect(_reported(sent, n_folds, clock))
             self.splits = self.splits[: len(outcomes)]
             return outcomes
-        waiting, finished = dict(enumerate(problems)), {}
+        # Of a population, they are reduced one at a time, because each may take a copy of a large table.
+        ready = {} if self.whole.population is None else dict(enumerate(clock.collect(problems)))
+        due, finished = range(n_folds if self.whole.population is None else len(ready)), {}
 
         def search_in(fold: int) -> None:
-            problem = waiting.pop(fold)  # Its statistics are freed with it.
             if is_due(fold):
-                finished[fold] = search.run(
-                    problem, clock.share(min(1, n_threads / (n_folds - fold))).quiet()
-                )
+                own = replace(clock.share(min(1, n_threads / (n_folds - fold))).quiet(), cutoff=clock.cutoff)
+                # A problem's statistics are freed with it.
+                finished[fold] = search.run(ready.pop(fold) if fold in ready else reduced(fold), own)
                 clock.report(_REPEATING, len(finished) / n_folds)
 
-        n_cells = max((each.data.n_rows * each.data.n_columns for each in waiting.values()), default=1)
-        with workers(max(1, min(n_threads, self.whole.data.memory // (BYTES_A_SEARCHED_CELL * n_cells)))):
-            run(search_in, list(waiting))
+        n_bytes = max(map(_bytes_to_search, ready.values()), default=_bytes_to_search(self.problem))
+        with workers(max(1, min(n_threads, self.whole.data.memory // n_bytes))):
+            clock.attempt(run, search_in, due)
         self.splits = self.splits[: min(set(range(n_folds + 1)) - set(finished))]
         return [finished[fold] for fold in range(len(self.splits))]
 
     def preferred(self, model: Model, subsets: Sequence[Groups]) -> list[Model]:
         """Return the model that each fold's training rows prefer for its subset."""
-        return run(lambda fold: model.preferred(self.training(fold), subsets[fold]), range(len(subsets)))
+        with affordable_workers(self.problem.data):
+            return run(lambda fold: model.preferred(self.training(fold), subsets[fold]), range(len(subsets)))
 
     def predict(
         self, subsets: Sequence[Groups], models: Sequence[Model], clock: Clock | None = None
@@ -128,6 +138,18 @@ class OuterFolds:
                 return None
             predictions.append(model.predict_each(self.scored, subset, self.splits[fold]))
         return np.vstack(predictions)
+
+    def predict_in_time(
+        self, subsets: Sequence[Groups], model: Model, clock: Clock
+    ) -> list[tuple[Model, Floats]]:
+        """Return each fold's preferred model and its predictions. The folds that are cut off are dropped."""
+        models = clock.attempt(self.preferred, model, subsets) or []
+        found = clock.collect(
+            (own, own.predict_each(self.scored, subset, split))
+            for own, subset, split in zip(models, subsets, self.splits, strict=False)
+        )
+        self.splits = self.splits[: len(found)]
+        return found
 
     def with_half_the_training(self) -> "OuterFolds":
         folds, strata = copy(self), self.problem.data.target.strata(2)
@@ -168,11 +190,30 @@ class OuterFolds:
         return Population(whole.take(rows=np.flatnonzero(allowed)), self.whole.population.census, independent)
 
 
+def _bytes_to_search(problem: Problem) -> int:
+    return BYTES_A_SEARCHED_CELL * problem.data.n_rows * problem.data.n_columns + 2 * expanded_bytes(
+        problem.data
+    )
+
+
+def _reported(outcomes: Iterable[Outcome], n_folds: int, clock: Clock) -> Iterator[Outcome]:
+    for done, outcome in enumerate(outcomes, 1):
+        yield outcome
+        clock.report(_REPEATING, done / n_folds)
+
+
 def run_on_cluster(search: Search[Outcome], problems: Iterable[Problem], seconds: float) -> Iterator[Outcome]:
-    """Send each reduced problem to a worker, with its own cells alone and so many seconds."""
+    """Send each reduced problem to a worker, with its own cells alone and so many seconds.
+
+    The outcomes end before the first search that is cut off.
+    """
     light = (replace(each, data=each.data.detached(), population=None) for each in problems)
-    return scatter(partial(_run_within, search, seconds), light, cluster(), ordered=True)
+    for outcome in scatter(partial(_run_within, search, seconds), light, cluster(), ordered=True):
+        if outcome is None:
+            return
+        yield outcome
 
 
-def _run_within(search: Search[Outcome], seconds: float, problem: Problem) -> Outcome:
-    return search.run(problem, Clock(time.monotonic() + seconds))
+def _run_within(search: Search[Outcome], seconds: float, problem: Problem) -> Outcome | None:
+    clock = Clock.within(seconds)
+    return clock.attempt(search.run, problem, clock)

@@ -41,8 +41,8 @@ class Problem:
     """Where each group's columns start in ``data``."""
     metric: Metric
     splitter: Splitter
-    targets: Floats
-    """What is predicted, shape (n_outputs, n_rows): the target's matrix or, without one, the table."""
+    fixed_targets: Floats | None
+    """The `targets`, unless they are classes: a number for each, in all rows of a long table, is too much."""
     population: Population | None = None
 
     @classmethod
@@ -56,6 +56,11 @@ class Problem:
     @property
     def seed(self) -> int:
         return self.splitter.seed
+
+    @cached_property
+    def targets(self) -> Floats:
+        """What is predicted, shape (n_outputs, n_rows): the target's matrix or, without one, the table."""
+        return self.data.target.matrix() if self.fixed_targets is None else self.fixed_targets
 
     def positions(self, groups: Groups) -> Ints:
         """Return where these groups' columns are in ``data``."""
@@ -74,17 +79,22 @@ class Problem:
         return replace(self, data=data, space=self.space.narrowed(groups), starts=starts)
 
     def on_rows(self, rows: Ints) -> "Problem":
-        return replace(self, data=self.data.take(rows=rows), targets=self.targets[:, rows])
+        return replace(self, data=self.data.take(rows=rows), fixed_targets=self._fixed_in(rows))
+
+    def _fixed_in(self, rows: Ints) -> Floats | None:
+        return None if self.fixed_targets is None else self.fixed_targets[:, rows]
 
     def sampled(self, n_rows: int) -> "Problem":
         data = sample_rows(self.data, n_rows, self.seed)
         if data is self.data:
             return self
-        return replace(self, data=data, targets=self.targets[:, np.searchsorted(self.data.rows, data.rows)])
+        return replace(
+            self, data=data, fixed_targets=self._fixed_in(np.searchsorted(self.data.rows, data.rows))
+        )
 
     def renewed(self, data: Dataset) -> "Problem":
         """Return the problem on other rows or another target, with nothing learned from the present ones."""
-        return replace(self, data=data, targets=_targets(data, self.seed))
+        return replace(self, data=data, fixed_targets=_targets(data, self.seed))
 
     def encoded(self, *, levels: bool = True) -> "Problem":
         """Return the problem with its columns as models see them. The groups stay the same."""
@@ -179,9 +189,9 @@ def _starts(widths: Ints) -> Ints:
     return np.append(0, widths.cumsum())
 
 
-def _targets(data: Dataset, seed: int) -> Floats:
+def _targets(data: Dataset, seed: int) -> Floats | None:
     if data.supervised:
-        return data.target.matrix()
+        return None if data.n_classes else data.target.matrix()
     # Every column counts the same, however many levels it has.
     whole = design(data)
     table = whole.matrix / np.sqrt(np.diff(whole.starts)[whole.owners, None] * data.n_columns)
