@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from featpick.arrays import Floats
+from featpick.cutoff import checkpoint
 from featpick.data.dataset import Dataset
 from featpick.data.space import Groups
 from featpick.data.survival import Survival
 from featpick.data.tasks import ANY_TARGET
-from featpick.execution import one_native_thread
+from featpick.execution import one_native_thread, spans
 from featpick.kernels.boosting import Columns, Settings, boost
 from featpick.kernels.forest import Sample
 from featpick.models.each_output import for_each_output
@@ -20,12 +21,14 @@ from featpick.models.hazards import RelativeRisk
 from featpick.models.logistic import probabilities_of
 from featpick.models.proxy import Proxy
 from featpick.models.trees import Forest, tree_sample
+from featpick.stats.bins import MANY_LEVELS
 from featpick.validation.encoding import encoded
 from featpick.validation.problem import Problem
 from featpick.validation.splits import Split
 
 _MOST_LEVELS = 254  # scikit-learn's limit, less one for missing cells
 _MOST_CLASSES = 8
+_CELLS_A_STAGE = 20_000_000
 # Half the rounds of scikit-learn and LightGBM, at a higher rate. On 24 tables, 30 missed weak columns.
 _SETTINGS = Settings(n_rounds=45, learning_rate=0.17, n_leaves=24, fewest_rows=20, penalty=3.0)
 # A row tells far less of a hazard than of a number, so the usual trees would fit noise.
@@ -41,8 +44,12 @@ class BoostedModels(ModelFamily):
         return for_each_output(Boosting if self.is_quick(problem.data) else Forest, problem, splits)
 
     def is_quick(self, data: Dataset) -> bool:
-        """Boosting grows a tree for each class, where a forest's tree serves them all."""
-        return data.n_classes <= _MOST_CLASSES
+        """Boosting grows a tree for each class, where a forest's tree serves them all.
+
+        Text of many levels may become a column for each class but one, and so counts the classes again.
+        """
+        widths = np.where(data.n_levels > MANY_LEVELS, max(1, data.n_classes - 1), 1)
+        return data.n_classes * widths.sum() <= _MOST_CLASSES * data.n_columns
 
     def estimator(self, training: Problem) -> Any:
         from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
@@ -73,6 +80,18 @@ class BoostedModels(ModelFamily):
         return (0.1 + 4e-7 * data.n_rows * data.n_columns) * (data.n_classes if data.n_classes > 2 else 1)
 
 
+def boost_in_stages(
+    columns: Columns, targets: Floats, weights: Floats, logistic: bool, settings: Settings, scores: Floats
+) -> Floats:
+    """`boost`, in calls short enough for a cutoff or Ctrl-C to come between them."""
+    gains = np.zeros(len(columns.nominal))
+    for rounds in spans(settings.n_rounds, _CELLS_A_STAGE // (columns.codes.size * len(targets))):
+        checkpoint()
+        stage = settings._replace(n_rounds=rounds.stop - rounds.start)
+        gains += boost(columns, targets, weights, logistic, stage, scores)
+    return gains
+
+
 class Boosting(Proxy):
     """A short run of boosting on the shared bins. Missing and nominal cells go in as they are."""
 
@@ -101,7 +120,7 @@ class Boosting(Proxy):
             start = np.log(start / (1 - start) if len(targets) == 1 else start)
         scores = start.repeat(len(codes), axis=1)
         columns = Columns(codes, starts, sample.nominal[positions])
-        gains = boost(columns, targets, weights / weights.mean(), classifying, _SETTINGS, scores)
+        gains = boost_in_stages(columns, targets, weights / weights.mean(), classifying, _SETTINGS, scores)
         predictions = scores[:, len(train) :]
         if classifying:
             predictions = probabilities_of(predictions - start * problem.metric.sees_only_order)

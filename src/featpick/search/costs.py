@@ -49,7 +49,7 @@ def for_the_price(
     try:
         frontier = _Frontier(problem, model, order, len(blind.groups), k or len(space), clock)
     except TooFewRows:
-        return replace(blind, groups=space.bought(order, k or len(blind.groups)))
+        return bought_in_order(blind, space, k)
     if math.isfinite(space.max_cost):
         frontier.explore(space.max_cost)
         frontier.improve(space.max_cost)
@@ -69,6 +69,12 @@ def for_the_price(
         curve=(),
         cost_curve=frontier.curve(chosen),
     )
+
+
+def bought_in_order(blind: Selection, space: SearchSpace, k: int | None) -> Selection:
+    """Buy groups in the order of the ``blind`` selection, where no subset can be evaluated."""
+    order = blind.order[np.isin(blind.order, space.groups)]
+    return replace(blind, groups=space.bought(order, k or len(blind.groups)))
 
 
 class _Frontier:

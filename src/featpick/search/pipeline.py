@@ -1,25 +1,28 @@
 """The search, from a problem to its subset: reduce, race, size, refine."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from featpick.advice.candidates import candidates
+from featpick.arrays import Floats, Ints
 from featpick.clock import Clock
-from featpick.data.space import put_first
+from featpick.cutoff import CutOff
+from featpick.data.space import Subset, put_first
 from featpick.models.family import ModelFamily
 from featpick.search.confirm import confirm_finalist, confirm_size
-from featpick.search.costs import for_the_price, size_for_budget
+from featpick.search.costs import bought_in_order, for_the_price, size_for_budget
 from featpick.search.curve import Curves
 from featpick.search.race import race
-from featpick.search.ranking import pool_votes
+from featpick.search.ranking import fold_ballots, pool_votes, vote
 from featpick.search.reduce import reduce_for_method, reduce_for_race, rows_to_race, without_twins
 from featpick.search.refine import refine, with_orders
 from featpick.search.selection import Selection
 from featpick.search.single import by_method
-from featpick.search.size import MOST_ROUNDS, choose_size, given_size, prune, racing_size
+from featpick.search.size import MOST_ROUNDS, Size, choose_size, given_size, prune, racing_size
 from featpick.validation.problem import Problem
 from featpick.validation.splits import TooFewRows
 
@@ -64,9 +67,11 @@ class Search:
             sample = problem.sampled(rows_to_race(problem, model)) if self.model.is_users else problem
             sample = without_twins(sample.encoded(), self.k)
             searching = clock.share(0.6) if self.model.is_users else clock
-            selection = self._or_by_tests(self._race(sample, model, searching), sample, model, searching)
+            selection = self._race(sample, model, searching)
+            selection = searching.attempt(self._or_by_tests, selection, sample, model, searching) or selection
             if self.proxied_by is not None or sample.data.n_rows < problem.data.n_rows:
-                selection = self._confirmed(selection, problem.narrowed(sample.space.groups), clock)
+                whole = problem.narrowed(sample.space.groups)
+                selection = clock.attempt(self._confirmed, selection, whole, clock) or selection
         everything = problem.space.shortlist.order if problem.space.shortlist else problem.space.groups
         return replace(selection, order=put_first(everything, selection.order))
 
@@ -80,11 +85,17 @@ class Search:
         sample = without_twins(sample.encoded(), None)
         unpriced = replace(sample, space=replace(sample.space, costs=None, max_cost=math.inf))
         blind = replace(self, k=k and min(k, len(sample.space)))._race(unpriced, model, clock.share(0.6))
-        return for_the_price(
-            replace(blind, loss_margin=blind.loss_margin or self.margin), sample, model, self.k, clock
-        )
+        blind = replace(blind, loss_margin=blind.loss_margin or self.margin)
+        priced = clock.attempt(for_the_price, blind, sample, model, self.k, clock)
+        return priced or bought_in_order(blind, sample.space, self.k)
 
     def _race(self, problem: Problem, model: ModelFamily, clock: Clock) -> Selection:
+        if not (found := clock.collect(self._better_and_better(problem, model, clock))):
+            raise CutOff
+        return found[-1]
+
+    def _better_and_better(self, problem: Problem, model: ModelFamily, clock: Clock) -> Iterator[Selection]:
+        """Yield the answer as it stands after each step, in case the next is cut off."""
         space, data = problem.space, problem.data
         methods = candidates(data, model, problem.seed, self.knowledge)
         try:
@@ -93,10 +104,30 @@ class Search:
             )
         except TooFewRows as error:
             advised = by_method(problem, methods[0].selector, self.k)
-            return replace(advised, reason=f"{error} So the advice is followed without a race.")
+            yield replace(advised, reason=f"{error} So the advice is followed without a race.")
+            return
 
         raced_size = self.k or racing_size(space)
         contenders = race(proxy, methods, raced_size, clock.share(0.45, (0, 0.4)))
+
+        def answer(subset: Subset, votes: Floats, leader: Ints, size: Size) -> Selection:
+            return Selection(
+                subset,
+                put_first(space.by_score(votes), subset),
+                contenders[0].candidate.key,
+                contenders=tuple(contenders),
+                finalists=[space.leading(order, len(subset)) for order in (leader, space.by_score(votes))],
+                curve=size.curve,
+                null_loss=proxy.problem.null_loss,
+                n_rows=data.n_rows,
+                loss_margin=size.loss_margin,
+            )
+
+        def by_votes(votes: Floats, leader: Ints, size: Size) -> Selection:
+            return answer(space.leading(space.by_score(votes), size.k), votes, leader, size)
+
+        votes = vote(space, *fold_ballots(contenders), raced_size)
+        yield by_votes(votes, contenders[0].orders[0], Size(raced_size, (), 0, []))
 
         clock.report("Choosing the size", 0.4)
         curves = Curves(proxy, model, contenders, raced_size)
@@ -105,11 +136,14 @@ class Search:
             if self.k is None
             else given_size(curves, clock.share(0.3))
         )
+        yield by_votes(votes, contenders[0].orders[0], size)
 
         clock.report("Pooling the leaders' picks", 0.7)
         votes, rivals = pool_votes(problem, contenders, size.k, raced_size, clock)
         if has_eliminated := proxy.has_importances and len(size.orders) > 0:
             votes = with_orders(space, votes, size.orders, size.k)
+        yield by_votes(votes, rivals[0], size)
+
         subset = refine(
             problem,
             model,
@@ -120,19 +154,9 @@ class Search:
             thorough=self.k is not None,
             has_eliminated=has_eliminated,
         )
+        yield answer(subset, votes, rivals[0], size)
         if self.k is None:
-            subset = prune(problem, model, subset, size.loss_margin, clock)
-        return Selection(
-            subset,
-            put_first(space.by_score(votes), subset),
-            contenders[0].candidate.key,
-            contenders=tuple(contenders),
-            finalists=[space.leading(order, len(subset)) for order in (rivals[0], space.by_score(votes))],
-            curve=size.curve,
-            null_loss=proxy.problem.null_loss,
-            n_rows=data.n_rows,
-            loss_margin=size.loss_margin,
-        )
+            yield answer(prune(problem, model, subset, size.loss_margin, clock), votes, rivals[0], size)
 
     def _confirmed(self, selection: Selection, problem: Problem, clock: Clock) -> Selection:
         """Spend a few fits of the user's estimator, on all the rows, on the size or the finalists."""

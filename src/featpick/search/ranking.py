@@ -83,9 +83,14 @@ def pool_votes(
             leader.fail(error)
             return leader.orders[0]
 
-    rivals, n_folds = run(rank_all_rows, leaders), len(contenders[0].orders)
-    orders = [order for each in contenders for order in each.orders] + rivals
-    weights = [each.weight / n_folds for each in contenders for _ in each.orders] + [
-        each.weight for each in leaders
-    ]
-    return vote(problem.space, orders, weights, min(k, 2 * raced_size)), rivals
+    rivals = run(rank_all_rows, leaders)
+    orders, weights = fold_ballots(contenders)
+    weights += [each.weight for each in leaders]
+    return vote(problem.space, orders + rivals, weights, min(k, 2 * raced_size)), rivals
+
+
+def fold_ballots(contenders: "list[Contender]") -> tuple[list[Ints], list[float]]:
+    """Return each contender's order in each fold, and the weights of these orders in a vote."""
+    n_folds = len(contenders[0].orders)
+    orders = [order for each in contenders for order in each.orders]
+    return orders, [each.weight / n_folds for each in contenders for _ in each.orders]

@@ -21,6 +21,7 @@ _POOL, _MOST_STEPS, _MOST_SWAPPED, _FEWEST_SEARCHED = 300, 128, 40, 24
 _TRIALS, _QUICK_TRIALS = 64, 24
 _PATH_WEIGHT, _ELIMINATION_WEIGHT = 0.3, 4.0
 _POOL_CELLS = 30_000_000
+_MOST_COUNTED, _DEAR_FIT, _FEWEST_TRIALS = 500, 4_000_000, 6
 
 
 def refine(
@@ -50,8 +51,17 @@ def refine(
         return seeds[0]
     best_voted = space.leading(space.by_score(votes), max(3 * k, _FEWEST_SEARCHED))
     searched = list(dict.fromkeys([*best_voted, *(group for seed in seeds for group in seed)]))
-    n_trials = _QUICK_TRIALS if model.is_blend and not thorough else _TRIALS
+    n_trials = _TRIALS
+    if model.is_blend and not thorough:
+        n_trials = _QUICK_TRIALS if work_of_a_fit(problem) <= _DEAR_FIT else _FEWEST_TRIALS
     return optimise(model.proxy(problem.narrowed(searched)), seeds, _prices(votes), n_trials, clock)
+
+
+def work_of_a_fit(problem: Problem) -> float:
+    """Count the cells of the design matrix, up to some hundreds of its columns, for every second class."""
+    data = problem.data
+    n_terms = len(problem.space) + len(problem.design.matrix) - data.n_columns
+    return data.n_rows * min(n_terms, _MOST_COUNTED) * max(1, data.n_classes / 2)
 
 
 def is_stepwise(model: ModelFamily, problem: Problem) -> bool:

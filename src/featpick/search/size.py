@@ -14,6 +14,7 @@ from featpick.data.sparse import MOST_RANKED_COLUMNS
 from featpick.execution import run
 from featpick.models.family import ModelFamily
 from featpick.search.curve import Curves, Round
+from featpick.search.refine import work_of_a_fit
 from featpick.stats.evidence import evidence_alone
 from featpick.validation.problem import Problem
 
@@ -28,7 +29,7 @@ _LEAST_POINTS_A_LOSS, _MOST_POINTS_A_LOSS = 0.2, 2
 _LEAST_GAIN, _ROWS_IN_DOUBT = 0.02, 100
 # Rounds go on until the logarithm of the size is known so well, or until they have done so much work.
 _STEADY, MOST_ROUNDS, _MOST_TESTED_ROWS = 0.08, 6, 6000
-_MOST_WORK, _MOST_COUNTED = 2_000_000, 500
+_MOST_WORK = 2_000_000
 _MOST_PRUNED, _FEWEST_ROWS_TO_PRUNE, _MOST_ELIMINATED = 12, 250, 100
 _RELEVANT, _NEARLY_EXACT = 0.01, 0.05
 
@@ -84,7 +85,7 @@ def choose_size(curves: Curves, margin: float, most_rounds: int, clock: Clock) -
     sizes = sizes[: len(rounds[0].losses)]
     loss_margin = margin / _points_a_loss(problem, rounds[0])
     can_repeat = problem.data.time is None and not (problem.splitter.is_users or curves.model.is_users)
-    work = n_rows * min(len(space), _MOST_COUNTED) * max(1, problem.data.n_classes / 2)
+    work = work_of_a_fit(problem)
     n_rounds = (
         min(most_rounds, math.ceil(min(_MOST_TESTED_ROWS / n_rows, _MOST_WORK / work))) if can_repeat else 1
     )

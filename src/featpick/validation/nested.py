@@ -117,8 +117,11 @@ class OuterFolds:
                 clock.report(_REPEATING, len(finished) / n_folds)
 
         n_bytes = max(map(_bytes_to_search, ready.values()), default=_bytes_to_search(self.problem))
-        with workers(max(1, min(n_threads, self.whole.data.memory // n_bytes))):
-            clock.attempt(run, search_in, due)
+        n_at_once = max(1, min(n_threads, self.whole.data.memory // n_bytes))
+        # A last fold that would run alone gets all the threads.
+        n_together = len(due) - (len(due) % n_at_once == 1)
+        with workers(n_at_once):
+            clock.attempt(lambda: [run(search_in, part) for part in (due[:n_together], due[n_together:])])
         self.splits = self.splits[: min(set(range(n_folds + 1)) - set(finished))]
         return [finished[fold] for fold in range(len(self.splits))]
 
