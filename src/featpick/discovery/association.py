@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from featpick.arrays import Floats, Ints, Mask
 from featpick.data.dataset import Dataset
 from featpick.data.survival import Survival
 from featpick.discovery.covariates import beyond, covariate_basis, orthonormal
-from featpick.discovery.regression import logistic_test, partial_out, pillai_test
+from featpick.discovery.regression import inverse_gram, logistic_test, partial_out, pillai_test
 from featpick.discovery.whitening import along_time, membership
 from featpick.execution import run, spans
 from featpick.stats.bins import level_codes
@@ -115,6 +116,11 @@ class _Tests:
             if data.groups is None or periods.shape[1] >= _FEWEST_PERIODS:
                 self.clusterings.append(periods)
 
+    @cached_property
+    def _of_whole_outcome(self) -> tuple[Floats, Ints]:
+        """It takes the cube of the classes, and serves every column without a missing cell."""
+        return inverse_gram(beyond(*self.filtered)[None])
+
     def of(self, columns: Ints) -> tuple[Floats, list[str]]:
         """Return the effects, the ends of their intervals and the p-values, and name the contrasts."""
         data = self.data
@@ -138,7 +144,8 @@ class _Tests:
         strength = np.nan_to_num(cross**2 / (own * totals), nan=-1, posinf=-1).reshape(len(terms), -1)
         term, output = np.divmod(strength.argmax(axis=1), outcome.shape[1])
         best = np.arange(len(terms)), term, output
-        p_value, spare = pillai_test(terms, outcome, freedom), freedom - 1.0
+        of_outcome = self._of_whole_outcome if batch.known.all() else None
+        p_value, spare = pillai_test(terms, outcome, freedom, of_outcome), freedom - 1.0
         is_tested = ~np.isnan(p_value)
         if self.data.n_classes:
             fit = logistic_test(self.basis, batch.known, batch.terms[best[:2]], self.outcome[output])

@@ -33,12 +33,20 @@ def partial_out(basis: Floats, known: Mask, terms: Floats, outcome: Floats) -> t
     return left, right, known.sum(axis=1) - rank
 
 
-def pillai_test(terms: Floats, outcome: Floats, freedom: Ints) -> Floats:
-    """Test that residuals are unrelated. With one term or one output this is the linear model's F test."""
-    floor, cross = 1e-12 * terms.shape[2], terms @ outcome.mT
-    (left, n_terms), (right, n_outputs) = (
-        _pseudo_inverse(each @ each.mT, floor) for each in (terms, outcome)
-    )
+def inverse_gram(vectors: Floats) -> tuple[Floats, Ints]:
+    """Return the pseudo-inverse of the vectors' products with each other, and its rank."""
+    return _pseudo_inverse(vectors @ vectors.mT, 1e-12 * vectors.shape[2])
+
+
+def pillai_test(
+    terms: Floats, outcome: Floats, freedom: Ints, of_outcome: tuple[Floats, Ints] | None = None
+) -> Floats:
+    """Test that residuals are unrelated. With one term or one output this is the linear model's F test.
+
+    ``of_outcome`` is its `inverse_gram`, if that is known.
+    """
+    cross = terms @ outcome.mT
+    (left, n_terms), (right, n_outputs) = inverse_gram(terms), of_outcome or inverse_gram(outcome)
     trace, least = ((left @ cross) * (cross @ right)).sum(axis=(1, 2)), np.minimum(n_terms, n_outputs)
     spare = least * (freedom - n_terms - n_outputs + least)
     p_values = betainc(spare / 2, n_terms * n_outputs / 2, np.clip(1 - trace / np.maximum(least, 1), 0, 1))

@@ -197,13 +197,18 @@ class L1(Selector):
         matrix, owners = standard.matrix, standard.owners
         chance = 0.0 if k else math.sqrt(2 * math.log(2 * len(matrix) * len(targets)))
         logistic, usable = data.n_classes > 0, varying(data)[owners]
-        paths = [
-            _Path(matrix, usable, y, logistic).entries(chance, standard.columns_of(given))
-            for y in targets
-            if y.min() < y.max()
-        ]
+        products = np.abs((targets - targets.mean(axis=1, keepdims=True)) @ matrix.T)
+
+        def entries(y: Floats, first: float) -> Iterator[tuple[float, int]]:
+            # Of many classes, most are never reached, so a path starts only once its first penalty is due.
+            yield math.inf if len(given) else first * (1 + 1e-9), -1
+            yield from _Path(matrix, usable, y, logistic).entries(chance, standard.columns_of(given))
+
+        paths = [entries(y, own.max()) for y, own in zip(targets, products, strict=True) if y.min() < y.max()]
         entered = dict.fromkeys(given, 0.0)
         for penalty, column in heapq.merge(*paths, key=lambda entry: entry[0], reverse=True):
+            if column < 0:
+                continue
             entered.setdefault(int(owners[column]), penalty / data.n_rows)
             if k and len(entered) >= k:
                 break
@@ -211,7 +216,7 @@ class L1(Selector):
         scores[list(entered)] = list(entered.values())
         if not (logistic or data.target.is_several):
             scores *= np.ptp(data.y) / (np.ptp(targets) or 1)  # Penalties are in the target's own units.
-        alone = np.abs((targets - targets.mean(axis=1, keepdims=True)) @ matrix.T).max(axis=0)
+        alone = products.max(axis=0)
         alone = np.maximum.reduceat(alone, standard.starts[:-1]) / (alone.max() or 1)
         order = best_first(np.where(varying(data), alone.round(10), -1), picks=list(entered))
         return Ranking(order, scores, len(entered))

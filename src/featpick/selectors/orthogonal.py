@@ -40,8 +40,8 @@ def _projection(data: Dataset, cross: Floats, total: float, gram: Floats | None 
         own = slice(starts[j], starts[j + 1])
         within[own, : widths[j]] = matrix[own] @ matrix[own].T / n_rows
 
-    def covariances(t: int) -> Floats:
-        return _products(matrix[t], matrix) / n_rows if gram is None else gram[t]
+    def covariances(own: slice) -> Floats:
+        return _products(matrix[own], matrix) / n_rows if gram is None else gram[own]
 
     projection = Projection(starts, within, cross / np.sqrt(total or 1), covariances)
     projection.explained = float(total == 0)  # A constant target leaves nothing to explain.

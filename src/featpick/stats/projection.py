@@ -12,7 +12,7 @@ class Projection:
     """What is left of the design columns and of a target, after the picks are projected out.
 
     ``starts``, ``within`` and ``cross`` are as in `featpick.kernels.projection`, and the last two are
-    overwritten. ``covariances(t)`` returns those of design column ``t`` with all design columns.
+    overwritten. ``covariances(span)`` returns those of some design columns with all design columns.
 
     Attributes
     ----------
@@ -24,7 +24,7 @@ class Projection:
     """
 
     def __init__(
-        self, starts: Ints, within: Floats, cross: Floats, covariances: Callable[[int], Floats]
+        self, starts: Ints, within: Floats, cross: Floats, covariances: Callable[[slice], Floats]
     ) -> None:
         self._starts, self._within, self._cross, self._covariances = starts, within, cross, covariances
         self._basis = np.empty((16, len(within)))
@@ -34,13 +34,15 @@ class Projection:
 
     def add(self, column: int) -> None:
         self.explained += float(self.gains[column])
-        for u, t in enumerate(range(self._starts[column], self._starts[column + 1])):
+        own = slice(self._starts[column], self._starts[column + 1])
+        covariances = self._covariances(own)
+        for u, t in enumerate(range(own.start, own.stop)):
             if (left := self._within[t, u]) <= SPENT:
                 continue
             if self.n_dimensions == len(self._basis):
                 self._basis = np.concatenate([self._basis, self._basis])
             basis = self._basis[: self.n_dimensions]
-            direction = (self._covariances(t) - basis[:, t] @ basis) * left**-0.5
+            direction = (covariances[u] - basis[:, t] @ basis) * left**-0.5
             project_out(direction, self._cross[:, t] * left**-0.5, self._starts, self._within, self._cross)
             self._basis[self.n_dimensions] = direction
             self.n_dimensions += 1
