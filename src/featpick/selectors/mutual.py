@@ -33,16 +33,52 @@ class GreedySelector(BinnedSelector):
 class MRMR(GreedySelector):
     """Minimum redundancy, maximum relevance.
 
+    It starts with the column of the highest ``I(f; y)``, and then adds the column ``f`` with the highest
+    ``I(f; y) - mean I(f; s)`` over the picks ``s``.
+
     Parameters
     ----------
-    form : {"information", "correlation"}
-        ``I(f; y) - mean I(f; s)`` over the picks ``s``, or ``F(f) / mean |r(f, s)|``. The second uses no
-        bins and its ``scores_`` is F; with ``k=None`` it adds the significant columns whose ``|r|`` with
-        every pick is below 0.9. The other parameters are those of `BinnedSelector`.
+    k : int, float or None, default None
+        The number of columns to keep or, as a float, their share. With None, it adds only columns that pass G
+        tests.
+    form : {"information", "correlation"}, default "information"
+        The criterion above, or the correlation form under Notes.
+    bins : int or None, default None
+        The number of bins of a numeric column; by default 3 to 10, depending on the number of rows.
+    binning : {"quantile", "width"}, default "quantile"
+        Bins of equal counts or of equal width. ``bins=10, binning="width"`` is praznik's setting.
+    task : {"classification", "regression"} or None, default None
+        By default it is inferred from the target.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_columns,)
+        The mutual information with the target, in bits; in the correlation form, the F statistic.
+    order_ : ndarray of shape (n_columns,)
+        The index of every column, best first.
+    criterion_ : ndarray of shape (n_picks,)
+        The criterion of each pick when it was made.
+
+    Notes
+    -----
+    Blind spots: it misses interactions. Good columns overlap through the target, so noise can come before
+    them.
+
+    The correlation form uses no bins. Its criterion is ``F(f) / mean |r(f, s)|``, with each ``|r|`` at least
+    0.001, and with the correlation ratio or Cramér's V for nominal columns. Exact copies of a pick come last.
+    With ``k=None`` it adds the significant columns whose ``|r|`` with every pick is below 0.9.
+
+    References
+    ----------
+    Peng, Long and Ding (2005). Feature selection based on mutual information: criteria of max-dependency,
+    max-relevance, and min-redundancy. IEEE TPAMI 27(8).
 
     Examples
     --------
     >>> from sklearn.datasets import load_wine
+    >>> from featpick import MRMR
     >>> MRMR(k=3).fit(*load_wine(return_X_y=True)).order_[:3]
     array([ 6,  0, 12])
     """
@@ -79,11 +115,48 @@ class MRMR(GreedySelector):
 
 
 class JMI(GreedySelector):
-    """Joint mutual information: add the column with the largest ``sum I(f, s; y)`` over the picks ``s``.
+    """Joint mutual information: add the column that says most together with the picks.
+
+    It starts with the column of the highest ``I(f; y)``, and then adds the column ``f`` with the highest
+    ``sum I(f, s; y)`` over the picks ``s``.
+
+    Parameters
+    ----------
+    k : int, float or None, default None
+        The number of columns to keep or, as a float, their share. With None, it adds only columns that pass G
+        tests.
+    bins : int or None, default None
+        The number of bins of a numeric column; by default 3 to 10, depending on the number of rows.
+    binning : {"quantile", "width"}, default "quantile"
+        Bins of equal counts or of equal width. ``bins=10, binning="width"`` is praznik's setting.
+    task : {"classification", "regression"} or None, default None
+        By default it is inferred from the target.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_columns,)
+        The mutual information ``I(f; y)`` of each column with the target, in bits.
+    order_ : ndarray of shape (n_columns,)
+        The index of every column, best first.
+    criterion_ : ndarray of shape (n_picks,)
+        The criterion of each pick when it was made.
+
+    Notes
+    -----
+    Blind spots: it misses a pair of which neither column says anything alone. Among many picks, one copy is
+    penalised only a little.
+
+    References
+    ----------
+    Yang and Moody (1999). Data visualization and feature selection: new algorithms for nongaussian data.
+    NIPS.
 
     Examples
     --------
     >>> from sklearn.datasets import load_wine
+    >>> from featpick import JMI
     >>> JMI(k=3).fit(*load_wine(return_X_y=True)).order_[:3]
     array([ 6,  9, 12])
     """
@@ -101,7 +174,53 @@ class JMI(GreedySelector):
 
 
 class JMIM(GreedySelector):
-    """Joint mutual information maximisation: like `JMI`, but by ``min I(f, s; y)``."""
+    """Joint mutual information maximisation: add the column that says most with its worst partner.
+
+    It starts with the column of the highest ``I(f; y)``, and then adds the column ``f`` with the highest
+    ``min I(f, s; y)`` over the picks ``s``.
+
+    Parameters
+    ----------
+    k : int, float or None, default None
+        The number of columns to keep or, as a float, their share. With None, it adds only columns that pass G
+        tests.
+    bins : int or None, default None
+        The number of bins of a numeric column; by default 3 to 10, depending on the number of rows.
+    binning : {"quantile", "width"}, default "quantile"
+        Bins of equal counts or of equal width. ``bins=10, binning="width"`` is praznik's setting.
+    task : {"classification", "regression"} or None, default None
+        By default it is inferred from the target.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_columns,)
+        The mutual information ``I(f; y)`` of each column with the target, in bits.
+    order_ : ndarray of shape (n_columns,)
+        The index of every column, best first.
+    criterion_ : ndarray of shape (n_picks,)
+        The criterion of each pick when it was made.
+
+    Notes
+    -----
+    Blind spots: it misses a pair of which neither column says anything alone. After one weak pick, the order
+    is nearly that of single columns.
+
+    A column that is already behind is not updated, so it usually costs far less than its bound.
+
+    References
+    ----------
+    Bennasar, Hicks and Setchi (2015). Feature selection using Joint Mutual Information Maximisation. Expert
+    Systems with Applications 42(22).
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from featpick import JMIM
+    >>> JMIM(k=3).fit(*load_wine(return_X_y=True)).order_[:3]
+    array([ 6,  9, 12])
+    """
 
     method = Method(
         key="jmim",
@@ -116,11 +235,49 @@ class JMIM(GreedySelector):
 
 
 class CMIM(GreedySelector):
-    """Conditional mutual information maximisation: add the largest ``min(I(f; y), min I(f; y | s))``.
+    """Conditional mutual information maximisation: add the column that no pick explains.
+
+    It starts with the column of the highest ``I(f; y)``, and then adds the column ``f`` with the highest
+    ``min(I(f; y), min I(f; y | s))`` over the picks ``s``.
+
+    Parameters
+    ----------
+    k : int, float or None, default None
+        The number of columns to keep or, as a float, their share. With None, it adds only columns that pass G
+        tests.
+    bins : int or None, default None
+        The number of bins of a numeric column; by default 3 to 10, depending on the number of rows.
+    binning : {"quantile", "width"}, default "quantile"
+        Bins of equal counts or of equal width. ``bins=10, binning="width"`` is praznik's setting.
+    task : {"classification", "regression"} or None, default None
+        By default it is inferred from the target.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_columns,)
+        The mutual information ``I(f; y)`` of each column with the target, in bits.
+    order_ : ndarray of shape (n_columns,)
+        The index of every column, best first.
+    criterion_ : ndarray of shape (n_picks,)
+        The criterion of each pick when it was made.
+
+    Notes
+    -----
+    Blind spots: no column scores more than it does alone, so interactions never help. A column that only
+    several picks explain together still looks new.
+
+    A column that is already behind is not updated, so it usually costs far less than its bound.
+
+    References
+    ----------
+    Fleuret (2004). Fast binary feature selection with conditional mutual information. JMLR 5.
 
     Examples
     --------
     >>> from sklearn.datasets import load_wine
+    >>> from featpick import CMIM
     >>> CMIM(k=3).fit(*load_wine(return_X_y=True)).order_[:3]
     array([ 6,  9, 12])
     """

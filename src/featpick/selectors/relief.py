@@ -104,38 +104,63 @@ def _margin(variance: Floats) -> Floats:
 class ReliefF(_Relief):
     """Rank columns by how much more they differ from near rows of other classes than of the same class.
 
-    A difference is ``|a - b|`` over the column's range, or 0 or 1 between levels; a distance is their
-    sum. A column scores the mean over rows of ``sum_c P(c) / (1 - P(y)) * misses_c - hits``, these being
-    its mean differences from the nearest rows of each other class ``c`` and of the row's own class ``y``.
+    A column scores the mean over rows of ``sum_c P(c) / (1 - P(y)) * misses_c - hits``. These are its mean
+    differences from the nearest rows of each other class ``c``, and of the row's own class ``y``. A
+    difference is ``|a - b|`` over the column's range, or 0 or 1 between levels, and a distance is the sum of
+    the differences.
 
-    Missing values count as in Weka, and ``scores_`` equals Weka's but for three things. Of rows that tie as
-    neighbours the earlier wins here, while in Weka it depends on rounding and on the order of its list.
-    Weka takes a column whose range is under 1e-6 for a constant, while here units do not matter. And
-    Weka counts levels that a file declares but never uses.
-
-    Regression uses RReliefF, ``P(column differs | y differs) - P(column differs | y agrees)`` over each
-    row's nearest rows, all weighted alike.
-
-    Our choices: constants and identifiers come last, and in ``order_`` a column of over two levels gives
-    up ``sqrt(2 ln(2 d))`` standard errors. With ``k=None`` it keeps columns down to the last whose score
-    is that far above chance, as shuffled columns or a shuffled target show it. In regression that stop and
-    its order go by the target's ranks.
-
-    Blind spot: copies of a column all score alike, and among thousands of noise columns the nearest rows
-    are no longer near in the columns that matter.
+    Regression uses RReliefF: ``P(column differs | y differs) - P(column differs | y agrees)`` over each row's
+    nearest rows, all weighted alike.
 
     Parameters
     ----------
-    n_neighbors : int
-        Neighbours in each class.
-    n_samples : int or None
-        The most rows to visit; their neighbours are sought among all rows. ``None`` visits every row.
-    random_state : int, Generator or None
+    k : int, float or None, default None
+        The number of columns to keep or, as a float, their share. With None, it keeps the columns down to the
+        last whose score is clearly above chance.
+    n_neighbors : int, default 10
+        The number of neighbours in each class.
+    n_samples : int or None, default 2000
+        The most rows to visit; their neighbours are sought among all rows. None visits every row.
+    random_state : int, Generator or None, default 0
         Decides which rows are visited.
+    task : {"classification", "regression"} or None, default None
+        By default it is inferred from the target.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_columns,)
+        The ReliefF weights.
+    order_ : ndarray of shape (n_columns,)
+        The index of every column, best first.
+
+    Notes
+    -----
+    Blind spots: copies of a column all score alike. Among thousands of noise columns, the nearest rows are no
+    longer near in the columns that matter. In a narrow table, near rows all agree on a two-level column, so
+    it scores about 0 however strong it is. Given a ``k``, noise can then come before it, as it can in
+    regression if the target has far outliers.
+
+    Missing values count as in Weka, and ``scores_`` equals Weka's but for three things. Of rows that tie as
+    neighbours the earlier wins here, while in Weka that depends on rounding and on the order of its list.
+    Weka takes a column whose range is under 1e-6 for a constant, while here units do not matter. And Weka
+    counts levels that a file declares but never uses.
+
+    These choices are featpick's. Constants and identifiers come last. In ``order_``, a column of over two
+    levels loses ``sqrt(2 ln(2 d))`` standard errors, for d columns. The stopping rule asks for as many above
+    chance, as shuffled columns or a shuffled target show it. In regression, that rule and its order go by the
+    target's ranks.
+
+    References
+    ----------
+    Robnik-Šikonja and Kononenko (2003). Theoretical and empirical analysis of ReliefF and RReliefF. Machine
+    Learning 53.
 
     Examples
     --------
     >>> from sklearn.datasets import load_iris
+    >>> from featpick import ReliefF
     >>> ReliefF(k=2).fit(*load_iris(return_X_y=True)).scores_.round(2)
     array([0.14, 0.12, 0.36, 0.38])
     """
@@ -202,27 +227,50 @@ def _regression_totals(cells: Cells, anchors: Ints, count: int) -> list[Floats]:
 
 
 class MultiSURF(_Relief):
-    """Rank columns like `ReliefF`, but let each row's own distances decide how many neighbours it has.
+    """Rank columns like ReliefF, but let each row's own distances decide how many neighbours it has.
 
     A row's neighbours are those nearer than its mean distance less half the standard deviation. A column
-    scores the mean over rows of ``misses - hits``, its mean differences from the neighbours of another
-    class and of the same class; where there are none, that mean is 0.
-
-    Our choices: all other classes count as one. In regression a hit has a target within one standard
-    deviation of the row's. Differences, the order and the stop for ``k=None`` are those of `ReliefF`.
-
-    Blind spot: copies of a column all score alike, and a row with no miss among its neighbours counts
-    against every column that varies around it.
+    scores the mean over rows of ``misses - hits``, its mean differences from the neighbours of another class
+    and of the same class. Where there are none, that mean is 0.
 
     Parameters
     ----------
-    n_samples : int or None
-        The most rows to visit; their neighbours are sought among all rows. ``None`` visits every row.
-    random_state : int, Generator or None
+    k : int, float or None, default None
+        The number of columns to keep or, as a float, their share. With None, it keeps the columns down to the
+        last whose score is clearly above chance.
+    n_samples : int or None, default 2000
+        The most rows to visit; their neighbours are sought among all rows. None visits every row.
+    random_state : int, Generator or None, default 0
         Decides which rows are visited.
+    task : {"classification", "regression"} or None, default None
+        By default it is inferred from the target.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_columns,)
+        The MultiSURF weights.
+    order_ : ndarray of shape (n_columns,)
+        The index of every column, best first.
+
+    Notes
+    -----
+    Blind spots: copies of a column all score alike. A row with no miss among its neighbours counts against
+    every column that varies around it.
+
+    These choices are featpick's. All other classes count as one. In regression, a hit has a target within one
+    standard deviation of the row's. The differences, the order and the stopping rule are those of `ReliefF`.
+
+    References
+    ----------
+    Urbanowicz et al. (2018). Benchmarking relief-based feature selection methods for bioinformatics data
+    mining. Journal of Biomedical Informatics 85.
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from featpick import MultiSURF
     >>> bits = np.random.default_rng(0).integers(2, size=(200, 10))
     >>> MultiSURF().fit(bits, bits[:, 3] ^ bits[:, 7]).get_support(indices=True)
     array([3, 7])
