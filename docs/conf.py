@@ -1,11 +1,13 @@
 """Sphinx's settings. The build uses no network, and the pages load nothing from another site."""
 
+import re
 import sys
 from pathlib import Path
 
 import featpick
 
-sys.path.insert(0, str(Path(__file__).parent / "_ext"))
+DOCS = Path(__file__).parent
+sys.path.insert(0, str(DOCS / "_ext"))
 
 project = "featpick"
 release = featpick.__version__
@@ -15,7 +17,7 @@ extensions = [
     "sphinx.ext.autodoc",
     "sphinx.ext.autosummary",
     "numpydoc",
-    "method_facts",
+    "reference_entries",
     "worked_examples",
 ]
 exclude_patterns = ["_build"]
@@ -26,6 +28,15 @@ myst_heading_anchors = 3
 default_role = "py:obj"
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
+# Link featpick's own types, which are those that the reference lists, and no others.
+numpydoc_xref_param_type = True
+numpydoc_xref_ignore = "all"
+numpydoc_xref_aliases = {
+    name: f"~featpick.{module}{name}"
+    for module, name in re.findall(
+        r"^   ~?((?:\w+\.)*)([A-Z]\w+)$", (DOCS / "api.md").read_text("utf-8"), re.MULTILINE
+    )
+}
 # Some file systems cannot tell this name from featpick.profile.
 autosummary_filename_map = {"featpick.Profile": "featpick.Profile-class"}
 toc_object_entries_show_parents = "hide"
@@ -36,4 +47,5 @@ html_static_path = ["_static"]
 html_css_files = ["manual.css"]
 html_sidebars = {"**": ["contents.html"]}
 html_show_copyright = html_show_sourcelink = html_copy_source = False
+html_show_search_summary = False  # Summaries need a web server, and the site is opened from disk.
 html_theme_options = {"navbar_center": [], "footer_start": [], "footer_end": []}

@@ -57,7 +57,7 @@ class Result(Renderable):
     covariates, forced : tuple of str
         The columns that were adjusted for, and those that were kept on request.
     companions : tuple of str
-        The columns that are no features but go along with them: identifiers, groups, time and weights.
+        The columns that are not features but go along with them: identifiers, groups, time and weights.
     method, method_title, method_reason : str
         The leading method's key, its name, and a few sentences on why it leads.
     race : tuple of Standing
