@@ -4,6 +4,8 @@ import re
 import sys
 from pathlib import Path
 
+from numpydoc.xref import DEFAULT_LINKS
+
 import featpick
 
 DOCS = Path(__file__).parent
@@ -28,15 +30,12 @@ myst_heading_anchors = 3
 default_role = "py:obj"
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
-# Link featpick's own types, which are those that the reference lists, and no others.
+# Link the types that the reference lists. numpydoc's own links lead to other sites, so they are overridden.
+LISTED = re.findall(r"^   ~?((?:\w+\.)*)([A-Z]\w+)$", (DOCS / "api.md").read_text("utf-8"), re.MULTILINE)
 numpydoc_xref_param_type = True
 numpydoc_xref_ignore = "all"
-numpydoc_xref_aliases = {
-    name: f"~featpick.{module}{name}"
-    for module, name in re.findall(
-        r"^   ~?((?:\w+\.)*)([A-Z]\w+)$", (DOCS / "api.md").read_text("utf-8"), re.MULTILINE
-    )
-}
+numpydoc_xref_aliases = {name: name for name in DEFAULT_LINKS}
+numpydoc_xref_aliases |= {name: f"featpick.{module}{name}" for module, name in LISTED}
 # Some file systems cannot tell this name from featpick.profile.
 autosummary_filename_map = {"featpick.Profile": "featpick.Profile-class"}
 toc_object_entries_show_parents = "hide"
