@@ -1,15 +1,18 @@
 """Breaking off work that has overrun its time. `Clock.collect` sets the cutoff, and keeps what was done."""
 
+import ctypes
 import sys
+import threading
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from types import FrameType
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+_POLL_SECONDS = 0.05
 _is_overdue: ContextVar[Callable[[], bool] | None] = ContextVar("is_overdue", default=None)
 
 
@@ -45,33 +48,35 @@ def checked(task: Callable[[Item], Outcome]) -> Callable[[Item], Outcome]:
 
 
 @contextmanager
-def checking_every_call() -> Iterator[None]:
-    """Make every call of a Python function a checkpoint, for another library's code, which has none.
+def interruptible() -> Iterator[None]:
+    """Raise `CutOff` in the block as Ctrl-C would raise its error. It is for code that has no checkpoints.
 
-    An error in a profile function is passed on to the code that it watches. A real profiler is left alone.
+    A profile function could do so without a second thread, but it doubles the time of scikit-learn's trees.
     """
     checkpoint()
-    if (is_overdue := _is_overdue.get()) is None or sys.getprofile() is not None:
+    if (is_overdue := _is_overdue.get()) is None:
         yield
         return
-    caller = sys._getframe(2)
+    watched, done, turn = threading.get_ident(), threading.Event(), threading.Lock()
 
-    def watch(frame: FrameType, event: str, _: object) -> None:
-        if event == "call" and is_overdue() and _may_raise_in(frame, caller):
-            raise CutOff
+    def watch() -> None:
+        while not done.wait(_POLL_SECONDS):
+            with turn:
+                if not done.is_set() and is_overdue() and not _is_importing(watched):
+                    ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                        ctypes.c_ulong(watched), ctypes.py_object(CutOff)
+                    )
+                    return
 
     try:
-        sys.setprofile(watch)
+        threading.Thread(target=watch, name="featpick-cutoff", daemon=True).start()
         yield
     finally:
-        sys.setprofile(None)
+        with turn:  # So the error comes before the block is left, or never.
+            done.set()
 
 
-def _may_raise_in(frame: FrameType | None, caller: FrameType) -> bool:
-    """Not while something is being cleaned up or imported, which would be left half done."""
-    while frame is not None and frame is not caller:
-        code = frame.f_code
-        if code.co_name in ("__exit__", "__del__") or code.co_filename.startswith("<frozen importlib"):
-            return False
-        frame = frame.f_back
-    return True
+def _is_importing(thread: int) -> bool:
+    """An import that is broken off would leave its package half made."""
+    frames = (frame for frame, _ in traceback.walk_stack(sys._current_frames()[thread]))
+    return any(frame.f_code.co_filename.startswith("<frozen importlib") for frame in frames)

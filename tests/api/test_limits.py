@@ -1,5 +1,6 @@
 """Budgets, stops and the cap on memory. The time is made up: it passes only when a test says so."""
 
+import time
 import tracemalloc
 from threading import Event
 from types import SimpleNamespace
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from featpick import AutoSelector, InputError, clock, compare, select
+from featpick import AutoSelector, InputError, clock, compare, cutoff, select
 from featpick.api.steps import Options, Run
 from featpick.clock import Clock
 from featpick.execution import run, workers
@@ -20,7 +21,14 @@ from tests.models.problems import planted, problem_of
 
 @pytest.fixture
 def now(monkeypatch):
-    fake = SimpleNamespace(seconds=0.0)
+    fake, is_overdue = SimpleNamespace(seconds=0.0, looks=0), Clock.is_overdue
+
+    def counted(self):
+        fake.looks += 1
+        return is_overdue(self)
+
+    monkeypatch.setattr(Clock, "is_overdue", counted)
+    monkeypatch.setattr(cutoff, "_POLL_SECONDS", 1e-4)
     monkeypatch.setattr(clock, "time", SimpleNamespace(monotonic=lambda: fake.seconds))
     monkeypatch.setattr(clock, "_working_time", lambda: fake.seconds)
     return fake
@@ -32,6 +40,9 @@ def endless(now, each_step=lambda: None):
     def step():
         now.seconds += 0.1
         each_step()
+        looks = now.looks
+        while now.looks < looks + 2:  # The time stands still until the watching thread has seen it.
+            time.sleep(1e-4)
 
     class Endless(ClassifierMixin, BaseEstimator):
         def fit(self, X, y):

@@ -9,7 +9,7 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import has_fit_parameter
 
 from featpick.arrays import Array, Floats
-from featpick.cutoff import checking_every_call
+from featpick.cutoff import interruptible
 from featpick.data.dataset import Dataset
 from featpick.data.sampling import draw_by_weight
 from featpick.data.survival import Survival
@@ -69,7 +69,7 @@ def fit_and_predict(
         else:
             drawn = draw_by_weight(weights)
             known, y = _safe_indexing(known, drawn), y[drawn]
-    with foreign_code(), checking_every_call():
+    with foreign_code(), interruptible():
         try:
             model.fit(known, y if classes is None else classes[y], **options)
         except (ValueError, TypeError) as error:
