@@ -82,6 +82,16 @@ def test_additions_equal_refitting(rng, kind, n_classes, tolerance):
     assert proxy.additions([0, 1], candidates) == pytest.approx(refitted, abs=tolerance)
 
 
+def test_least_squares_goes_on_from_its_last_step_or_starts_again(rng):
+    X, y = planted(rng, 0)
+    frame = pl.DataFrame(X).with_columns(pl.col("column_1", "column_5").round().cast(str))
+    proxy, candidates = LeastSquares(problem_of(frame, y)), np.arange(4, 8)
+    for groups, goes_on in [([], False), ([0], True), ([0, 1, 2], True), ([0, 3], False)]:
+        before, refitted = proxy._residuals, [proxy.loss([*groups, j]) for j in candidates]
+        assert proxy.additions(groups, candidates) == pytest.approx(refitted, abs=1e-9)
+        assert (proxy._residuals is before) == goes_on
+
+
 def test_the_brier_kernel(rng):
     base, each = (5 * rng.normal(size=shape).astype(np.float32) for shape in [(3, 700), (4, 3, 700)])
     truth, weights = (

@@ -3,14 +3,17 @@
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg.blas import dgemm
 
 from featpick.arrays import Floats, Ints
 from featpick.data.space import Groups
+from featpick.execution import spans
 from featpick.models.proxy import Stepwise
 from featpick.validation.problem import Problem
 from featpick.validation.splits import Split
 
 RIDGE = 1.0
+_CELLS_AT_ONCE = 1 << 20
 
 
 def ridge_predictions(terms: Floats, targets: Floats, weights: Floats, split: Split) -> Floats:
@@ -34,6 +37,48 @@ def tamed(unseen: Floats, seen: Floats) -> Floats:
     return np.where(np.abs(unseen - held) > high - low, held, unseen)
 
 
+class _Residuals:
+    """What is left, in one split, of every term and of the targets once some terms are fitted.
+
+    Fitting more terms updates it, so a whole forward search costs what its last step would from scratch.
+    """
+
+    def __init__(self, held_out: Floats, truth: Floats, squares: Floats, moments: Floats) -> None:
+        self.new, self.residual, self.agreement = held_out, truth, held_out @ truth.T
+        """On the test rows: what is new in each term, the targets' residual, and their products."""
+        self.spread, self.shared = squares + RIDGE, moments.copy()
+        """On the training rows: what is left of each term's square, and of its products with the targets."""
+        self.basis = np.empty((0, len(held_out)))
+
+    def fit(self, terms: list[int], products: Floats, ridges: Floats) -> None:
+        """``products`` are those of the ``terms`` with all terms, on the training rows."""
+        left = products - self.basis[:, terms].T @ self.basis
+        whitening = np.linalg.inv(np.linalg.cholesky(left[:, terms] + np.diag(ridges)))
+        basis, axes, slopes = (whitening @ each for each in (left, self.new[terms], self.shared[terms]))
+        # In place, as this is the largest array.
+        self.new = dgemm(-1, axes.T, basis, 1, self.new.T, overwrite_c=True).T
+        self.agreement -= basis.T @ (axes @ self.residual.T) + (self.new @ axes.T) @ slopes
+        self.residual -= slopes.T @ axes
+        self.shared -= basis.T @ slopes
+        self.spread -= np.square(basis).sum(axis=0)
+        self.basis = np.vstack([self.basis, basis])
+
+    def changes_by_term(self, terms: Ints) -> Floats:
+        """Return how each term would change the squared error of the test rows."""
+        step, lengths = (
+            self.shared[terms] / self.spread[terms, None],
+            np.einsum("ti,ti->t", self.new, self.new),
+        )
+        return (step * (step * lengths[terms, None] - 2 * self.agreement[terms])).sum(axis=1)
+
+    def changes_by_block(self, terms: Ints, blocks: Floats) -> Floats:
+        """The same for each row of ``terms``, whose penalised products with each other are ``blocks``."""
+        basis = self.basis.T[terms]
+        steps = np.linalg.solve(blocks - basis @ basis.mT, self.shared[terms])
+        fitted = np.square(steps.mT @ self.new[terms]).sum(axis=(1, 2))
+        return fitted - 2 * (steps * self.agreement[terms]).sum(axis=(1, 2))
+
+
 class LeastSquares(Stepwise):
     """Ridge regression, judged by its held-out squared error.
 
@@ -45,6 +90,8 @@ class LeastSquares(Stepwise):
         super().__init__(problem, splits)
         self._products: dict[int, Floats] = {}
         self._blocks: dict[int, Floats] = {}
+        self._fitted: list[int] = []
+        self._residuals: list[_Residuals] = []
 
     def predict(self, groups: Groups, fold: int) -> Floats:
         problem = self.problem
@@ -52,37 +99,40 @@ class LeastSquares(Stepwise):
         return ridge_predictions(terms, problem.targets, problem.weights, self.splits[fold])
 
     def additions(self, groups: Groups, candidates: Ints) -> Floats:
-        design = self.problem.design
-        terms, squares, moments = self._sums
-        chosen = [*self.problem.design_rows(groups).tolist(), len(terms) - 1]
-        products = np.stack([self._products_of(term) for term in chosen], axis=1)
-        ridge = np.diag([RIDGE] * (len(chosen) - 1) + [0])
-        inverses = np.linalg.inv(products[:, :, chosen] + ridge)
-        places = self.problem.space.places(candidates)
-        first, widths = design.starts[places], np.diff(design.starts)[places]
-        errors = np.zeros(len(candidates))
-        for fold, (_, test) in enumerate(self.splits):
-            root = np.sqrt(self.problem.weights[test])
-            held_out, slopes = self._held_out[fold] * root, inverses[fold] @ moments[fold, chosen]
-            residual = self.problem.targets[:, test] * root - slopes.T @ held_out[chosen]
-            # What is new in each term, what it has in common with the residual, and so its slope.
-            projection = inverses[fold] @ products[fold]
-            new = held_out - projection.T @ held_out[chosen]
-            spread = squares[fold] + RIDGE - (projection * products[fold]).sum(axis=0)
-            shared = moments[fold] - products[fold].T @ slopes
-            step = shared[first] / spread[first, None]
-            change = np.square(step).sum(axis=1) * np.square(new[first]).sum(axis=1)
-            change -= 2 * (step * (new[first] @ residual.T)).sum(axis=1)
-            for position in np.flatnonzero(widths > 1):
-                own = slice(first[position], first[position] + widths[position])
-                block = self._block(own)[fold] - products[fold][:, own].T @ projection[:, own]
-                fitted = np.linalg.solve(block, shared[own]).T @ new[own]
-                change[position] = (fitted * (fitted - 2 * residual)).sum()
-            errors += np.square(residual).sum() + change
+        starts, places = self.problem.design.starts, self.problem.space.places(candidates)
+        first, widths, residuals = starts[places], np.diff(starts)[places], self._after(groups)
+        errors = np.full(len(candidates), sum(np.square(each.residual).sum() for each in residuals))
+        for width in np.unique(widths).tolist():
+            alike = widths == width
+            if width == 1:
+                errors[alike] += sum(each.changes_by_term(first[alike]) for each in residuals)
+                continue
+            terms = first[alike, None] + np.arange(width)
+            blocks = np.stack([self._block(slice(own, own + width)) for own in first[alike].tolist()], axis=1)
+            errors[alike] += sum(
+                each.changes_by_block(terms, own) for each, own in zip(residuals, blocks, strict=True)
+            )
         return errors / sum(len(split.test) for split in self.splits)
 
     def nat(self, objective: float) -> float:
         return 2 * objective / (self.problem.effective_rows * len(self.problem.targets))
+
+    def _after(self, groups: Groups) -> list[_Residuals]:
+        """Fit the groups in every split, going on from the last call if they only add to its groups."""
+        problem, (terms, squares, moments) = self.problem, self._sums
+        intercept, fitted, self._fitted = len(terms) - 1, self._fitted, []
+        chosen = [intercept, *problem.design_rows(groups).tolist()]
+        if not fitted or chosen[: len(fitted)] != fitted:
+            fitted, self._residuals = [], []
+            for fold, (_, test) in enumerate(self.splits):
+                root = np.sqrt(problem.weights[test])
+                held_out, truth = self._held_out[fold] * root, problem.targets[:, test] * root
+                self._residuals.append(_Residuals(held_out, truth, squares[fold], moments[fold]))
+        if added := chosen[len(fitted) :]:
+            for residuals, products in zip(self._residuals, self._products_of(added), strict=True):
+                residuals.fit(added, products, RIDGE * np.not_equal(added, intercept))
+        self._fitted = chosen
+        return self._residuals
 
     @cached_property
     def _training_weights(self) -> Floats:
@@ -101,13 +151,17 @@ class LeastSquares(Stepwise):
     @cached_property
     def _held_out(self) -> list[Floats]:
         terms = self._sums[0]
-        return [tamed(terms[:, test], terms[:, train]) for train, test in self.splits]
+        return [np.ascontiguousarray(tamed(terms[:, test], terms[:, train])) for train, test in self.splits]
 
-    def _products_of(self, term: int) -> Floats:
-        if term not in self._products:
-            terms = self._sums[0]
-            self._products[term] = (self._training_weights * terms[term]) @ terms.T
-        return self._products[term]
+    def _products_of(self, chosen: list[int]) -> Floats:
+        """Return these terms' products with all terms, shape (n_splits, len(chosen), n_terms)."""
+        terms, weights = self._sums[0], self._training_weights
+        missing = [term for term in chosen if term not in self._products]
+        for span in spans(len(missing), _CELLS_AT_ONCE // weights.size):
+            weighted = (terms[missing[span], None] * weights).reshape(-1, terms.shape[1])
+            found = (weighted @ terms.T).reshape(-1, len(weights), len(terms))
+            self._products.update(zip(missing[span], found, strict=True))
+        return np.stack([self._products[term] for term in chosen], axis=1)
 
     def _block(self, own: slice) -> Floats:
         if own.start not in self._blocks:

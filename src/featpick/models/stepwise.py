@@ -15,6 +15,7 @@ from featpick.models.proxy import Proxy, Stepwise
 
 _SINGLE_STEPS = 20
 _SWEEPS = 2
+_MANY_INDICATORS = 100
 
 
 def forward(
@@ -22,13 +23,18 @@ def forward(
 ) -> Iterator[tuple[int, float]]:
     """Yield the group that most lowers the loss, with that loss, among the first ``pool`` that are left.
 
-    The search starts from the forced groups. With prices it takes several a step after the first twenty.
+    The search starts from the forced groups. With prices it takes several a step after the first twenty, and
+    many once nothing helps and each step is dear.
     """
     forced = model.problem.space.forced
-    chosen = list(forced)
+    chosen, lowest = list(forced), np.inf
+    may_hurry = prices is not None and isinstance(model, Stepwise) and model.can_swap and not model.is_final
     while len(chosen) < len(model.problem.space):
         best, losses = _best_additions(model, chosen, prices, pool)
         n_picks = 1 if prices is None else 1 + (len(chosen) - len(forced)) // _SINGLE_STEPS
+        if may_hurry and losses[0] >= lowest and _n_indicators(model, chosen) > _MANY_INDICATORS:
+            n_picks = max(n_picks, len(chosen) // 2)
+        lowest = min(lowest, losses[0])
         chosen += best[:n_picks].tolist()
         yield from zip(best[:n_picks].tolist(), losses[:n_picks].tolist(), strict=True)
 
@@ -48,6 +54,10 @@ def swap(model: Stepwise, chosen: Subset, prices: Floats, expired: Callable[[], 
             if found + model.nat(best) * (prices[rival] - prices[chosen[place]]) < best:
                 chosen, best, unchanged = trial, found, 1
     return chosen
+
+
+def _n_indicators(model: Proxy, groups: Subset) -> int:
+    return len(model.problem.design_rows(groups)) - len(model.problem.positions(groups))
 
 
 def _best_additions(
