@@ -6,7 +6,10 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from featpick.data.dataset import Dataset
+from featpick.models import boosted
+from featpick.models.blend import BlendedModels
 from featpick.models.logistic import Logistic
+from featpick.selectors import l1
 from featpick.stats.compact import Compact
 from featpick.validation.encoding import encoded
 from tests.models.problems import planted, problem_of
@@ -62,3 +65,26 @@ def test_choosing_among_mixtures_of_classes_makes_no_signal_of_noise(rng):
     means = np.array([cells[:, y == own].mean(axis=1) for own in range(12)])
     chi_squared = np.bincount(y) @ (means - cells.mean(axis=1)) ** 2 / cells.var(axis=1)
     assert chi_squared.mean() < 1.3 * 11
+
+
+def test_boosting_gives_way_where_text_would_count_the_classes_twice(rng):
+    blend, (X, y) = BlendedModels(), with_text(rng, 8, 40, 1500)
+    assert blend.for_table(Dataset.of(X.cast(float), y)).trees.key == "boosted_trees"
+    assert blend.for_table(Dataset.of(X.select(pl.all() + " a"), y)).trees.key == "trees"
+
+
+def test_boosting_in_stages_is_the_same(rng, monkeypatch):
+    proxy = boosted.Boosting(problem_of(*planted(rng, 3)))
+    at_once = proxy.evaluate_with_importances([0, 1, 2], 0)
+    monkeypatch.setattr(boosted, "_CELLS_A_STAGE", 20_000)
+    for staged, whole in zip(proxy.evaluate_with_importances([0, 1, 2], 0), at_once, strict=True):
+        assert staged == pytest.approx(whole)
+
+
+def test_l1_starts_only_the_paths_of_the_classes_that_it_reaches(rng, monkeypatch):
+    started, path = [], l1._Path
+    monkeypatch.setattr(l1, "_Path", lambda *arguments: started.append(0) or path(*arguments))
+    y = np.arange(2000) % 100
+    X = rng.normal(size=(2000, 6)) + 4 * (y[:, None] == [3, 200, 40, 200, 200, 200])
+    assert l1.L1(k=2).fit(X, y.astype(str)).get_support(indices=True).tolist() == [0, 2]
+    assert len(started) == 2

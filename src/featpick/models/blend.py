@@ -57,7 +57,11 @@ class BlendedModels(ModelFamily):
         return min(members, key=lambda family: members[family].loss(groups))
 
     def fit_seconds(self, data: Dataset) -> float:
-        return self.trees.fit_seconds(data)
+        """Either may be preferred."""
+        return (_LINEAR.fit_seconds(data) + self.trees.fit_seconds(data)) / 2
+
+    def proxy_seconds(self, data: Dataset) -> float:
+        return _LINEAR.proxy_seconds(data) + self.trees.proxy_seconds(data)
 
 
 class Blend(Proxy):

@@ -15,12 +15,12 @@ from featpick.execution import one_native_thread, spans
 from featpick.kernels.boosting import Columns, Settings, boost
 from featpick.kernels.forest import Sample
 from featpick.models.each_output import for_each_output
-from featpick.models.family import ModelFamily
+from featpick.models.family import ModelFamily, n_models
 from featpick.models.fitting import fit_and_predict
 from featpick.models.hazards import RelativeRisk
 from featpick.models.logistic import probabilities_of
 from featpick.models.proxy import Proxy
-from featpick.models.trees import Forest, tree_sample
+from featpick.models.trees import Forest, ForestModels, tree_sample
 from featpick.stats.bins import MANY_LEVELS
 from featpick.validation.encoding import encoded
 from featpick.validation.problem import Problem
@@ -77,7 +77,16 @@ class BoostedModels(ModelFamily):
             return fit_and_predict(model, data, split, rescale=True, cells=tuple(map(data.row_block, split)))
 
     def fit_seconds(self, data: Dataset) -> float:
-        return (0.1 + 4e-7 * data.n_rows * data.n_columns) * (data.n_classes if data.n_classes > 2 else 1)
+        return _trees_a_round(data) * (0.1 + 0.002 * data.n_columns + 4e-7 * data.n_rows * data.n_columns)
+
+    def proxy_seconds(self, data: Dataset) -> float:
+        if not self.is_quick(data):
+            return ForestModels().proxy_seconds(data)
+        return _trees_a_round(data) * (data.n_columns + 3) * (1.2e-4 + 8e-8 * data.n_rows)
+
+
+def _trees_a_round(data: Dataset) -> int:
+    return data.n_classes if data.n_classes > 2 else n_models(data)
 
 
 def boost_in_stages(

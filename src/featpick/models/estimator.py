@@ -107,6 +107,9 @@ class OwnEstimator(ModelFamily):
         """Go by the last fit, since nothing else is known of the estimator."""
         return max(super().fit_seconds(data), self._seconds_a_cell * data.n_rows * data.n_columns)
 
+    def proxy_seconds(self, data: Dataset) -> float:
+        return self.fit_seconds(data)
+
 
 class Estimator(Proxy):
     """The user's own estimator. Its probabilities may mean little, so its loss is the metric itself."""

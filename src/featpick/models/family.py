@@ -14,6 +14,7 @@ from featpick.errors import InputError
 from featpick.models.fitting import fit_and_predict
 from featpick.models.proxy import Proxy
 from featpick.phrases import capital
+from featpick.stats.design import design_width
 from featpick.validation.problem import Problem
 from featpick.validation.splits import Split
 
@@ -81,7 +82,19 @@ class ModelFamily(ABC):
 
     def fit_seconds(self, data: Dataset) -> float:
         """Guess the time of one `predict`. It steers a budget, and no answer."""
-        return 0.005 + 1e-7 * data.n_rows * data.n_columns
+        return n_models(data) * (
+            0.005 + 3e-8 * data.n_rows * (design_width(data) + 10) * (1 + data.n_classes / 2)
+        )
+
+    def proxy_seconds(self, data: Dataset) -> float:
+        """Guess the time that the proxy takes over one split."""
+        n_terms, n_classes = design_width(data), data.n_classes
+        return 3e-4 + data.n_rows * (1.5e-8 * n_terms * (1 + n_classes / 10) + 1e-7 * n_classes)
+
+
+def n_models(data: Dataset) -> int:
+    """Several targets need a model each."""
+    return len(data.target.parts()) if data.target.is_several else 1
 
 
 def standardising(model: Any) -> Any:

@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 
 from featpick.arrays import Floats
+from featpick.data.dataset import Dataset
 from featpick.data.space import Groups
 from featpick.data.tasks import ONE_TARGET, SEVERAL_TARGETS
 from featpick.execution import spans
-from featpick.models.family import ModelFamily, standardising
+from featpick.models.family import ModelFamily, n_models, standardising
 from featpick.models.proxy import Proxy
+from featpick.stats.design import design_width
 from featpick.validation.problem import Problem
 from featpick.validation.splits import Split
 
@@ -31,6 +33,12 @@ class NeighbourModels(ModelFamily):
 
         model = KNeighborsClassifier if training.data.n_classes else KNeighborsRegressor
         return standardising(model(min(N_NEIGHBOURS, training.data.n_rows)))
+
+    def fit_seconds(self, data: Dataset) -> float:
+        return n_models(data) * (0.005 + self.proxy_seconds(data))
+
+    def proxy_seconds(self, data: Dataset) -> float:
+        return 3e-4 + data.n_rows**2 * (8e-10 + 1e-11 * design_width(data))
 
 
 class Neighbours(Proxy):

@@ -42,7 +42,10 @@ class NaiveBayesModels(ModelFamily):
         return standardising(GaussianNB(priors=priors, var_smoothing=VARIANCE_SMOOTHING))
 
     def fit_seconds(self, data: Dataset) -> float:
-        return super().fit_seconds(data) / 5
+        return super().fit_seconds(data) / 10
+
+    def proxy_seconds(self, data: Dataset) -> float:
+        return super().proxy_seconds(data) / 3
 
 
 class NaiveBayes(Stepwise):

@@ -14,12 +14,12 @@ from featpick.data.tasks import ANY_TARGET
 from featpick.execution import count_workers, run, spans
 from featpick.kernels.forest import MOST_CODES, Sample, grow_trees
 from featpick.models.each_output import for_each_output
-from featpick.models.family import ModelFamily
+from featpick.models.family import ModelFamily, n_models
 from featpick.models.fitting import fit_and_predict
 from featpick.models.hazards import RelativeRisk
 from featpick.models.proxy import Proxy
 from featpick.stats.bins import MANY_LEVELS, level_codes, quantile_bins
-from featpick.stats.design import design, members_of
+from featpick.stats.design import design, design_width, members_of
 from featpick.validation.problem import Problem
 from featpick.validation.splits import Split
 
@@ -78,8 +78,22 @@ class ForestModels(ModelFamily):
         return votes
 
     def fit_seconds(self, data: Dataset) -> float:
-        tries = math.sqrt(data.n_columns) if data.n_classes else min(64, 1 + data.n_columns / 3)
-        return 0.04 + 5e-7 * data.n_rows * math.log2(data.n_rows) * tries / min(2, count_workers(None))
+        a_try = (
+            5e-7 * (1 + data.n_classes / 40)
+            if data.n_classes <= _MOST_CLASSES
+            else 2e-7 + 5e-10 * data.n_classes
+        )
+        return n_models(data) * (0.04 + a_try * _rows_tried(data) / min(2, count_workers(None)))
+
+    def proxy_seconds(self, data: Dataset) -> float:
+        return n_models(data) * (3e-4 + 2.5e-8 * _rows_tried(data) * (1 + data.n_classes / 30))
+
+
+def _rows_tried(data: Dataset) -> float:
+    """Count a tree's rows at every depth, for every column that a node tries."""
+    width = design_width(data)
+    tries = math.sqrt(width) if data.n_classes else min(64, 1 + width / 3)
+    return data.n_rows * math.log2(data.n_rows) * tries
 
 
 def tree_sample(data: Dataset, weights: Floats | None = None) -> Sample:

@@ -10,19 +10,31 @@ from featpick.data.table import is_lazy, is_sparse
 from featpick.execution import count_workers
 from featpick.search.pipeline import Search
 from featpick.search.reduce import SAMPLED_ROWS, raced_rows
+from featpick.stats.design import design_width
 from featpick.validation.footprint import BYTES_A_SEARCHED_CELL
 from featpick.validation.nested import OuterFolds
+
+_USUAL_SIZE = 10
 
 
 def search_seconds(data: Dataset, search: Search) -> float:
     """One search, on one core."""
-    n_rows = min(data.n_rows, raced_rows(data, search.model))
-    n_columns = MOST_RANKED_COLUMNS if is_large(data) else data.n_columns
-    ranking = n_rows * (1.5e-7 * min(n_columns, MOST_RANKED_COLUMNS) + 3e-8 * n_columns)
+    model = search.proxied_by or search.model
+    data = data.take(
+        rows=slice(raced_rows(data, model)), columns=slice(MOST_RANKED_COLUMNS if is_large(data) else None)
+    )
+    ranked = min(design_width(data), MOST_RANKED_COLUMNS)
+    ranking = 0.01 + data.n_rows * (1.5e-6 * math.sqrt(ranked) + 3e-8 * data.n_columns)
     if search.method != "auto":
-        return 0.005 + ranking / 5
-    refining = 0.05 + n_rows * (3e-5 if search.model.is_stepwise else 2e-4)
-    return (ranking + refining) * (1 if search.k else 2.5)
+        return ranking / 5
+    one_fit = model.proxy_seconds(data.take(columns=slice(search.k or _USUAL_SIZE)))
+    racing = 4 * ranking + 15 * one_fit
+    if search.k:
+        return racing + (40 if model.is_stepwise else 200) * one_fit
+    # Over a curve's sizes, the fits add up to a few of all columns. A short table gets more rounds of them.
+    n_curves = 3 if data.n_rows > 3000 else 5 if data.n_rows > 1500 else 8
+    a_curve = ranking / 2 + 4 * model.proxy_seconds(data) + 10 * one_fit
+    return racing + n_curves * a_curve
 
 
 def profile_seconds(data: Dataset) -> float:
@@ -34,10 +46,13 @@ def profile_seconds(data: Dataset) -> float:
 def select_seconds(folds: OuterFolds, search: Search) -> float:
     """A whole `select`."""
     whole, scored, n_folds = folds.whole.data, folds.problem.data, len(folds.splits)
-    searching = search_seconds(whole, search) * (1 + n_folds) / min(n_folds, count_workers(None))
-    small = scored.take(columns=slice(search.k or 20))
+    n_threads = min(n_folds, count_workers(None))
+    searching = (search_seconds(whole, search) + 0.8 * n_folds * search_seconds(scored, search)) / n_threads
+    small, model = scored.take(columns=slice(search.k or _USUAL_SIZE)), search.proxied_by or search.model
     scored = scored.take(columns=slice(MOST_RANKED_COLUMNS)) if is_large(whole) else scored
-    scoring = n_folds * (search.model.fit_seconds(scored) + 2 * search.model.fit_seconds(small))
+    scoring = n_folds * (
+        model.fit_seconds(scored) + 2.5 * model.fit_seconds(small) + 10 * model.proxy_seconds(small)
+    )
     return profile_seconds(whole) + searching + scoring
 
 
