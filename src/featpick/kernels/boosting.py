@@ -73,13 +73,35 @@ def _order_codes(own: Floats, nominal: bool, least: float, order: Ints, keys: Fl
     """List the codes that occur: numbers as they are, and levels by their mean gradient."""
     n_present = 0
     for code in range(len(own)):
-        if own[code, 1] > 1e-3 * least:
-            place = n_present
-            keys[code] = own[code, 0] / (own[code, 1] + _LEVEL_SMOOTHING * least) if nominal else code
-            while nominal and place > 0 and keys[order[place - 1]] > keys[code]:
-                order[place], place = order[place - 1], place - 1
-            order[place], n_present = code, n_present + 1
+        order[np.uintp(n_present)] = code
+        n_present += own[code, 1] > 1e-3 * least
+    if not nominal:
+        return n_present
+    for code in range(64):
+        keys[code] = np.inf
+    for code in range(len(own)):
+        key = own[code, 0] / (own[code, 1] + _LEVEL_SMOOTHING * least)
+        keys[code] = key if own[code, 1] > 1e-3 * least else np.inf
+    # Counting the keys below each has no branch to mispredict, and vectorises.
+    taken, n_keys = np.uint64(0), (len(own) + 15) // 16 * 16
+    for code in range(len(own)):
+        key, place = keys[code], np.uint64(0)
+        if key < np.inf:
+            for other in range(n_keys):
+                place += np.uint64(keys[np.uintp(other)] < key)
+            while (taken >> place) & _ONE:  # Equal keys keep their order.
+                place += _ONE
+            order[place], taken = code, taken | _ONE << place
     return n_present
+
+
+@step
+def _score_of_all_apart(own: Floats) -> float:
+    """Return the score of giving each code a leaf of its own, which no split in two can beat."""
+    score = 0.0
+    for code in range(len(own)):
+        score += own[code, 0] * own[code, 0] / max(own[code, 1], 1e-12)
+    return score
 
 
 @step
@@ -93,6 +115,8 @@ def _find_split(columns: Columns, leaves: _Leaves, leaf: int, settings: Settings
     least = (settings.fewest_rows - 0.5) * a_row
     for j in range(len(columns.nominal) if n_rows >= 2 * settings.fewest_rows else 0):
         own = histogram[columns.starts[j] : columns.starts[j + 1]]
+        if columns.nominal[j] and _score_of_all_apart(own) < best:
+            continue
         n_present, missing = _order_codes(own, columns.nominal[j], a_row, order, leaves.keys), len(own) - 1
         has_missing = n_present > 1 and order[n_present - 1] == missing and not columns.nominal[j]
         for missing_left in range(1 + has_missing):
