@@ -4,9 +4,12 @@ Codes stay below 64, so the set of codes that go right is one machine word.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba.core import types
+from numba.extending import intrinsic
 
 from featpick.arrays import Codes, Floats, Ints, Mask
 from featpick.kernels.compile import kernel, step
@@ -46,18 +49,32 @@ class _Leaves(NamedTuple):
     keys: Floats
 
 
+@intrinsic
+def _add_pair(_: Any, pairs: Any, place: Any, first: Any, second: Any) -> Any:
+    """Add to both cells of a row of a C-ordered array at once, which the compiler does not think of."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = ir.VectorType(ir.DoubleType(), 2)
+        start = context.make_array(pairs)(context, builder, args[0]).data
+        address = builder.gep(builder.bitcast(start, vector.as_pointer()), [args[1]])
+        added = ir.Constant(vector, ir.Undefined)
+        for lane, value in enumerate(args[2:]):
+            added = builder.insert_element(added, value, ir.IntType(32)(lane))
+        builder.store(builder.fadd(builder.load(address, align=8, typ=vector), added), address, align=8)
+
+    return types.none(pairs, types.intp, types.float64, types.float64), emit
+
+
 @step
-def _count(columns: Columns, rows: Ints, slopes: Floats, histogram: Floats) -> None:
+def _count(columns: Columns, n_columns: int, rows: Ints, slopes: Floats, histogram: Floats) -> None:
     codes, starts, _ = columns
-    for place in range(len(histogram)):
+    for place in range(starts[n_columns]):
         histogram[place, 0] = histogram[place, 1] = 0.0
     for i in range(len(rows)):
         row = rows[i]
         gradient, curvature = slopes[row, 0], slopes[row, 1]
-        for j in range(codes.shape[1]):
-            place = starts[j] + codes[row, j]
-            histogram[place, 0] += gradient
-            histogram[place, 1] += curvature
+        for j in range(n_columns):
+            _add_pair(histogram, starts[j] + codes[row, j], gradient, curvature)
 
 
 @step
@@ -153,7 +170,9 @@ def _partition(codes: Codes, column: int, right_codes: np.uint64, rows: Ints, sp
 
 
 @step
-def _split(columns: Columns, leaves: _Leaves, leaf: int, new: int, slopes: Floats) -> None:
+def _split(
+    columns: Columns, leaves: _Leaves, leaf: int, new: int, slopes: Floats, settings: Settings
+) -> None:
     """Move the smaller side to the leaf ``new``. Only that side is counted; the other is the difference."""
     extent, histogram, column, right_codes = (
         leaves.extent,
@@ -169,8 +188,11 @@ def _split(columns: Columns, leaves: _Leaves, leaf: int, new: int, slopes: Float
         left, right = (new, leaf) if left_is_smaller else (leaf, new)
         extent[left, side], extent[left, side + 1] = start, middle
         extent[right, side], extent[right, side + 1] = middle, stop
-    _count(columns, leaves.rows[extent[new, 0] : extent[new, 1]], slopes, histogram[new])
-    for place in range(histogram.shape[1]):
+    # Of leaves that will not be split, the first column gives all that is needed: the totals.
+    is_last = new + 1 == settings.n_leaves or extent[leaf, 1] - extent[leaf, 0] < 2 * settings.fewest_rows
+    n_columns = 1 if is_last else len(columns.nominal)
+    _count(columns, n_columns, leaves.rows[extent[new, 0] : extent[new, 1]], slopes, histogram[new])
+    for place in range(columns.starts[n_columns]):
         histogram[leaf, place, 0] -= histogram[new, place, 0]
         histogram[leaf, place, 1] -= histogram[new, place, 1]
 
@@ -183,7 +205,7 @@ def _add_tree(
     for row in range(len(scores)):
         leaves.rows[row] = row
     extent[0, 0], extent[0, 1], extent[0, 2], extent[0, 3] = 0, len(slopes), len(slopes), len(scores)
-    _count(columns, leaves.rows[: len(slopes)], slopes, leaves.histogram[0])
+    _count(columns, len(columns.nominal), leaves.rows[: len(slopes)], slopes, leaves.histogram[0])
     _find_split(columns, leaves, 0, settings)
     while n_leaves < settings.n_leaves:
         leaf = 0
@@ -192,9 +214,10 @@ def _add_tree(
         if leaves.gain[leaf] <= 1e-9:
             break
         gains[leaves.column[leaf]] += leaves.gain[leaf]
-        _split(columns, leaves, leaf, n_leaves, slopes)
+        _split(columns, leaves, leaf, n_leaves, slopes, settings)
         for child in (leaf, n_leaves):
-            _find_split(columns, leaves, child, settings)
+            if n_leaves + 1 < settings.n_leaves:
+                _find_split(columns, leaves, child, settings)
         n_leaves += 1
     for leaf in range(n_leaves):
         gradient, curvature = _totals(columns, leaves.histogram[leaf])

@@ -82,7 +82,7 @@ class BoostedModels(ModelFamily):
     def proxy_seconds(self, data: Dataset) -> float:
         if not self.is_quick(data):
             return ForestModels().proxy_seconds(data)
-        return _trees_a_round(data) * (data.n_columns + 3) * (1.2e-4 + 8e-8 * data.n_rows)
+        return _trees_a_round(data) * (data.n_columns + 3) * (1e-4 + 6e-8 * data.n_rows)
 
 
 def _trees_a_round(data: Dataset) -> int:

@@ -46,7 +46,7 @@ def profile_seconds(data: Dataset) -> float:
 def select_seconds(folds: OuterFolds, search: Search) -> float:
     """A whole `select`."""
     whole, scored, n_folds = folds.whole.data, folds.problem.data, len(folds.splits)
-    n_threads = min(n_folds, count_workers(None))
+    n_threads = min(n_folds, count_workers(None)) ** 0.75  # Some of a search holds the interpreter's lock.
     searching = (search_seconds(whole, search) + 0.8 * n_folds * search_seconds(scored, search)) / n_threads
     small, model = scored.take(columns=slice(search.k or _USUAL_SIZE)), search.proxied_by or search.model
     scored = scored.take(columns=slice(MOST_RANKED_COLUMNS)) if is_large(whole) else scored
