@@ -27,6 +27,7 @@ from featpick.search.single import check_method
 from featpick.search.size import MARGIN, UNSUPERVISED_MARGIN
 from featpick.selectors.base import count_to_keep
 from featpick.stats.heavy_tails import on_robust_scale
+from featpick.validation.footprint import affordable_rows
 from featpick.validation.metrics import Metric, is_for_regression
 from featpick.validation.problem import Population, Problem
 from featpick.validation.splits import Splitter
@@ -134,9 +135,10 @@ class Run:
         if prepared.census is not None and isinstance(options.cv, Sequence | PredefinedSplit):
             raise InputError("This table is read in pieces, so cv cannot name its rows. Use groups or time.")
         splitter = Splitter.of(options.cv, data, seed=self.seed, gap=options.gap)
-        if not data.supervised and data.n_rows * data.n_columns > loadable_cells():
+        if not data.supervised:
             # The table is its own target, which would be held whole.
-            data = sample_rows(data, SAMPLED_ROWS, self.seed)
+            most_rows = SAMPLED_ROWS if data.n_rows * data.n_columns > loadable_cells() else data.n_rows
+            data = sample_rows(data, min(most_rows, affordable_rows(data)), self.seed)
         metric = Metric.of(options.scoring, data, options.positive, own_model=model.is_users)
         problem = Problem.of(data, metric, splitter, space)
         if data.supervised and (prepared.census is not None or is_large(data)):

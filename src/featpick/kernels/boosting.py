@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 from numba.core import types
-from numba.extending import intrinsic
 
 from featpick.arrays import Codes, Floats, Ints, Mask
 from featpick.kernels.compile import kernel, step
+from featpick.kernels.lanes import operation
 
 _ONE = np.uint64(1)
 # As in scikit-learn, a level's mean gradient is shrunk before levels are put in order.
@@ -49,7 +49,7 @@ class _Leaves(NamedTuple):
     keys: Floats
 
 
-@intrinsic
+@operation
 def _add_pair(_: Any, pairs: Any, place: Any, first: Any, second: Any) -> Any:
     """Add to both cells of a row of a C-ordered array at once, which the compiler does not think of."""
 

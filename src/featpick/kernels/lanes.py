@@ -30,7 +30,7 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), WIDTH))
 
 
-def _operation(typer: Callable[..., Any]) -> Callable[..., Lanes]:
+def operation(typer: Callable[..., Any]) -> Callable[..., Lanes]:
     return intrinsic(typer)
 
 
@@ -63,7 +63,7 @@ def _shuffle(builder: Any, a: Any, b: Any, lanes: Any) -> Any:
     return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(ir.IntType(32), WIDTH), list(lanes)))
 
 
-@_operation
+@operation
 def load(_: Any, array: Any, start: Any) -> Any:
     """Return ``array.flat[start : start + WIDTH]`` of a C-ordered array. Bounds are not checked."""
 
@@ -74,7 +74,7 @@ def load(_: Any, array: Any, start: Any) -> Any:
     return _LanesType(array.dtype)(array, types.intp), emit
 
 
-@_operation
+@operation
 def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     """Write where `load` reads."""
 
@@ -84,7 +84,7 @@ def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     return types.void(array, types.intp, _LanesType(array.dtype)), emit
 
 
-@_operation
+@operation
 def repeat(_: Any, number: Any) -> Any:
     """Put a number in every lane, as int32 or float32."""
     dtype = types.float32 if isinstance(number, types.Float) else types.int32
@@ -98,7 +98,7 @@ def repeat(_: Any, number: Any) -> Any:
     return _LanesType(dtype)(dtype), emit
 
 
-@_operation
+@operation
 def if_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     """Return ``np.where(a < b, then, otherwise)`` for whole numbers ``a`` and ``b``."""
 
@@ -108,7 +108,7 @@ def if_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     return then(a, b, then, otherwise), emit
 
 
-@_operation
+@operation
 def as_floats(_: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.sitofp(args[0], context.get_value_type(signature.return_type))
@@ -116,7 +116,7 @@ def as_floats(_: Any, lanes: Any) -> Any:
     return _LanesType(types.float32)(lanes), emit
 
 
-@_operation
+@operation
 def common_ones(_: Any, a: Any, b: Any) -> Any:
     """Count the bits that are set in both, lane by lane."""
 
@@ -128,7 +128,7 @@ def common_ones(_: Any, a: Any, b: Any) -> Any:
     return a(a, b), emit
 
 
-@_operation
+@operation
 def add_pairs(_: Any, a: Any, b: Any) -> Any:
     """Add neighbouring lanes of whole numbers: the eight sums of ``a``, then those of ``b``."""
 
