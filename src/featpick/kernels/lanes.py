@@ -2,7 +2,7 @@
 
 The compiler vectorises one loop at a time and cannot do that by itself. These are LLVM's portable
 vectors: it splits them to fit whatever the processor has. They work inside kernels only, with ``+``,
-``-`` and ``*`` lane by lane. Numba's disk cache does not notice a change here: touch the callers.
+``-`` and ``*`` lane by lane.
 """
 
 import operator
