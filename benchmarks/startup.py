@@ -1,6 +1,12 @@
-"""Start-up and installation. Run: python -m benchmarks.startup [--python PATH] [--oldest] [--tests]
+"""Start-up and installation.
 
-Builds the source package and a wheel from it, installs that outside the checkout, and runs the main job.
+    python -m benchmarks.startup --here                          # the timings alone, in this environment
+    python -m benchmarks.startup                                 # and in a new one, from a wheel
+    python -m benchmarks.startup --oldest --tests                # every dependency at its lower bound
+    python -m benchmarks.startup --oldest scikit-learn --tests   # that one old, the others new
+
+Without --here it builds the source package and a wheel from it, and installs that outside the checkout.
+--tests runs the files that lean most on other libraries, or those that are named, such as `tests` for all.
 """
 
 import argparse
@@ -14,6 +20,15 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 JOB = ("select", str(ROOT / "examples" / "breast_cancer.csv"), "--target", "diagnosis")
+LIBRARY_TESTS = (
+    "tests/selectors/test_frames.py",
+    "tests/kernels/test_cache.py",
+    "tests/test_execution.py",
+    "tests/validation/test_metrics.py",
+    "tests/data/test_table.py",
+    "tests/io/test_round_trips.py",
+    "tests/cli/test_apply.py",
+)
 
 
 def seconds(*command, repeats=1, **options):
@@ -27,10 +42,14 @@ def seconds(*command, repeats=1, **options):
     return best
 
 
-def oldest_versions():
+def oldest_versions(names):
+    """Pin these dependencies, or all without any names, to their lower bounds."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     # pandas is not a dependency, but the newest does not work with the oldest SciPy.
     needs = [*project["dependencies"], *project["optional-dependencies"]["dask"], "pandas>=2.2"]
+    if unknown := set(names) - {need.partition(">")[0] for need in needs}:
+        sys.exit(f"Not a dependency: {', '.join(unknown)}.")
+    needs = [need for need in needs if not names or need.partition(">")[0] in names]
     return [need.replace(">=", "~=") + ".0" * (3 - len(need.split("."))) for need in needs]
 
 
@@ -38,15 +57,15 @@ def compiled(folder):
     return {path: path.stat().st_mtime_ns for path in folder.rglob("*.nb[ci]")}
 
 
-def time_startup(scripts, folder):
-    command = scripts / "featpick"
-    floor = seconds(scripts / "python", "-c", "import sklearn.feature_selection", repeats=5)
-    first = seconds(command, *JOB, "--report", "first.html")
+def time_startup(python, folder):
+    command = (python, "-m", "featpick")
+    floor = seconds(python, "-c", "import sklearn.feature_selection", repeats=5)
+    first = seconds(*command, *JOB, "--report", "first.html")
     cached = compiled(folder)
     runs = {
-        "The first ever `select`": (first, 25),
-        "A later `select`": (seconds(command, *JOB, repeats=3), 4),
-        "`--help`": (seconds(command, "--help", repeats=5), 1 / 3),
+        "The first ever `select`": (first, 12),
+        "A later `select`": (seconds(*command, *JOB, repeats=3), 4),
+        "`--help`": (seconds(*command, "--help", repeats=5), 1 / 3),
     }
     print(f"Importing sklearn.feature_selection takes {floor:.2f} s.\n")
     print("| Run | Seconds | Times that import | Aim |\n|---|---|---|---|")
@@ -67,26 +86,34 @@ def run_without_a_cache(scripts, folder):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--python", default=sys.executable, help="the interpreter to install into")
-    parser.add_argument("--oldest", action="store_true", help="the oldest dependencies that are declared")
-    parser.add_argument("--tests", action="store_true", help="run the test suite instead of the timings")
+    parser.add_argument("--here", action="store_true", help="install nothing; start from an empty cache")
+    parser.add_argument("--oldest", nargs="*", metavar="NAME", help="the oldest releases that are declared")
+    parser.add_argument("--tests", nargs="*", metavar="PATH", help="run tests instead of the timings")
     args = parser.parse_args()
+    pins = [] if args.oldest is None else oldest_versions(args.oldest)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         os.chdir(folder)
+        if args.here:
+            os.environ["NUMBA_CACHE_DIR"] = name
+            time_startup(sys.executable, folder)
+            os.chdir(ROOT)
+            return
         seconds(args.python, "-m", "venv", "venv")
         scripts = folder / "venv" / ("Scripts" if os.name == "nt" else "bin")
         pip = (scripts / "python", "-m", "pip", "install")
         seconds(*pip, "build")
         seconds(scripts / "python", "-m", "build", "--outdir", "dist", ROOT)
-        wheel, pins = next(folder.glob("dist/*.whl")), oldest_versions() if args.oldest else []
-        seconds(*pip, *([f"{wheel}[dask]", "pytest"] if args.tests else [wheel]), *pins)
-        if args.tests:
-            status = subprocess.run([scripts / "pytest", "-q", "--tb=short", "tests"], cwd=ROOT).returncode
+        wheel, testing = next(folder.glob("dist/*.whl")), args.tests is not None
+        seconds(*pip, *([f"{wheel}[dask]", "pytest"] if testing else [wheel]), *pins)
+        if testing:
+            tests = args.tests or LIBRARY_TESTS
+            status = subprocess.run([scripts / "pytest", "-q", "--tb=short", *tests], cwd=ROOT).returncode
         else:
             status = 0
-            time_startup(scripts, folder)
+            time_startup(scripts / "python", folder)
             seconds(*pip, "--force-reinstall", "--no-deps", f"git+{ROOT.as_uri()}")
             run_without_a_cache(scripts, folder)
             print("The wheel and the git URL both run the main job.")

@@ -93,21 +93,15 @@ def select(
     save
         Store the choice as JSON, for 'featpick apply'.
     """
-    from featpick.cli import job, runs
+    from featpick.cli.precompile import compiling_ahead
 
-    files: dict[str, Any] = {"out": writing.out, "save": save, "knowledge": choosing.knowledge, "test": test}
-    with job.started(
-        file,
-        roles,
-        reading,
-        running,
-        showing,
-        typed,
-        covariates=choosing.covariates,
-        costs=choosing.costs,
-        **files,
-    ) as started:
-        runs.select(started, choosing, method, writing, save, test)
+    given: dict[str, Any] = {"out": writing.out, "save": save, "knowledge": choosing.knowledge, "test": test}
+    given |= {"covariates": choosing.covariates, "costs": choosing.costs}
+    with compiling_ahead(running.jobs, running.memory):
+        from featpick.cli import job, runs
+
+        with job.started(file, roles, reading, running, showing, typed, **given) as started:
+            runs.select(started, choosing, method, writing, save, test)
 
 
 @app.command(sort_key=1)
