@@ -23,6 +23,7 @@ JOB = ("select", str(ROOT / "examples" / "breast_cancer.csv"), "--target", "diag
 LIBRARY_TESTS = (
     "tests/selectors/test_frames.py",
     "tests/kernels/test_cache.py",
+    "tests/selectors/test_mutual.py::test_counting_bits_equals_counting_rows",
     "tests/test_execution.py",
     "tests/validation/test_metrics.py",
     "tests/data/test_table.py",
