@@ -17,7 +17,7 @@ AIM = 12
 # Below these, a figure is mostly noise.
 LEAST_SECONDS, LEAST_BYTES = 0.005, 1 << 20
 FUNCTIONS = {
-    "select": partial(featpick.select, n_jobs=1),
+    "select": partial(featpick.select, cv=2, n_jobs=1),
     "AutoSelector": lambda X, y: featpick.AutoSelector(n_jobs=1).fit(X, y),
     "compare": partial(featpick.compare, methods=["mrmr", "l1", "cfs"], k=5, n_jobs=1),
     "recommend": partial(featpick.recommend, n_jobs=1),

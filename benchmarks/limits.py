@@ -49,7 +49,7 @@ LARGE = (
     *(case("classes", 100_000, 60, model, n_classes=8) for model in ("auto", "trees", "knn")),
     case("classes", 10_000, 100, "linear", n_levels=30),
     case("classes", 20_000, 40, MLPClassifier((500, 500))),
-    case("classes", 1000, 8000),
+    case("classes", 1000, 20_000),
     case("numbers", 30_000, 200, "trees"),
     case("numbers", 5000, 100, "linear", n_levels=30),
     case("survival", 50_000, 100),
@@ -58,7 +58,7 @@ LARGE = (
 )
 # Each runs to its end.
 SMALL = (
-    *(case("classes", 500, 20, model) for model in ("auto", "trees", "boosted_trees", "knn")),
+    *(case("classes", 500, 20, model, n_classes=2) for model in ("auto", "trees", "boosted_trees", "knn")),
     case("classes", 2000, 20, n_classes=2),
     case("classes", 1000, 20, n_classes=50),
     case("classes", 100, 3000, n_classes=2),

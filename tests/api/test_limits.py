@@ -146,3 +146,12 @@ def test_naive_bayes_gives_the_same_without_holding_every_likelihood(rng, monkey
     monkeypatch.setattr("featpick.models.naive_bayes._MOST_DENSE_CLASSES", 2)
     assert (proxy := NaiveBayes(problem)).additions([0, 1], candidates) == pytest.approx(held, rel=1e-4)
     assert "_each" not in vars(proxy)
+
+
+def test_without_time_the_profile_takes_a_sample_of_the_columns(rng, monkeypatch):
+    monkeypatch.setattr("featpick.api.select._FEWEST_PROFILED_COLUMNS", 5)
+    (stop := Event()).set()
+    result = select(*planted(rng, 2, 100, 30), model="linear", stop=stop)
+    assert result.profile.n_features == 5
+    assert "The profile rests on a sample of 5 columns." in result.notes
+    assert "sample of 5 columns" in result.to_html()

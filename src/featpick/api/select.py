@@ -36,7 +36,7 @@ from featpick.validation.nested import OuterFolds
 from featpick.validation.problem import Problem
 from featpick.validation.stability import stability
 
-_FEWEST_PROFILED = 200
+_FEWEST_PROFILED, _FEWEST_PROFILED_COLUMNS = 200, 2000
 
 
 def select(
@@ -157,6 +157,8 @@ def select(
         [np.setdiff1d(each, covariates).tolist() for each in subsets],
     )
     effort = explain.effort_notes(prepared.n_rows, profile.n_rows, selection.n_rows, score, clock)
+    if profile.n_features < problem.data.n_columns:
+        effort.insert(0, f"The profile rests on a sample of {profile.n_features:,} columns.")
     return Result(
         selected=list(picked(chosen)),
         signal=signal,
@@ -212,8 +214,11 @@ def _profile(prepared: Prepared, problem: Problem, clock: Clock) -> Profile:
     share = min(1, 0.1 * clock.remaining / profile_seconds(data))
     sample = sample_rows(data, max(_FEWEST_PROFILED, int(share * data.n_rows)), problem.seed)
     measure = partial(profile_of, random_state=problem.seed, census=prepared.census)
-    found = clock.share(0.15).attempt(measure, sample) if sample.n_rows > _FEWEST_PROFILED else None
-    return found or measure(sample_rows(data, _FEWEST_PROFILED, problem.seed))
+    is_affordable = profile_seconds(sample) < 0.3 * clock.remaining
+    if is_affordable and (found := clock.share(0.15).attempt(measure, sample)):
+        return found
+    columns = np.random.default_rng(problem.seed).permutation(data.n_columns)[:_FEWEST_PROFILED_COLUMNS]
+    return measure(sample_rows(data, _FEWEST_PROFILED, problem.seed).take(columns=np.sort(columns)))
 
 
 def _with_other_split(score: Score, run: Run, prepared: Prepared) -> tuple[Score, tuple[str, ...]]:

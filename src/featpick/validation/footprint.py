@@ -3,6 +3,7 @@
 from contextlib import AbstractContextManager
 
 from featpick.data.dataset import Dataset
+from featpick.data.several import Several
 from featpick.data.sparse import MOST_RANKED_COLUMNS
 from featpick.execution import count_workers, workers
 from featpick.memory import require
@@ -18,7 +19,8 @@ def expanded_bytes(data: Dataset) -> int:
     """Guess what one thread needs for the outputs and the indicators."""
     searched = data.take(columns=slice(MOST_RANKED_COLUMNS))
     n_indicators = design_width(searched) - searched.n_columns
-    return data.n_rows * (BYTES_A_SEARCHED_CELL * n_indicators + _BYTES_AN_OUTPUT * max(1, data.n_classes))
+    n_outputs = int(data.target.starts[-1]) if isinstance(data.target, Several) else max(1, data.n_classes)
+    return data.n_rows * (BYTES_A_SEARCHED_CELL * n_indicators + _BYTES_AN_OUTPUT * n_outputs)
 
 
 def affordable_rows(data: Dataset) -> int:
@@ -26,7 +28,7 @@ def affordable_rows(data: Dataset) -> int:
     a_row = expanded_bytes(data) / data.n_rows / _SHARE_OF_CAP
     fewest = min(data.n_rows, max(_FEWEST_ROWS, _FEWEST_ROWS_A_CLASS * data.n_classes))
     of_what = f"for {data.n_classes:,} classes" if data.n_classes > 2 else f"from {data.n_columns:,} columns"
-    require(fewest * a_row, f"Choosing {of_what}", "Merge rare classes or levels", data.memory)
+    require(fewest * a_row, f"Choosing {of_what}", "Pass fewer classes, targets or levels", data.memory)
     return int(data.memory / a_row)
 
 
