@@ -7,6 +7,16 @@ from featpick.selectors.base import Method, Selector
 from featpick.selectors.registry import lookup, registry
 
 BASELINE = "random_subset"
+# What a point of regret is a hundredth of. Without a target, it is the share of the table that is rebuilt.
+METRICS = {
+    "classification": "balanced_accuracy",
+    "regression": "r2",
+    "survival": "concordance",
+    "multilabel": "roc_auc",
+    "multioutput": "r2",
+    "unsupervised": None,
+}
+_LARGEST_SIZE = 150
 
 # Races run every method several times, so each gets its quick settings.
 _QUICK: dict[str, dict[str, Any]] = {
@@ -71,14 +81,13 @@ def recipe_names(task: str) -> list[str]:
 
 
 def studied_sizes(n_columns: int) -> dict[str, int]:
-    """Return the sizes at which methods are compared: about the root of the width, half that and double.
+    """Return the sizes at which methods are compared.
+
+    They are about the root of the width, half that, double, and most of the table.
 
     >>> studied_sizes(100)
-    {'half': 5, 'usual': 10, 'double': 20}
+    {'half': 5, 'usual': 10, 'double': 20, 'most': 75}
     """
     usual = max(1, min(max(4, min(round(n_columns**0.5), 20)), (n_columns + 1) // 2))
-    return {
-        "half": (usual + 1) // 2,
-        "usual": usual,
-        "double": max(usual, min(2 * usual, 3 * n_columns // 4)),
-    }
+    most = max(usual, min(3 * n_columns // 4, _LARGEST_SIZE))
+    return {"half": (usual + 1) // 2, "usual": usual, "double": min(2 * usual, most), "most": most}

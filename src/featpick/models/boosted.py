@@ -107,6 +107,12 @@ class Boosting(Proxy):
     n_folds = 3
     shrinks = has_importances = True
 
+    def __init__(
+        self, problem: Problem, splits: list[Split] | None = None, *, settings: Settings = _SETTINGS
+    ) -> None:
+        super().__init__(problem, splits)
+        self.settings = settings
+
     def predict(self, groups: Groups, fold: int) -> Floats:
         return self._fit(groups, fold)[0]
 
@@ -129,7 +135,7 @@ class Boosting(Proxy):
             start = np.log(start / (1 - start) if len(targets) == 1 else start)
         scores = start.repeat(len(codes), axis=1)
         columns = Columns(codes, starts, sample.nominal[positions])
-        gains = boost_in_stages(columns, targets, weights / weights.mean(), classifying, _SETTINGS, scores)
+        gains = boost_in_stages(columns, targets, weights / weights.mean(), classifying, self.settings, scores)
         predictions = scores[:, len(train) :]
         if classifying:
             predictions = probabilities_of(predictions - start * problem.metric.sees_only_order)

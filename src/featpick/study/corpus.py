@@ -1,17 +1,21 @@
 """The tables of a study: a folder of files, and what an optional index says about them."""
 
+import hashlib
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from featpick.data.dataset import Dataset
+from featpick.data.outcomes import as_outcomes
 from featpick.errors import InputError, unknown_name
 from featpick.io import ReadOptions, load
 
 INDEX = "index.csv"
+_MOST_TARGETS = 6  # Each needs trees of its own.
 _SUFFIXES = {".arff", ".csv", ".dat", ".libsvm", ".parquet", ".svm", ".tsv", ".xlsx"}
 
 
@@ -23,20 +27,37 @@ class Source:
     path: Path
     family: str
     target: str | None = None
-    """By default the column called "target", or else the last one."""
+    """By default the column called "target", or else the last one. Several are joined by ";"."""
     task: str | None = None
     goswami_name: str | None = None
     """What the first paper calls it; several names are joined by ";"."""
+    event: str | None = None
+    """With it, the target is the time to this event."""
 
-    def read(self, most_rows: int | None = None, seed: int = 0) -> tuple[pl.DataFrame, pl.Series]:
+    def read(self, most_rows: int | None = None, seed: int = 0) -> tuple[pl.DataFrame, Any]:
         """Return the features and the target, of a random sample of the rows if there are too many."""
         frame = load(self.path).frame
         target = self.target or ("target" if "target" in frame.columns else frame.columns[-1])
-        if target not in frame.columns:
-            raise unknown_name("column", target, frame.columns)
+        targets = [target] if target in frame.columns else target.split(";")
+        outcomes = [*targets, *filter(None, [self.event])]
+        for name in outcomes:
+            if name not in frame.columns:
+                raise unknown_name("column", name, frame.columns)
         if most_rows is not None and frame.height > most_rows:
             frame = frame[sample(frame.height, most_rows, seed)]
-        return frame.drop(target), frame[target]
+        targets = [targets[j] for j in sample(len(targets), _MOST_TARGETS, seed)]
+        y = frame[targets] if len(targets) > 1 else frame[targets[0]]
+        return frame.drop(outcomes), as_outcomes(y, None if self.event is None else frame[self.event])
+
+    def digest(self) -> str:
+        """Identify the table by its bytes and its description, wherever it lies."""
+        try:
+            with self.path.open("rb") as file:
+                digest = hashlib.file_digest(file, "sha256")
+        except OSError as error:
+            raise InputError(f"{self.path} cannot be read: {error.strerror}.") from error
+        digest.update(repr((self.family, self.target, self.task, self.goswami_name, self.event)).encode())
+        return digest.hexdigest()
 
     def dataset(self, most_rows: int | None = None, seed: int = 0) -> Dataset:
         """Return the table as it is, unscreened."""
@@ -70,6 +91,7 @@ def find_sources(folder: str | os.PathLike[str], target: str | None = None) -> l
             listed.get("target") or target,
             listed.get("task"),
             listed.get("goswami_name"),
+            listed.get("event"),
         )
     if not sources:
         raise InputError(f"{home} holds no table: no file ends in {', '.join(sorted(_SUFFIXES))}.")

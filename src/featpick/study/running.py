@@ -1,6 +1,5 @@
 """Running the experiments of a study over a corpus."""
 
-import hashlib
 import os
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -17,20 +16,28 @@ from featpick.clock import Progress
 from featpick.errors import InputError, unknown_name
 from featpick.execution import scatter, workers
 from featpick.study.corpus import Source, find_sources
-from featpick.study.scores import Row, describe, score_table
+from featpick.study.generated import Generated
+from featpick.study.scores import Row, describe, score_derived, score_table
 from featpick.study.settings import Settings
 from featpick.study.store import Store
-from featpick.study.timings import describe_table, time_table
+from featpick.study.timings import describe_derived, describe_table, time_table
 from featpick.study.trials import goswami_trial, oreski_trial
 
-_EXPERIMENTS: dict[str, Callable[[Source, Settings], Iterable[Row]]] = {
+_EXPERIMENTS: dict[str, Callable[[Any, Settings], Iterable[Row]]] = {
     "traits": describe_table,
     "scores": score_table,
     "timings": time_table,
+    "derived_traits": describe_derived,
+    "derived_scores": score_derived,
     "goswami": goswami_trial,
     "oreski": oreski_trial,
 }
-PARTS = {"advice": ("traits", "scores", "timings"), "goswami": ("goswami",), "oreski": ("oreski",)}
+PARTS = {
+    "advice": ("traits", "scores", "timings"),
+    "derived": ("derived_traits", "derived_scores"),
+    "goswami": ("goswami",),
+    "oreski": ("oreski",),
+}
 
 
 @dataclass(frozen=True)
@@ -53,7 +60,7 @@ class Run:
 @dataclass(frozen=True)
 class _Job:
     experiment: str
-    source: Source
+    source: Source | Generated
     digest: str
 
 
@@ -74,12 +81,12 @@ def run(
     Parameters
     ----------
     corpus : path
-        A folder of tables. An ``index.csv`` in it may give each ``name`` a ``family``, ``target``, ``task``
-        and ``goswami_name``; the tables may then lie in a subfolder called ``data``.
+        A folder of tables. An ``index.csv`` in it may give each ``name`` a ``family``, ``target``, ``event``,
+        ``task`` and ``goswami_name``; the tables may then lie in a subfolder called ``data``.
     out : path
         The study's own folder.
-    parts : sequence of {"advice", "goswami", "oreski"}
-        What `learn` needs, and the reproductions of the two papers.
+    parts : sequence of {"advice", "derived", "goswami", "oreski"}
+        What `learn` needs; more tasks for it to learn from; and the reproductions of the two papers.
     target : str or None
         By default the column called "target", or else the last one.
     settings : Settings or None
@@ -101,14 +108,18 @@ def run(
     if target is not None:
         _check_target(sources)
     store = Store.begin(out, settings)
-    digests = {source: _digest(source) for source in sources}
-    store.enlist(experiments, sources)
-    jobs = [_Job(name, source, digests[source]) for source in sources for name in experiments]
-    todo = [job for job in jobs if not store.has(job.experiment, job.source, job.digest)]
+    generated = [Generated(number) for number in range(store.settings.n_generated)]
+    tables: dict[str, Sequence[Source | Generated]] = {
+        name: [*sources, *generated] if name in PARTS["derived"] else sources for name in experiments
+    }
+    digests = {source: source.digest() for source in set().union(*tables.values())}
+    store.enlist({name: [source.name for source in own] for name, own in tables.items()})
+    jobs = [_Job(name, source, digests[source]) for name, own in tables.items() for source in own]
+    todo = [job for job in jobs if not store.has(job.experiment, job.source.name, job.digest)]
     n_run, cpu_seconds, started = 0, 0.0, time.monotonic()
     with workers(n_jobs):
         for job, results, seconds in scatter(partial(_perform, settings=store.settings), todo, client):
-            store.save(job.experiment, job.source, job.digest, results)
+            store.save(job.experiment, job.source.name, job.digest, results)
             n_run, cpu_seconds = n_run + 1, cpu_seconds + seconds
             if progress is not None:
                 done = n_run / len(todo)
@@ -136,17 +147,6 @@ def _check_target(sources: list[Source]) -> None:
             source.read(most_rows=1)
             return
     sources[-1].read(most_rows=1)
-
-
-def _digest(source: Source) -> str:
-    """Identify a table by its bytes and its description, wherever it lies."""
-    try:
-        with source.path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256")
-    except OSError as error:
-        raise InputError(f"{source.path} cannot be read: {error.strerror}.") from error
-    digest.update(repr((source.family, source.target, source.task, source.goswami_name)).encode())
-    return digest.hexdigest()
 
 
 def _perform(job: _Job, settings: Settings) -> tuple[_Job, pl.DataFrame, float]:

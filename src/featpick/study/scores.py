@@ -3,82 +3,74 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from featpick.advice.recipes import Recipe, recipe_names, studied_sizes
+from featpick.advice.recipes import METRICS, Recipe, recipe_names, studied_sizes
 from featpick.arrays import Floats, Ints
 from featpick.data.dataset import Dataset
-from featpick.data.target import NoTarget
 from featpick.errors import InputError
+from featpick.kernels import boosting
+from featpick.models.boosted import Boosting
+from featpick.models.each_output import Build, for_each_output
 from featpick.models.proxy import Proxy
 from featpick.models.registry import families
 from featpick.models.trees import Forest
-from featpick.prepare import prepare
-from featpick.study.corpus import Source, sample
+from featpick.study.corpus import Source
+from featpick.study.generated import Generated
 from featpick.study.settings import Settings
+from featpick.study.tasks import derived_tasks, studied_tasks
 from featpick.validation.metrics import Metric
 from featpick.validation.problem import Problem
-from featpick.validation.splits import Split, Splitter
+from featpick.validation.splits import Splitter, TooFewRows
 
 Row = dict[str, Any]
 
+_FOR_NUMBERS = ("linear", "trees", "boosted_trees")
 MODELS = {
-    "classification": ("naive_bayes", "linear", "trees", "knn"),
-    "regression": ("linear", "trees", "knn"),
+    "classification": ("naive_bayes", "linear", "trees", "knn", "boosted_trees"),
+    "regression": ("linear", "trees", "knn", "boosted_trees"),
+    "survival": _FOR_NUMBERS,
+    "multilabel": _FOR_NUMBERS,
+    "multioutput": _FOR_NUMBERS,
     "unsupervised": ("linear",),
 }
-_METRICS = {"classification": "balanced_accuracy", "regression": "r2", "unsupervised": None}
 _FEW_ROWS = 600
-_N_TREES = 24
-
-
-def studied_tasks(source: Source, settings: Settings) -> list[Dataset]:
-    """Return a table screened and cut to the caps: once with its target, and once without."""
-    X, y = source.read(settings.most_rows, settings.seed)
-    width = min(settings.most_columns, settings.most_cells // X.height)
-    prepared = prepare(X[:, sample(X.width, width, settings.seed)], y, task=source.task)
-    prepared.require_candidates()
-    data = with_common_classes(prepared.candidates, settings)
-    if data.n_columns < 2:
-        raise InputError("Only one column is usable, so there is nothing to choose.")
-    return [data, without_target(data)]
-
-
-def with_common_classes(data: Dataset, settings: Settings) -> Dataset:
-    if data.task != "classification":
-        return data
-    counts = np.bincount(data.y)
-    kept = np.argsort(-counts, kind="stable")[: settings.most_classes]
-    kept = np.sort(kept[counts[kept] >= settings.n_folds])
-    if len(kept) < 2:
-        raise InputError(f"Fewer than two classes have {settings.n_folds} rows.")
-    data = data.take(rows=np.flatnonzero(np.isin(data.y, kept)))
-    values, classes = (
-        np.searchsorted(kept, data.y).astype(np.int32),
-        tuple(data.target.classes[c] for c in kept),
-    )
-    return replace(data, target=replace(data.target, values=values, classes=classes))
-
-
-def without_target(data: Dataset) -> Dataset:
-    return replace(data.take(), target=NoTarget(np.zeros(data.n_rows)))
+_DERIVED_FOLDS = 3
+# A study fits each model about a thousand times a table, so it takes other sizes of them than a search.
+_TREE_MODELS: dict[str, Build] = {
+    "trees": partial(Forest, n_trees=24),
+    "boosted_trees": partial(Boosting, settings=boosting.Settings(16, 0.35, 10, 20, 3.0)),
+}
 
 
 def score_table(source: Source, settings: Settings) -> Iterator[Row]:
     """Yield a cell for each task, method, size, model and repeat."""
     for data in studied_tasks(source, settings):
-        problem = Problem.of(data, Metric.of(_METRICS[data.task], data), Splitter(settings.seed))
-        for repeat in range(settings.n_repeats * (2 if data.n_rows < _FEW_ROWS else 1)):
-            seed = settings.seed + repeat
-            for cell in _cells(problem, Splitter(seed).split(data, settings.n_folds), seed):
+        sizes = studied_sizes(data.n_columns)
+        # Methods are asked for the largest size apart, and once: it is the dearest, and they differ least.
+        largest = {"most": sizes.pop("most")}
+        n_repeats = settings.n_repeats * (2 if data.n_rows < _FEW_ROWS else 1)
+        for repeat, own in [*enumerate([sizes] * n_repeats), (0, largest)]:
+            for cell in _cells(data, own, settings.n_folds, settings.seed + repeat):
                 yield {"task": data.task, "repeat": repeat, **cell}
 
 
-def _cells(problem: Problem, splits: list[Split], seed: int) -> Iterator[Row]:
-    data, sizes = problem.data, studied_sizes(problem.data.n_columns)
+def score_derived(source: Source | Generated, settings: Settings) -> Iterator[Row]:
+    """Yield a cell for each derived task, method and model. Many quick scores teach more than a few good."""
+    for variant, data, size in derived_tasks(source, settings):
+        sizes = {size: studied_sizes(data.n_columns)[size]}
+        with suppress(TooFewRows):
+            for cell in _cells(data, sizes, _DERIVED_FOLDS, settings.seed):
+                yield {"variant": variant, "task": data.task, **cell}
+
+
+def _cells(data: Dataset, sizes: dict[str, int], n_folds: int, seed: int) -> Iterator[Row]:
+    problem = Problem.of(data, Metric.of(METRICS[data.task], data), Splitter(seed))
+    splits = problem.splitter.split(data, n_folds)
     orders: dict[str, list[Ints]] = {name: [] for name in recipe_names(data.task)}
     seconds: dict[str, float] = defaultdict(float)
     for split in splits:
@@ -86,15 +78,15 @@ def _cells(problem: Problem, splits: list[Split], seed: int) -> Iterator[Row]:
         for name in list(orders):
             started = time.thread_time()
             try:
-                orders[name].append(Recipe.named(name).build(seed, sizes["double"]).rank(training).order)
+                orders[name].append(Recipe.named(name).build(seed, max(sizes.values())).rank(training).order)
             except Exception as error:  # One method's fault must not cost the study the table.
                 del orders[name]
                 yield {"method": name, "failure": describe(error)}
             seconds[name] += (time.thread_time() - started) / len(splits)
     for model in MODELS[data.task]:
         evaluator = Evaluator(
-            Forest(problem, splits, n_trees=_N_TREES)
-            if model == "trees"
+            for_each_output(_TREE_MODELS[model], problem, splits)
+            if model in _TREE_MODELS
             else families()[model].proxy(problem, splits)
         )
         for name, by_fold in orders.items():

@@ -19,6 +19,9 @@ class Settings:
         Only the commonest classes are kept, and none with fewer rows than there are folds.
     most_timed_cells : int
         Methods are timed on this much of a table, so that forecasts reach beyond the scored sizes.
+    n_derived, n_generated : int
+        The "derived" part makes so many tasks from each table, and generates so many tables besides.
+    seed : int
     """
 
     n_folds: int = 5
@@ -29,7 +32,9 @@ class Settings:
     most_classes: int = 16
     most_timed_cells: int = 5_000_000
     seed: int = 0
+    n_derived: int = 10
+    n_generated: int = 256
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            check_count(name, value, least=0 if name == "seed" else 2)
+            check_count(name, value, least=0 if name in ("seed", "n_derived", "n_generated") else 2)

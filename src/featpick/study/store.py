@@ -14,10 +14,11 @@ import polars as pl
 from featpick import __version__
 from featpick.errors import InputError
 from featpick.io import atomic_write
-from featpick.study.corpus import Source
 from featpick.study.settings import Settings
 
-FORMAT = 1
+FORMAT = 2
+# Format 1 has fewer settings, experiments and columns, and is otherwise the same.
+_READABLE = (1, FORMAT)
 _MANIFEST = "study.json"
 
 
@@ -28,7 +29,7 @@ class Store:
         self.folder = Path(folder)
         try:
             manifest = json.loads((self.folder / _MANIFEST).read_bytes())
-            if manifest["format"] != FORMAT:
+            if manifest["format"] not in _READABLE:
                 raise InputError(f"{self.folder} is a study of format {manifest['format']}, not {FORMAT}.")
             self.settings = Settings(**manifest["settings"])
             self._tables: dict[str, list[str]] = manifest.get("tables", {})
@@ -52,21 +53,21 @@ class Store:
             raise InputError(f"The study in {path} was begun with {store.settings}. Use another folder.")
         return store
 
-    def enlist(self, experiments: list[str], sources: list[Source]) -> None:
+    def enlist(self, tables: dict[str, list[str]]) -> None:
         """Count only these tables from now on. The results of others stay, in case they come back."""
-        self._tables |= {experiment: [source.name for source in sources] for experiment in experiments}
+        self._tables |= tables
         _write_manifest(self.folder, self.settings, self._tables)
 
-    def has(self, experiment: str, source: Source, digest: str) -> bool:
+    def has(self, experiment: str, table: str, digest: str) -> bool:
         """Whether this version has measured this very file, as it is described now."""
-        path = self._path(experiment, source)
+        path = self._path(experiment, table)
         try:
             return path.exists() and pl.read_parquet_metadata(path).items() >= _stamp(digest).items()
         except pl.exceptions.ComputeError:
             return False
 
-    def save(self, experiment: str, source: Source, digest: str, results: pl.DataFrame) -> None:
-        path = self._path(experiment, source)
+    def save(self, experiment: str, table: str, digest: str, results: pl.DataFrame) -> None:
+        path = self._path(experiment, table)
         path.parent.mkdir(exist_ok=True)
         with atomic_write(path) as file:
             results.write_parquet(file, metadata=_stamp(digest))
@@ -83,8 +84,8 @@ class Store:
         """Return the cells that did not fail."""
         return self.everything(experiment).filter(pl.col("failure").is_null()).drop("failure")
 
-    def _path(self, experiment: str, source: Source) -> Path:
-        return self.folder / experiment / f"{source.name}.parquet"
+    def _path(self, experiment: str, table: str) -> Path:
+        return self.folder / experiment / f"{table}.parquet"
 
 
 def _write_manifest(folder: Path, settings: Settings, tables: dict[str, list[str]]) -> None:

@@ -13,8 +13,10 @@ from featpick.data.dataset import Dataset
 from featpick.measures.mvs import correlation_structure
 from featpick.selectors.base import Ranking, Selector
 from featpick.study.corpus import Source, sample
-from featpick.study.scores import Row, describe, studied_tasks, without_target
+from featpick.study.generated import Generated
+from featpick.study.scores import Row, describe
 from featpick.study.settings import Settings
+from featpick.study.tasks import derived_tasks, studied_tasks, without_target
 
 _WIDER = 4
 
@@ -29,6 +31,11 @@ def describe_table(source: Source, settings: Settings) -> Iterator[Row]:
             "mvs": mvs,
             "paper_rule": rule.method,
         }
+
+
+def describe_derived(source: Source | Generated, settings: Settings) -> Iterator[Row]:
+    for variant, data, _ in derived_tasks(source, settings):
+        yield {"variant": variant, "task": data.task, **measure_meta_features(data)._asdict()}
 
 
 def time_table(source: Source, settings: Settings) -> Iterator[Row]:

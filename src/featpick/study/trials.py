@@ -21,8 +21,9 @@ from featpick.selectors.registry import lookup
 from featpick.selectors.voting import Voting
 from featpick.stats.design import design
 from featpick.study.corpus import Source, sample
-from featpick.study.scores import Evaluator, Row, without_target
+from featpick.study.scores import Evaluator, Row
 from featpick.study.settings import Settings
+from featpick.study.tasks import without_target
 from featpick.study.timings import timed
 from featpick.validation.guard import foreign_code
 from featpick.validation.metrics import Metric
