@@ -51,10 +51,10 @@ def score_table(source: Source, settings: Settings) -> Iterator[Row]:
     """Yield a cell for each task, method, size, model and repeat."""
     for data in studied_tasks(source, settings):
         sizes = studied_sizes(data.n_columns)
-        # Methods are asked for the largest size apart, and once: it is the dearest, and they differ least.
         largest = {"most": sizes.pop("most")}
-        n_repeats = settings.n_repeats * (2 if data.n_rows < _FEW_ROWS else 1)
-        for repeat, own in [*enumerate([sizes] * n_repeats), (0, largest)]:
+        rounds = list(enumerate([sizes] * settings.n_repeats * (2 if data.n_rows < _FEW_ROWS else 1)))
+        # The largest size is the dearest, so it is scored once, and wide tables leave it to derived tasks.
+        for repeat, own in rounds + [(0, largest)] * (2 * largest["most"] >= data.n_columns):
             for cell in _cells(data, own, settings.n_folds, settings.seed + repeat):
                 yield {"task": data.task, "repeat": repeat, **cell}
 
