@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from featpick.advice.adviser import Adviser
 from featpick.advice.knowledge import Knowledge
-from featpick.advice.meta_dataset import USUAL
 from featpick.advice.meta_features import measure_meta_features
 from featpick.advice.recipes import BASELINE, Recipe, studied_sizes
 from featpick.advice.runtime import Job, Workload
@@ -18,7 +18,8 @@ from featpick.selectors.base import Selector
 
 MOST_CANDIDATES = 7
 
-_MOST_UNSUPERVISED = 3
+_MOST_UNSUPERVISED = _FEWEST = 3
+_CLEAR_LEAD, _LEAST_CHANCE = 0.5, 0.07  # points; a share of the similar tasks
 # Besides those that always enter, a race may cost what these would.
 _ALLOWANCE = ("cmim", "orthogonal_forward", "cfs", "jmi", "mrmr")
 _UNSUPERVISED_ALLOWANCE: tuple[str, ...] = ("pfa", "feature_similarity")
@@ -50,10 +51,13 @@ def candidates(data: Dataset, model: ModelFamily, seed: int, knowledge: Any = No
     >>> {"forest_importance", "relieff"} <= {candidate.key for candidate in chosen}
     True
     """
-    (used, known), features = Knowledge.of(knowledge).for_target(data.target), measure_meta_features(data)
-    names, expected = known.recipes, known.expected(features, model.key)
+    used, features = Knowledge.of(knowledge).covering(data.task), measure_meta_features(data)
+    # The race itself measures what landmarks would only hint at.
+    adviser = Adviser.of(known := used.tasks[data.task].without_landmarks)
+    point = adviser.point(features._asdict(), studied_sizes(data.n_columns)["usual"])
+    names, expected = known.recipes, adviser.expected(point[None], model.key)[0]
     job = Job.of(_workload(data), features)
-    costs = np.array([used.runtime_models[name].seconds(job) for name in names])
+    costs = np.array([used.seconds(name, data.task, job) for name in names])
     if not data.supervised:
         always, allowance, most = ["reconstruction"], _UNSUPERVISED_ALLOWANCE, _MOST_UNSUPERVISED
     else:
@@ -61,13 +65,13 @@ def candidates(data: Dataset, model: ModelFamily, seed: int, knowledge: Any = No
         always = ["forest_importance"] + ["relieff"] * model.sees_interactions
         allowance, most = _ALLOWANCE, MOST_CANDIDATES
     if data.target.studied_as:
-        # Few methods support such a target, and the studied costs of the others say nothing of it.
+        # Few methods support such a target.
         always = ["f_test", "orthogonal_forward"] + ["forest_importance"] * model.sees_interactions
         allowance = ("l1",) * (not data.target.is_several)
         most = len(always) + len(allowance)
     chosen = [names.index(name) for name in always]
     budget = (1 + 1e-9) * sum(costs[names.index(name)] for name in allowance)
-    results, weights = known.results(model.key)[:, USUAL], known.neighbourhood(features)
+    results, weights = known.under(model.key, known.examples.regrets), adviser.neighbourhood(point)
     keys = np.array([name.partition(":")[0] for name in names])
     # A place in the race is scarce too, so each costs its share of the budget.
     prices = costs + budget / most
@@ -76,9 +80,11 @@ def candidates(data: Dataset, model: ModelFamily, seed: int, knowledge: Any = No
         # One dear method must not leave the race without rivals: the cheapest can always enter.
         is_thin = 2 * len(chosen) < most
         free &= costs <= max(budget, costs[free].min(initial=np.inf) if is_thin else 0)
+        best = results[:, chosen].min(axis=1)
+        # Where the advice is sure, a method that seldom does clearly better than the field stays out.
+        free &= (weights @ (results < best[:, None] - _CLEAR_LEAD) >= _LEAST_CHANCE) | (len(chosen) < _FEWEST)
         if not free.any():
             break
-        best = results[:, chosen].min(axis=1)
         # A lead on one table is partly luck, which favours erratic methods unless their regret counts too.
         gains = weights @ np.maximum(best[:, None] - results, 0) / (1 + expected)
         chosen.append(int(np.where(free, gains / prices, -1).argmax()))

@@ -1,5 +1,6 @@
 """What a study has learned: each known table's meta-features and regrets, and the runtime models."""
 
+import base64
 import json
 import os
 from dataclasses import dataclass, replace
@@ -10,19 +11,22 @@ from typing import Any
 
 import numpy as np
 
-from featpick.advice.meta_dataset import SIZES, USUAL, MetaDataset
+from featpick.advice.meta_dataset import SIZES, Examples, MetaDataset
 from featpick.advice.meta_features import MetaFeatures
-from featpick.advice.recipes import Recipe, recipe_names
-from featpick.advice.runtime import Job, RuntimeModel, Workload
-from featpick.data.target import Target
+from featpick.advice.recipes import recipe_names
+from featpick.advice.runtime import Job, RuntimeModel, Workload, runtime_key
+from featpick.advice.traits import TRAITS
 from featpick.errors import InputError
 from featpick.io import atomic_write
 
-FORMAT = 1
+FORMAT = 2
+# Format 1 has no landmarks and no derived tasks, and is otherwise the same.
+_READABLE = (1, FORMAT)
 VARIABLE = "FEATPICK_KNOWLEDGE"
-FEWEST_TABLES = 3
 
 _STEPS_A_POINT = 10
+_STEPS_A_ROOT = 16  # A derived task's regret is stored as its root, in one byte.
+_BYTES = {"family": "<u4", "traits": "<f2", "k": "<u2", "shortfalls": "u1"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -92,35 +96,22 @@ class Knowledge:
                 family for table, family in zip(known.names, known.families, strict=True) if table == name
             }
         rest = {task: known.without(families) for task, known in self.tasks.items()}
-        return replace(
-            self, tasks={task: known for task, known in rest.items() if len(known.names) >= FEWEST_TABLES}
-        )
+        return replace(self, tasks={task: known for task, known in rest.items() if known.is_enough})
 
     def covering(self, task: str) -> "Knowledge":
         """Return this knowledge or, if its study had no tables of the task, the shipped one."""
         return self if task in self.tasks else self.shipped()
 
-    def for_target(self, target: Target) -> tuple["Knowledge", MetaDataset]:
-        """Return what covers the target's task, or else the nearest studied one, and its tables.
-
-        Borrowed tables keep only the recipes that support the target.
-        """
-        task = target.studied_as or target.task
-        used = self.covering(task)
-        known = used.tasks[task]
-        if task == target.task:
-            return used, known
-        kept = [r for r, name in enumerate(known.recipes) if target.task in Recipe.named(name).method.tasks]
-        regrets = known.regrets[..., kept]
-        regrets = regrets - regrets[:, :, [USUAL]].min(axis=-1, keepdims=True)
-        return used, replace(known, recipes=tuple(known.recipes[r] for r in kept), regrets=regrets)
+    def seconds(self, recipe: str, task: str, job: Job) -> float:
+        """Forecast a selection's time on the machine that was timed."""
+        return self.runtime_models.get(runtime_key(recipe, task), self.runtime_models[recipe]).seconds(job)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write JSON, a table a line. Regrets are whole tenths of a point."""
         tasks = {task: _as_plain(known) for task, known in self.tasks.items()}
         plain = {
             "format": FORMAT,
-            "traits": MetaFeatures._fields,
+            "traits": next(iter(self.tasks.values())).traits if self.tasks else TRAITS,
             "pace": self.pace,
             "tariffs": self.runtime_models,
             "tasks": tasks,
@@ -137,7 +128,7 @@ def _as_plain(known: MetaDataset) -> dict[str, Any]:
             "name": known.names[i],
             "family": known.families[i],
             "mvs": round(known.mvs[i], 2) if np.isfinite(known.mvs[i]) else None,
-            "traits": [float(f"{value:.4g}") for value in known.meta_features[i]],
+            "traits": [float(f"{value:.4g}") for value in known.values[i]],
             "shortfalls": np.round(_STEPS_A_POINT * known.regrets[i]).astype(int).ravel().tolist(),
         }
         for i in range(len(known.names))
@@ -147,41 +138,68 @@ def _as_plain(known: MetaDataset) -> dict[str, Any]:
         "recipes": known.recipes,
         "loss_a_point": known.loss_a_point,
         "tables": tables,
+        "derived": _packed(known.derived),
     }
+
+
+def _packed(examples: Examples) -> dict[str, Any]:
+    """There are thousands of these, so their arrays go in as bytes, in base 64."""
+    families, numbers = np.unique(examples.families, return_inverse=True)
+    roots = np.round(_STEPS_A_ROOT * np.sqrt(examples.regrets)).clip(0, 255)
+    arrays = {"family": numbers, "traits": examples.traits, "k": examples.k, "shortfalls": roots}
+    packed = {
+        key: base64.b64encode(arrays[key].astype(kind).tobytes()).decode() for key, kind in _BYTES.items()
+    }
+    return {"families": families.tolist(), **packed}
+
+
+def _unpacked(plain: dict[str, Any], n_traits: int, shape: tuple[int, int]) -> Examples:
+    family, traits, k, roots = (
+        np.frombuffer(base64.b64decode(plain.get(key, "")), kind) for key, kind in _BYTES.items()
+    )
+    return Examples(
+        np.array(plain.get("families", []), str)[family],
+        traits.reshape(len(family), n_traits).astype(float),
+        k.reshape(len(family)).astype(float),
+        np.square(roots.reshape(len(family), *shape) / _STEPS_A_ROOT),
+    )
 
 
 @lru_cache(maxsize=4)
 def _load(text: bytes, name: str) -> Knowledge:
     try:
         plain = json.loads(text)
-        if plain["format"] == FORMAT and tuple(plain["traits"]) == MetaFeatures._fields:
+        if plain["format"] in _READABLE and tuple(plain["traits"]) in (MetaFeatures._fields, TRAITS):
             return _parse(plain)
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, IndexError) as error:
         raise InputError(f"{name!r} is not a knowledge file that `featpick study learn` wrote.") from error
     raise InputError(f"{name!r} was written by another version of featpick. Learn it again from its study.")
 
 
 def _parse(plain: dict[str, Any]) -> Knowledge:
-    tasks = {}
+    tasks, traits = {}, tuple(plain["traits"])
     for task, entry in plain["tasks"].items():
         tables, models, recipes = entry["tables"], tuple(entry["models"]), tuple(entry["recipes"])
         meta_features, regrets, mvs = (
             np.array([table[key] for table in tables], float) for key in ("traits", "shortfalls", "mvs")
         )
-        if not (set(recipes) <= set(recipe_names(task)) and np.isfinite(meta_features.sum() + regrets.sum())):
+        derived = _unpacked(entry.get("derived", {}), len(traits), (len(models), len(recipes)))
+        total = meta_features.sum() + regrets.sum() + derived.traits.sum()
+        if not (set(recipes) <= set(recipe_names(task)) and np.isfinite(total) and derived.k.all()):
             raise ValueError("unknown methods or undefined figures")
-        if len(tables) < FEWEST_TABLES or "linear" not in models:
-            raise ValueError("too few tables or unknown models")
         tasks[task] = MetaDataset(
             tuple(table["name"] for table in tables),
             tuple(table["family"] for table in tables),
             mvs,
-            meta_features.reshape(len(tables), len(MetaFeatures._fields)),
+            meta_features.reshape(len(tables), len(traits)),
             models,
             recipes,
             regrets.reshape(len(tables), len(models), len(SIZES), len(recipes)) / _STEPS_A_POINT,
             float(entry["loss_a_point"]),
+            derived,
         )
+        if not tasks[task].is_enough or "linear" not in models:
+            raise ValueError("too few tables or unknown models")
     runtime_models = {name: RuntimeModel(*stored) for name, stored in plain["tariffs"].items()}
     trial = Job.of(Workload(1, 1, 0, 1, 0, 1, False), MetaFeatures(*np.ones(len(MetaFeatures._fields))))
     if not all(

@@ -51,20 +51,6 @@ class MetaFeatures(NamedTuple):
     """The leaders' share of what the single columns explain."""
 
 
-LOGARITHMIC = ("rows", "columns", "classes", "kurtosis")
-_ROOTED = ("correlation", "best", "leaders", "naive_loss", "bends")
-
-
-def coordinates(meta_features: Floats) -> Floats:
-    """Put meta-features, shape (..., n_meta_features), on scales where equal steps matter about equally."""
-    logged, rooted = ([name in names for name in MetaFeatures._fields] for names in (LOGARITHMIC, _ROOTED))
-    return np.where(
-        logged,
-        np.log(np.maximum(meta_features, 1)),
-        np.where(rooted, np.sqrt(np.abs(meta_features)), meta_features),
-    )
-
-
 def measure_meta_features(data: Dataset) -> MetaFeatures:
     """Measure a fixed sample of at most 1,000 rows and 200,000 cells.
 
@@ -73,7 +59,7 @@ def measure_meta_features(data: Dataset) -> MetaFeatures:
     >>> round(found.best, 2), round(found.overlap, 2)
     (0.63, 0.92)
     """
-    view = _sample(data)
+    view = sample_of(data)
     matrix = design(view).matrix
     varying = matrix.any(axis=1)
     matrix = matrix if varying.all() or not varying.any() else matrix[varying]
@@ -116,7 +102,7 @@ def measure_meta_features(data: Dataset) -> MetaFeatures:
     )
 
 
-def _sample(data: Dataset) -> Dataset:
+def sample_of(data: Dataset) -> Dataset:
     n_rows = min(data.n_rows, _MOST_ROWS)
     n_columns = min(data.n_columns, max(_FEWEST_COLUMNS, _MOST_CELLS // n_rows))
     if (n_rows, n_columns) == (data.n_rows, data.n_columns):

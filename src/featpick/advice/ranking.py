@@ -1,10 +1,11 @@
-"""Ranking the methods for a table by their expected regret, without running any."""
+"""Ranking the methods for a table by their expected regret."""
 
 import math
 from collections.abc import Callable
 
 import numpy as np
 
+from featpick.advice.adviser import TAILS, Adviser
 from featpick.advice.knowledge import Knowledge
 from featpick.advice.meta_dataset import SIZES, USUAL, MetaDataset
 from featpick.advice.meta_features import MetaFeatures
@@ -12,6 +13,8 @@ from featpick.advice.reasons import reasons
 from featpick.advice.recipes import BASELINE, Recipe, studied_sizes
 from featpick.advice.recommendation import Advice, SimilarTable
 from featpick.advice.runtime import Job, Workload, machine_pace
+from featpick.advice.traits import Traits
+from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
 from featpick.selectors.base import ColumnSelector
 
@@ -41,36 +44,43 @@ def sizes_to_forecast(n_columns: int, k: int | None, size_weight: float | None) 
 def forecasts(
     knowledge: Knowledge,
     data: Dataset,
-    features: MetaFeatures,
+    traits: Traits,
     kind: str,
     sizes: dict[str, int],
     build: Callable[[Recipe], ColumnSelector],
 ) -> list[Advice]:
-    known = knowledge.for_target(data.target)[1]
-    places = [SIZES.index(size) for size in sizes]
-    expected, (low, high) = known.forecast(features, kind, places)
-    why, slowness = reasons(known, features, kind, data.task), machine_pace() / knowledge.pace
-    entries = []
-    for s, k in enumerate(sizes.values()):
-        job = Job.of(Workload.of(data, k), features)
+    adviser, entries = Adviser.of(knowledge.tasks[data.task]), []
+    known, slowness = adviser.known, machine_pace() / knowledge.pace
+    features = MetaFeatures(*(traits[name] for name in MetaFeatures._fields))
+    for k, cost in zip(sizes.values(), _costs_of(known, kind, list(sizes)), strict=True):
+        point = adviser.point(traits, k)
+        expected, low, high = np.array(adviser.forecast(point, kind)) + cost[:, None]
+        why, job = reasons(adviser, point, kind, data.task), Job.of(Workload.of(data, k), features)
         for r, recipe in enumerate(map(Recipe.named, known.recipes)):
             if recipe.name != BASELINE:
-                time = max(1e-5, slowness * knowledge.runtime_models[recipe.name].seconds(job))
-                figures = k, float(expected[s, r]), (float(low[s, r]), float(high[s, r])), time
+                time = max(1e-5, slowness * knowledge.seconds(recipe.name, data.task, job))
+                figures = k, float(expected[r]), (float(low[r]), float(high[r])), time
                 method, options = recipe.method, recipe.options
                 entries.append(Advice(method.key, method.title, options, *figures, why[r], build(recipe)))
     return entries
 
 
-def similar_tables(known: MetaDataset, features: MetaFeatures, kind: str) -> tuple[SimilarTable, ...]:
-    distances, results = known.distances(features), known.results(kind)[:, USUAL]
+def _costs_of(known: MetaDataset, kind: str, sizes: list[str]) -> Floats:
+    """Return what each size's best recipe gives up to the best of them all: the mean, low and high."""
+    best = known.under(kind, known.regrets).min(axis=-1)[:, [SIZES.index(size) for size in sizes]]
+    behind = best - best.min(axis=1, keepdims=True)
+    mean, (low, high) = behind.mean(axis=0), np.quantile(behind, TAILS, axis=0)
+    return np.column_stack([mean, np.minimum(low, mean), np.maximum(high, mean)])
+
+
+def similar_tables(adviser: Adviser, point: Floats, kind: str) -> tuple[SimilarTable, ...]:
+    known, distances = adviser.known, adviser.distances(point[None])[0, adviser.tables]
+    results = known.under(kind, known.regrets)[:, USUAL]
     by_family: dict[str, SimilarTable] = {}
     for i in np.argsort(distances, kind="stable"):
-        its, best = (
-            MetaFeatures(*known.meta_features[i]),
-            Recipe.named(known.recipes[results[i].argmin()]).method.key,
-        )
-        table = SimilarTable(known.names[i], int(its.rows), int(its.columns), float(distances[i]), best)
+        its = dict(zip(known.traits, known.values[i], strict=True))
+        best = Recipe.named(known.recipes[results[i].argmin()]).method.key
+        table = SimilarTable(known.names[i], int(its["rows"]), int(its["columns"]), float(distances[i]), best)
         by_family.setdefault(known.families[i], table)
         if len(by_family) == _N_SIMILAR:
             break

@@ -2,87 +2,86 @@
 
 import numpy as np
 
-from featpick.advice.meta_dataset import USUAL, MetaDataset
-from featpick.advice.meta_features import LOGARITHMIC, MetaFeatures
+from featpick.advice.adviser import Adviser
+from featpick.advice.meta_features import MetaFeatures
 from featpick.advice.recipes import Recipe, studied_sizes
+from featpick.advice.rules import leaf_of
+from featpick.advice.traits import DESCRIBED
 from featpick.arrays import Floats
 from featpick.phrases import capital
 
-# What is said of a meta-feature, and how its value is written.
-_WORDING = {
-    "rows": ("the table has {} rows", ",.0f"),
-    "columns": ("the table has {} usable columns", ",.0f"),
-    "classes": ("there are {} classes", ",.0f"),
-    "balance": ("the classes are {} as even as they could be", ".0%"),
-    "nominal_share": ("{} of the columns are nominal", ".0%"),
-    "two_valued_share": ("{} of the better columns and levels are yes-or-no", ".0%"),
-    "kurtosis": ("the tails of the {k} best columns have kurtosis {}", ",.1f"),
-    "correlation": ("the mean correlation between columns is {}", ".2f"),
-    "overlap": ("each of the {k} best columns correlates by about {} with a better one", ".2f"),
-    "best": ("the best column alone explains {} of {target}", ".0%"),
-    "leaders": ("the {k} best columns together explain {} of {target}", ".0%"),
-    "search_gain": ("a search for {k} columns cuts the best ones' error by {}, net of chance", ".0%"),
-    "naive_loss": ("treating the {k} best columns as independent loses {} of {target}", ".0%"),
-    "bends": ("a bend in one column explains {} of {target} that a straight line misses", ".0%"),
-    "concentration": ("the {k} best columns hold {} of the single columns' signal", ".0%"),
-}
 _WORTH_SAYING = 0.1  # points
 _N_NEIGHBOURS = 20
 _FAR_BEYOND = 2.0
+_FIXED = (
+    "For this kind of target and model, no choice by the table's traits has been shown to beat always using "
+    "this method."
+)
 
 
-def reasons(known: MetaDataset, meta_features: MetaFeatures, kind: str, task: str) -> list[tuple[str, ...]]:
-    """Return each recipe's reasons: its summary, the meta-features for and against it, and its record."""
-    typical, results = np.median(known.meta_features, axis=0), known.results(kind)[:, USUAL]
-
-    def leads(values: Floats) -> Floats:
-        expected = known.expected(values, kind)
-        return np.median(expected) - expected
-
-    # A meta-feature's effect is how far the lead over the median method falls when it is set to its median.
-    altered = np.where(np.eye(len(meta_features), dtype=bool), typical, meta_features)
-    effects = leads(np.array(meta_features)) - np.array([leads(values) for values in altered])
-    nearest = np.argsort(known.distances(meta_features), kind="stable")[:_N_NEIGHBOURS]
-    close, means = (results[nearest] <= 1).sum(axis=0), known.shares @ results
-    said = []
+def reasons(adviser: Adviser, point: Floats, kind: str, task: str) -> list[tuple[str, ...]]:
+    """Return each recipe's reasons: its summary, the traits for and against it, and its record."""
+    known, tables = adviser.known, adviser.tables
+    typical = np.median(adviser.points[tables], axis=0)
+    # A trait's effect is how far the lead over the median method falls when it is set to its median.
+    altered = np.where(np.eye(len(known.traits), len(point), dtype=bool), typical, point)
+    expected = adviser.expected(np.vstack([point, altered]), kind)
+    leads = np.median(expected, axis=1, keepdims=True) - expected
+    effects = leads[0] - leads[1:]
+    nearest = tables[np.argsort(adviser.distances(point[None])[0, tables], kind="stable")[:_N_NEIGHBOURS]]
+    close, means = (
+        (known.under(kind, known.examples.regrets[nearest]) <= 1).sum(axis=0),
+        known.mean_regrets(kind),
+    )
+    middling, said = np.median(means), []
     for r, name in enumerate(known.recipes):
         sentences = [f"{Recipe.named(name).method.summary}."]
+        if r == adviser.fixed(kind) and not adviser.beats_fixed(kind):
+            sentences.append(_FIXED)
         for side, effect in (("In its favour", effects[:, r]), ("Against it", -effects[:, r])):
             if effect[t := int(effect.argmax())] >= _WORTH_SAYING:
-                fact, spec = _fact(meta_features, t, task)
+                fact, spec = _fact(adviser, point, t, task)
                 sentences.append(
                     f"{side}, by {effect[t]:.1f} points: {fact} (typically {typical[t]:{spec}})."
                 )
         sentences += [
             f"On average it trails a table's best method by {means[r]:.1f} points; the middling one does by"
-            f" {np.median(means):.1f}.",
+            f" {middling:.1f}.",
             f"It came within a point of the best on {close[r]} of the {len(nearest)} most similar tables.",
         ]
         said.append(tuple(sentences))
     return said
 
 
-def unfamiliar(known: MetaDataset, meta_features: MetaFeatures, task: str) -> tuple[str, ...]:
+def own_rule(adviser: Adviser, point: Floats, kind: str, task: str, first: str) -> str:
+    """Say what the rule of thumb makes of the table, and whether the advice, ``first``, departs from it."""
+    leaf = leaf_of(adviser, kind, point)
+    agrees = Recipe.named(adviser.known.recipes[leaf.recipe]).method.key == first
+    verdict = "agrees" if agrees else "sees less of the table, and differs"
+    return f"The rule of thumb {verdict}: {leaf.said(adviser, task)}"
+
+
+def unfamiliar(adviser: Adviser, point: Floats, task: str) -> tuple[str, ...]:
     """Say how a table is unlike those of the study. Those were sampled, so a larger size is no news."""
     sentences = []
-    low, high = known.meta_features.min(axis=0), known.meta_features.max(axis=0)
+    low, high = adviser.points.min(axis=0), adviser.points.max(axis=0)
     for t, name in enumerate(MetaFeatures._fields):
-        if name in LOGARITHMIC:
+        if DESCRIBED[name].scale == "log":
             ceiling = high[t] * (50 if name in ("rows", "columns") else _FAR_BEYOND)
-            beyond = not low[t] / _FAR_BEYOND <= meta_features[t] <= ceiling
+            beyond = not low[t] / _FAR_BEYOND <= point[t] <= ceiling
         else:
-            beyond = not low[t] - 0.1 <= meta_features[t] <= high[t] + 0.1
+            beyond = not low[t] - 0.1 <= point[t] <= high[t] + 0.1
         if beyond:
-            fact, spec = _fact(meta_features, t, task)
+            fact, spec = _fact(adviser, point, t, task)
             sentences.append(f"{capital(fact)}; known tables run from {low[t]:{spec}} to {high[t]:{spec}}.")
-    if not sentences and known.distances(meta_features).min() > known.unfamiliar_distance:
-        fact = _fact(meta_features, int(np.abs(known.place(meta_features)).argmax()), task)[0]
+    if not sentences and adviser.distances(point[None]).min() > adviser.unfamiliar_distance:
+        oddest = int(np.abs(adviser.place(point)[: len(MetaFeatures._fields)]).argmax())
+        fact = _fact(adviser, point, oddest, task)[0]
         sentences.append(f"No known table has this mix of traits. The least usual is that {fact}.")
     return tuple(sentences)
 
 
-def _fact(meta_features: MetaFeatures, t: int, task: str) -> tuple[str, str]:
-    wording, spec = _WORDING[MetaFeatures._fields[t]]
-    target = "the table" if task == "unsupervised" else "the target"
-    k = studied_sizes(int(meta_features.columns))["usual"]
-    return wording.format(format(meta_features[t], spec), k=k, target=target), spec
+def _fact(adviser: Adviser, point: Floats, t: int, task: str) -> tuple[str, str]:
+    trait = DESCRIBED[adviser.inputs[t]]
+    k = studied_sizes(int(point[adviser.inputs.index("columns")]))["usual"]
+    return trait.said(format(point[t], trait.spec), task, f"{k} best columns"), trait.spec

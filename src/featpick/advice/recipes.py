@@ -34,6 +34,12 @@ _VARIANTS: dict[str, dict[str, Any]] = {
     "linear_forward:linear": {"evaluator": "linear"},
     "mrmr:information": {},
 }
+_VARIANT_TITLES = {
+    "forest_importance": "with elimination",
+    "forest_importance:thorough": "with elimination and more trees",
+    "linear_forward:linear": "by a linear model",
+    "mrmr": "on correlations",
+}
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,11 @@ class Recipe:
     @property
     def method(self) -> Method:
         return lookup(self.name.partition(":")[0]).method
+
+    @property
+    def title(self) -> str:
+        """The name inside a sentence, with the settings that tell it from the method's other recipe."""
+        return " ".join(filter(None, [self.method.title, _VARIANT_TITLES.get(self.name)]))
 
     def build(self, seed: int = 0, k: float | None = None) -> Selector:
         selector = lookup(self.method.key)(k, **self.options)

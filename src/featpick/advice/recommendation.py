@@ -55,7 +55,7 @@ class SimilarTable:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Recommendation(Renderable):
-    """The methods for a table, most promising first. None of them was run.
+    """The methods for a table, most promising first.
 
     Attributes
     ----------

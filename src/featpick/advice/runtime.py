@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featpick.advice.meta_features import MetaFeatures, coordinates
+from featpick.advice.meta_features import MetaFeatures
+from featpick.advice.traits import coordinates
 from featpick.arrays import Floats
 from featpick.data.dataset import Dataset
+from featpick.data.tasks import ONE_TARGET
 from featpick.execution import workers
 from featpick.selectors.forest import tree_growth
 from featpick.stats.bins import MANY_LEVELS
@@ -26,6 +28,7 @@ class Workload(NamedTuple):
     terms: int
     """The design columns: a nominal feature counts once for each level."""
     classes: int
+    """Or the outputs of several targets."""
     k: int
     gaps: bool
     """Whether any value is missing."""
@@ -35,7 +38,8 @@ class Workload(NamedTuple):
         levels = data.n_levels
         terms = int(np.where(levels > 2, np.minimum(levels, MANY_LEVELS), 1).sum())
         nominal = int(np.count_nonzero(levels))
-        return cls(data.n_rows, data.n_columns, nominal, terms, data.n_classes, k, not data.complete)
+        classes = len(data.target.matrix()) if data.target.is_several else data.n_classes
+        return cls(data.n_rows, data.n_columns, nominal, terms, classes, k, not data.complete)
 
     def amounts(self) -> dict[str, float]:
         """Return how much there is of each kind of work."""
@@ -99,7 +103,10 @@ class Job(NamedTuple):
     def of(cls, load: Workload, meta_features: MetaFeatures) -> "Job":
         meta_features = meta_features._replace(rows=load.rows, columns=load.columns, classes=load.classes)
         others = [math.log(load.k), math.log(load.terms / load.columns), load.classes == 0, 1]
-        return cls(load.amounts(), np.concatenate([coordinates(np.array(meta_features)), others]))
+        return cls(
+            load.amounts(),
+            np.concatenate([coordinates(np.array(meta_features), MetaFeatures._fields), others]),
+        )
 
 
 class RuntimeModel(NamedTuple):
@@ -111,6 +118,16 @@ class RuntimeModel(NamedTuple):
     def seconds(self, job: Job) -> float:
         correction = min(max(float(job.circumstances @ self.slopes), -_MOST_CORRECTION), _MOST_CORRECTION)
         return math.exp(correction) * sum(price * job.amounts[kind] for kind, price in self.prices.items())
+
+    def scaled(self, factor: float) -> "RuntimeModel":
+        return self._replace(
+            prices={kind: float(f"{factor * price:.3g}") for kind, price in self.prices.items()}
+        )
+
+
+def runtime_key(recipe: str, task: str) -> str:
+    """A method does other work for a time to an event, or for several targets, so it has other prices."""
+    return recipe if task in (*ONE_TARGET, "unsupervised") else f"{recipe} for {task}"
 
 
 @cache

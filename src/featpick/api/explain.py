@@ -7,7 +7,6 @@ from featpick.api.score import Score
 from featpick.clock import Clock
 from featpick.data.dataset import Dataset
 from featpick.data.sparse import MOST_RANKED_COLUMNS, is_large
-from featpick.data.target import Target
 from featpick.errors import Option
 from featpick.findings import Caution
 from featpick.models.family import ModelFamily
@@ -129,15 +128,10 @@ def search_notes(prepared: Prepared, reduced: Problem, selection: Selection, rac
     elif raced and n_columns > max(MOST_RANKED_COLUMNS, len(selection.groups)):
         how = "quick tests" if reduced.data.supervised else "a random draw"
         notes.append(f"For each fold of the race, {how} shortlisted {MOST_RANKED_COLUMNS:,} columns.")
-    notes += scale_notes(reduced) + borrowing_notes(reduced.data.target) * raced
+    notes += scale_notes(reduced)
     notes += [f"{each.candidate.key} failed: {each.failure}" for each in selection.contenders if each.failure]
     is_unexpected = selection.reason == HURRIED or (raced and not selection.contenders)
     return notes + [selection.reason] * is_unexpected
-
-
-def borrowing_notes(target: Target) -> list[str]:
-    note = f"No study covers {target.task} tables, so methods are ranked as for {target.studied_as}."
-    return [note] if target.studied_as else []
 
 
 def scale_notes(problem: Problem) -> list[str]:

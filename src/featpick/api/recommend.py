@@ -1,16 +1,18 @@
-"""`recommend`: rank the methods for a table without running any."""
+"""`recommend`: rank the methods for a table from what a study has learned."""
 
 import math
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
+from featpick.advice.adviser import Adviser
 from featpick.advice.knowledge import Knowledge
-from featpick.advice.meta_features import measure_meta_features
 from featpick.advice.paper import paper_rule
 from featpick.advice.ranking import best_of_each, forecasts, similar_tables, sizes_to_forecast
-from featpick.advice.reasons import unfamiliar
+from featpick.advice.reasons import own_rule, unfamiliar
+from featpick.advice.recipes import METRICS
 from featpick.advice.recommendation import Recommendation
-from featpick.api.explain import borrowing_notes
+from featpick.advice.traits import measure_traits
 from featpick.api.screened import outfitter
 from featpick.api.steps import Options, Run
 from featpick.data.naming import outcomes_of
@@ -23,7 +25,6 @@ _ON_COSTS = (
     "No single method weighs prices: an advised selector only passes over the columns that would break the "
     "budget. AutoSelector and select do weigh them."
 )
-METRICS = {"classification": "balanced_accuracy", "regression": "r2", "unsupervised": "reconstruction_r2"}
 
 
 def recommend(
@@ -50,7 +51,7 @@ def recommend(
     n_jobs: int | None = None,
     random_state: Any = 0,
 ) -> Recommendation:
-    """Rank the methods by how they did on tables like this one. None of them is run.
+    """Rank the methods by how they did on tables like this one. Five quick ones are tried on a sample.
 
     The order is by expected shortfall + ``size_weight`` log2(k) + ``time_weight`` log10(seconds). A
     shortfall is in points (hundredths) of balanced accuracy, of R², or of the table's variance rebuilt.
@@ -96,34 +97,41 @@ def recommend(
         prepared = run.prepare(X, outcomes_of(X, y, event), groups, time, sample_weight)
         prepared.require_candidates()
         data = as_unweighted(prepared.candidates)
-        kind, (used, known) = family_of(model, data).key, given.for_target(data.target)
-        features, rule = measure_meta_features(data), paper_rule(data, run.seed)
+        kind, used = family_of(model, data).key, given.covering(data.task)
+        traits, rule = measure_traits(data), paper_rule(data, run.seed)
         size = run.size(prepared) or (None if max_cost is None else size_for_budget(prepared.space))
         sizes = sizes_to_forecast(data.n_columns, size, size_weight)
         sizes = {size: max(n_kept, len(prepared.space.forced)) for size, n_kept in sizes.items()}
         outfit = outfitter(
             prepared, screen, independent, groups=groups, time=time, sample_weight=sample_weight
         )
-        entries = forecasts(used, data, features, kind, sizes, lambda recipe: outfit(recipe.build(run.seed)))
-    studied = data.target.studied_as or data.task
+        entries = forecasts(used, data, traits, kind, sizes, lambda recipe: outfit(recipe.build(run.seed)))
+        first, *others = best_of_each(entries, size_weight or 0, time_weight)
+        adviser = Adviser.of(used.tasks[data.task])
+        point = adviser.point(traits, first.k)
+        if adviser.beats_fixed(kind):
+            first = replace(
+                first, reasons=(*first.reasons, own_rule(adviser, point, kind, data.task, first.method))
+            )
+        similar, unlike = similar_tables(adviser, point, kind), unfamiliar(adviser, point, data.task)
     borrowed = (
-        [] if used is given else [f"Your study had too few {studied} tables, so the shipped one advises."]
+        [] if used is given else [f"Your study had too few {data.task} tables, so the shipped one advises."]
     )
     return Recommendation(
-        best_of_each(entries, size_weight or 0, time_weight),
+        (first, *others),
         rule,
-        similar_tables(known, features, kind),
-        unfamiliar(known, features, data.task),
+        similar,
+        unlike,
         data.task,
         model if isinstance(model, str) else type(model).__name__,
-        METRICS[studied],
+        METRICS[data.task] or "reconstruction_r2",
         prepared.n_rows,
         prepared.data.n_columns,
-        len(known.names),
-        features._asdict(),
+        len(adviser.known.names),
+        traits,
         prepared.reasons,
         tuple(question.text for question in prepared.questions),
-        (*prepared.notes, *borrowed, *borrowing_notes(data.target), *[_ON_COSTS] * (costs is not None)),
+        (*prepared.notes, *borrowed, *[_ON_COSTS] * (costs is not None)),
     )
 
 

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from featpick.advice.meta_dataset import GENERATED
 from featpick.arrays import Floats
 from featpick.study.derived import log_uniform
-
-FAMILY = "generated"
 
 
 class Design(NamedTuple):
@@ -34,11 +33,11 @@ class Generated:
     """A table that stands in a study as a `Source` does."""
 
     number: int
-    family = FAMILY
+    family = GENERATED
 
     @property
     def name(self) -> str:
-        return f"{FAMILY}+{self.number}"
+        return f"{GENERATED}+{self.number}"
 
     def digest(self) -> str:
         return self.name

@@ -6,7 +6,7 @@ from scipy.optimize import nnls
 
 from featpick.advice.meta_features import MetaFeatures
 from featpick.advice.recipes import recipe_names
-from featpick.advice.runtime import Job, RuntimeModel, Workload
+from featpick.advice.runtime import Job, RuntimeModel, Workload, runtime_key
 from featpick.arrays import Floats
 from featpick.study.store import Store
 
@@ -33,10 +33,21 @@ def jobs_of(runs: pl.DataFrame) -> list[Job]:
 
 
 def fit_runtime_models(runs: pl.DataFrame) -> dict[str, RuntimeModel]:
-    """Fit a runtime model to the runs of each recipe."""
-    runtime_models = {}
-    for (name,), own in runs.group_by("method", maintain_order=True):
+    """Fit a runtime model to the runs of each recipe. The rarer tasks only scale those of the usual ones."""
+    runtime_models: dict[str, RuntimeModel] = {}
+    runs = runs.with_columns(
+        key=pl.Series(list(map(runtime_key, runs["method"], runs["task"])), dtype=pl.String)
+    )
+    for (name, key), own in runs.sort("key", maintain_order=True).group_by(
+        "method", "key", maintain_order=True
+    ):
         jobs, seconds = jobs_of(own), np.maximum(own["seconds"].to_numpy(), 1e-6)
+        if key != name and name in runtime_models:
+            missed = np.log(seconds / [runtime_models[name].seconds(job) for job in jobs])
+            runtime_models[key] = runtime_models[name].scaled(
+                np.exp(np.average(missed, weights=seconds / (seconds + _BRIEF)))
+            )
+            continue
         work = np.array([list(job.amounts.values()) for job in jobs])
         prices = _prices(work, seconds)
         slopes = _slopes(np.array([job.circumstances for job in jobs]), seconds, work @ prices)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from featpick.advice.meta_features import measure_meta_features
 from featpick.advice.paper import paper_rule
 from featpick.advice.recipes import Recipe, recipe_names, studied_sizes
 from featpick.advice.runtime import Workload, machine_pace
+from featpick.advice.traits import measure_traits
 from featpick.data.dataset import Dataset
 from featpick.measures.mvs import correlation_structure
 from featpick.selectors.base import Ranking, Selector
@@ -27,7 +27,7 @@ def describe_table(source: Source, settings: Settings) -> Iterator[Row]:
         rule, mvs = paper_rule(data, settings.seed), correlation_structure(data, settings.seed).mvs
         yield {
             "task": data.task,
-            **measure_meta_features(data)._asdict(),
+            **measure_traits(data),
             "mvs": mvs,
             "paper_rule": rule.method,
         }
@@ -35,7 +35,7 @@ def describe_table(source: Source, settings: Settings) -> Iterator[Row]:
 
 def describe_derived(source: Source | Generated, settings: Settings) -> Iterator[Row]:
     for variant, data, _ in derived_tasks(source, settings):
-        yield {"variant": variant, "task": data.task, **measure_meta_features(data)._asdict()}
+        yield {"variant": variant, "task": data.task, **measure_traits(data)}
 
 
 def time_table(source: Source, settings: Settings) -> Iterator[Row]:

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from featpick.advice.meta_dataset import COVERAGE, USUAL, MetaDataset
+from featpick.advice.adviser import COVERAGE, Adviser
+from featpick.advice.knowledge import Knowledge
+from featpick.advice.meta_dataset import USUAL, MetaDataset
 from featpick.advice.meta_features import MetaFeatures
-from featpick.advice.recipes import BASELINE
+from featpick.advice.rules import rule_of_thumb
 from featpick.arrays import Floats, Ints
 from featpick.study.findings import Chart, Section, Series, Table
 from featpick.study.learning import Cells
 from featpick.study.runtimes import fit_runtime_models, jobs_of
 from featpick.study.statistics import Estimate, estimate
-from featpick.study.trees import grow, winners
 
 ADVICE, FIXED, PAPER, ORACLE = "featpick's advice", "best fixed method", "the paper's rule", "oracle"
 HINDSIGHT = "best fixed method in hindsight"
@@ -23,23 +24,28 @@ _NOTICEABLE = 0.1  # seconds
 _TIMING_FOLDS = 10
 
 
-def choices(known: MetaDataset, meta_features: MetaFeatures | Floats, kind: str) -> dict[str, int]:
-    """Return the recipe that each recommender names for a table, as an index of ``known.recipes``."""
-    barred = np.where(np.array(known.recipes) == BASELINE, np.inf, 0)
-    results = known.results(kind)[:, USUAL] + barred
-    tree = grow(known.meta_features, winners(-results))
+RULE, NEIGHBOURS = "rule of thumb", "nearest neighbours"
+
+
+def choices(adviser: Adviser, points: Floats, kind: str) -> dict[str, Ints]:
+    """Return the recipe that each recommender names at each point, as an index of the known recipes."""
+    known, barred = adviser.known, adviser.barred
+    results, leaves = known.under(kind, known.regrets)[:, USUAL], rule_of_thumb(adviser, kind)
     return {
-        FIXED: int((known.shares @ results).argmin()),
-        "nearest neighbours": int((_wang_weights(known, meta_features) @ results).argmin()),
-        "decision tree": int(tree.predict([list(meta_features)])[0]),
-        ADVICE: int((known.expected(meta_features, kind) + barred).argmin()),
+        FIXED: np.full(len(points), adviser.fixed(kind)),
+        NEIGHBOURS: np.array(
+            [(_wang_weights(adviser, point) @ results + barred).argmin() for point in points]
+        ),
+        RULE: np.sum([leaf.recipe * leaf.holds(adviser, points) for leaf in leaves], axis=0),
+        ADVICE: np.array([(adviser.forecast(point, kind)[0] + barred).argmin() for point in points]),
     }
 
 
-def _wang_weights(known: MetaDataset, meta_features: MetaFeatures | Floats) -> Floats:
+def _wang_weights(adviser: Adviser, point: Floats) -> Floats:
     """After Wang et al. (2013): the nearest third, by L1 distance on ranges, weighted by inverse distance."""
-    spans = np.maximum(np.ptp(known.meta_features, axis=0), 1e-9)
-    distances = np.abs((known.meta_features - meta_features) / spans).sum(axis=1)
+    tables = adviser.points[adviser.tables, : len(MetaFeatures._fields)]
+    spans = np.maximum(np.ptp(tables, axis=0), 1e-9)
+    distances = np.abs((tables - point[: tables.shape[1]]) / spans).sum(axis=1)
     weights = (distances <= np.quantile(distances, 1 / 3)) / (distances + 1e-6) + 1e-12
     return weights / weights.sum()
 
@@ -55,6 +61,7 @@ def worth_section(task: str, cells: Cells) -> Section | None:
     if len(set(known.families)) < _FEWEST_FAMILIES:
         return None
     picks, covered = _held_out(known)
+    adviser = Adviser(known)
     rule = np.array([known.recipes.index(method) for method in cells.tables["paper_rule"]])
     picks = {PAPER: rule[:, None].repeat(len(known.models), axis=1), **picks}
     halves = cells.scores[:, :, USUAL]
@@ -69,10 +76,15 @@ def worth_section(task: str, cells: Cells) -> Section | None:
     scores[ORACLE] = sum(at(halves[..., h], halves[..., 1 - h].argmax(axis=-1)) for h in (0, 1)) / 2  # type: ignore[assignment]
     pooled = {name: by_model.mean(axis=1) for name, by_model in scores.items()}
     gaps = {name: gap_closed(pooled[name], pooled[FIXED], pooled[ORACLE], known.families) for name in pooled}
-    strict = gap_closed(pooled[ADVICE], pooled[HINDSIGHT], pooled[ORACLE], known.families)
+    strict = {
+        name: gap_closed(pooled[name], pooled[HINDSIGHT], pooled[ORACLE], known.families) for name in pooled
+    }
     leads = {name: estimate(pooled[name] - pooled[FIXED], known.families) for name in pooled}
-    rows = ([name, *scores[name].mean(axis=0), f"{leads[name]:+.2f}", f"{gaps[name]:.0%}"] for name in scores)
-    means = np.tensordot(known.shares, known.regrets[:, :, USUAL], 1)
+    rows = (
+        [name, *scores[name].mean(axis=0), f"{leads[name]:+.2f}", f"{gaps[name]:.0%}", f"{strict[name]:.0%}"]
+        for name in scores
+    )
+    means = np.array([known.mean_regrets(model) for model in known.models])
     order = np.argsort(means.mean(axis=0), kind="stable")
     series = Series("lead", tuple(leads), *zip(*leads.values(), strict=True))
     return Section(
@@ -81,15 +93,39 @@ def worth_section(task: str, cells: Cells) -> Section | None:
             f"On {len(known.names)} tables, each with its family held out, the first recommendation less the"
             f" paper's rule is {estimate(pooled[ADVICE] - pooled[PAPER], known.families):+.2f} points.",
             f"It closes {gaps[ADVICE]:.0%} of the gap between the best fixed method and an oracle, or"
-            f" {strict:.0%} if the fixed method is chosen in hindsight.",
+            f" {strict[ADVICE]:.0%} if the fixed method is chosen in hindsight.",
+            f"It has learned from {len(known.names) + cells.n_derived:,} tasks.",
             f"Its {COVERAGE:.0%} intervals hold {covered:.0%} of the shortfalls.",
         ),
         (
-            Table.of("Mean scores", ("chooser", *known.models, "lead over fixed", "gap closed"), rows, 2),
+            Table.of(
+                "Mean scores",
+                ("chooser", *known.models, "lead over fixed", "gap closed", "from hindsight"),
+                rows,
+                2,
+            ),
             Table.of(
                 "Mean shortfall behind each table's best method",
                 ("method", *known.models),
                 ([known.recipes[r], *means[:, r]] for r in order),
+            ),
+            Table.of(
+                "Held-out regret behind each table's best method",
+                ("chooser", *known.models),
+                (
+                    [name, *(halves.mean(axis=-1).max(axis=-1) - scores[name]).mean(axis=0)]
+                    for name in (HINDSIGHT, RULE, ADVICE)
+                ),
+                2,
+            ),
+            Table.of(
+                "The rule of thumb",
+                ("model", "rule"),
+                (
+                    [model, leaf.said(adviser, task)]
+                    for model in known.models
+                    for leaf in rule_of_thumb(adviser, model)
+                ),
             ),
         ),
         (Chart("intervals", "Lead over the best fixed method", "chooser", "points", (series,)),),
@@ -99,14 +135,16 @@ def worth_section(task: str, cells: Cells) -> Section | None:
 def _held_out(known: MetaDataset) -> tuple[dict[str, Ints], float]:
     """Return each recommender's picks, shape (n_tables, n_models), and how often the intervals held."""
     picks: dict[str, Ints] = {}
-    covered = []
-    for i, family in enumerate(known.families):
-        others = known.without({family})
+    covered, whole = [], Adviser(known)
+    for family in dict.fromkeys(known.families):
+        adviser, own = Adviser(known.without({family})), np.array(known.families) == family
+        points = whole.points[whole.tables[own]]
         for m, model in enumerate(known.models):
-            for name, pick in choices(others, known.meta_features[i], model).items():
-                picks.setdefault(name, np.zeros(known.regrets.shape[:2], np.intp))[i, m] = pick
-            low, high = others.forecast(known.meta_features[i], model, [USUAL])[1][:, 0]
-            covered.append((low <= known.regrets[i, m, USUAL]) & (known.regrets[i, m, USUAL] <= high))
+            for name, picked in choices(adviser, points, model).items():
+                picks.setdefault(name, np.zeros(known.regrets.shape[:2], np.intp))[own, m] = picked
+            for point, regrets in zip(points, known.regrets[own, m, USUAL], strict=True):
+                _, low, high = adviser.forecast(point, model)
+                covered.append((low <= regrets) & (regrets <= high))
     return picks, float(np.mean(covered))
 
 
@@ -117,9 +155,12 @@ def timing_section(timings: pl.DataFrame) -> Section | None:
     measured, forecast = [], []
     for (fold,), runs in folds.filter(pl.col("seconds") > _NOTICEABLE).group_by("fold", maintain_order=True):
         runtime_models = fit_runtime_models(folds.filter(pl.col("fold") != fold))
-        for name, job, seconds in zip(runs["method"], jobs_of(runs), runs["seconds"], strict=True):
+        known = Knowledge({}, runtime_models, pace=1.0)
+        for (name, task, seconds), job in zip(
+            runs["method", "task", "seconds"].rows(), jobs_of(runs), strict=True
+        ):
             measured.append(seconds)
-            forecast.append(runtime_models[name].seconds(job) if name in runtime_models else 0.0)
+            forecast.append(known.seconds(name, task, job) if name in runtime_models else 0.0)
     if not measured:
         return Section("The time forecasts", (f"No run took over {_NOTICEABLE} s.",))
     ratios = np.array(forecast) / measured

@@ -106,7 +106,7 @@ def _paper(advice: Recommendation) -> str:
 def _shortfall(advice: Recommendation) -> str:
     return (
         f"The points of {metric_name(advice.metric)} by which a method is expected to trail the one that "
-        f"turns out best, from {counted(advice.n_known, 'known table')}. No method was run."
+        f"turns out best, from {counted(advice.n_known, 'known table')}."
     )
 
 
