@@ -11,6 +11,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -65,7 +66,13 @@ class Table:
 
     def fair_knowledge(self) -> Knowledge:
         """Return what featpick has learned, less anything that it learned from this table's family."""
-        return Knowledge.shipped().without_family(self.family)
+        return _without_family(self.family)
+
+
+@lru_cache(maxsize=1)
+def _without_family(family: str) -> Knowledge:
+    """The advice is fitted once for each `Knowledge`, so a table's folds share one."""
+    return Knowledge.shipped().without_family(family)
 
 
 def parser(description: str | None, defaults: Sequence[str] = ("corpus",)) -> argparse.ArgumentParser:

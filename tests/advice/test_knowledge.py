@@ -1,6 +1,7 @@
 import json
 import pickle
 from dataclasses import replace
+from importlib.resources import files
 
 import numpy as np
 import pytest
@@ -9,9 +10,10 @@ from sklearn.datasets import load_diabetes, load_digits, load_wine
 from featpick import InputError, Knowledge
 from featpick.advice import runtime
 from featpick.advice.candidates import MOST_CANDIDATES, candidates
-from featpick.advice.meta_features import MetaFeatures, measure_meta_features
+from featpick.advice.meta_features import measure_meta_features
 from featpick.advice.recipes import recipe_names
 from featpick.data.dataset import Dataset
+from featpick.data.tasks import ANY_TARGET
 from featpick.models.registry import families
 
 SHIPPED = Knowledge.shipped()
@@ -19,15 +21,17 @@ KNOWN = SHIPPED.tasks["classification"]
 
 
 def test_the_shipped_knowledge_covers_every_method():
-    for task in ("classification", "regression", "unsupervised"):
+    for task in (*ANY_TARGET, "unsupervised"):
         assert list(SHIPPED.tasks[task].recipes) == recipe_names(task)
+    assert "boosted_trees" in KNOWN.models
+    assert len(files("featpick.advice").joinpath("knowledge.json").read_bytes()) < 2_000_000
     assert SHIPPED.mvs["iris"] == pytest.approx(995.52, abs=0.01)
 
 
 def test_a_family_is_forgotten_in_every_task():
     rest = SHIPPED.without_family("abalone_9_vs_18")
     assert {"abalone", "abalone_9_vs_18"} <= SHIPPED.mvs.keys() - rest.mvs.keys()
-    assert all("abalone" not in known.families for known in rest.tasks.values())
+    assert all("abalone" not in known.examples.families for known in rest.tasks.values())
     assert pickle.loads(pickle.dumps(rest)).mvs == rest.mvs
 
 
@@ -45,6 +49,8 @@ def test_the_variable_names_the_default(tmp_path, monkeypatch):
         (lambda plain: plain.pop("tasks"), "not a knowledge file"),
         (lambda plain: plain["tariffs"].pop("cfs"), "not a knowledge file"),
         (lambda plain: plain["tasks"]["regression"]["tables"][0]["shortfalls"].pop(), "not a knowledge file"),
+        (lambda plain: plain["tasks"]["regression"]["derived"].update(k="AAAA"), "not a knowledge file"),
+        (lambda plain: plain["tasks"]["regression"]["derived"].update(families=[]), "not a knowledge file"),
     ],
 )
 def test_a_damaged_file_is_refused(damage, message, tmp_path):
@@ -76,27 +82,6 @@ def test_landmarks_agree_with_plain_least_squares(rng):
     assert measure_meta_features(Dataset.of(7 * X[:, ::-1] + 3, -y)) == pytest.approx(traits)
 
 
-def planted(winner):
-    """Known tables on which the first recipe wins where ``winner`` is true, and the second elsewhere."""
-    shortfalls = np.full_like(KNOWN.regrets, 5)
-    shortfalls[winner, ..., 0] = shortfalls[~winner, ..., 1] = 0
-    return replace(KNOWN, regrets=shortfalls)
-
-
-def test_a_real_trend_is_followed():
-    overlap = KNOWN.meta_features[:, MetaFeatures._fields.index("overlap")]
-    known = planted(overlap > np.median(overlap))
-    for i, recipe in ((overlap.argmax(), 0), (overlap.argmin(), 1)):
-        others = known.without({known.families[i]})
-        assert others.expected(known.meta_features[i], "linear").argmin() == recipe
-
-
-def test_noise_is_shrunk_toward_the_best_fixed_method(rng):
-    known = planted(rng.random(len(KNOWN.names)) < 0.75)
-    firsts = [known.expected(traits, "linear").argmin() for traits in known.meta_features]
-    assert np.mean(np.equal(firsts, 0)) > 0.95
-
-
 @pytest.mark.parametrize("kind", ["auto", "naive_bayes", "linear", "trees", "knn"])
 @pytest.mark.parametrize("load", [load_wine, load_digits, load_diabetes])
 def test_the_candidates_are_small_diverse_and_blind_to_the_clock(kind, load, monkeypatch):
@@ -104,7 +89,7 @@ def test_the_candidates_are_small_diverse_and_blind_to_the_clock(kind, load, mon
     runtime.machine_pace.cache_clear()
     field = candidates(Dataset.of(*load(return_X_y=True)), families()[kind], seed=3)
     keys = [entrant.key for entrant in field]
-    assert 4 <= len(set(keys)) == len(keys) <= MOST_CANDIDATES
+    assert 3 <= len(set(keys)) == len(keys) <= MOST_CANDIDATES
     assert field[keys.index("forest_importance")].selector.get_params()["random_state"] == 3
     assert "relieff" in keys or kind in ("naive_bayes", "linear")
     shortfalls = [entrant.regret for entrant in field]
@@ -115,11 +100,10 @@ def test_the_candidates_are_small_diverse_and_blind_to_the_clock(kind, load, mon
 def test_the_candidates_follow_the_knowledge():
     shortfalls = np.full_like(KNOWN.regrets, 5)
     shortfalls[..., KNOWN.recipes.index("gain_ratio")] = 0
-    own = replace(SHIPPED, tasks={"classification": replace(KNOWN, regrets=shortfalls)})
-    assert (
-        candidates(Dataset.of(*load_wine(return_X_y=True)), families()["linear"], 0, own)[0].key
-        == "gain_ratio"
-    )
+    sure = replace(KNOWN, regrets=shortfalls, derived=KNOWN.derived.take(KNOWN.derived.k < 0))
+    own = replace(SHIPPED, tasks={"classification": sure})
+    field = candidates(Dataset.of(*load_wine(return_X_y=True)), families()["linear"], 0, own)
+    assert (field[0].key, len(field)) == ("gain_ratio", 3)
     assert candidates(Dataset.of(load_wine().data), families()["linear"], 0, own)[0].key == "reconstruction"
 
 

@@ -6,10 +6,11 @@ import polars as pl
 import pytest
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.datasets import load_breast_cancer, load_diabetes
+from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits
 from sklearn.svm import SVC
 
 from featpick import InputError, recommend
+from featpick.advice.traits import DESCRIBED
 from featpick.selectors.base import Selector
 from featpick.selectors.registry import registry
 
@@ -24,10 +25,8 @@ CANCER = load_breast_cancer(return_X_y=True)
         (CANCER[:1], "unsupervised"),
     ],
 )
-def test_every_suitable_method_is_ranked_once_and_none_is_run(table, task, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(Selector, "rank", lambda *_: pytest.fail("a method was run"))
-        advice = recommend(*table)
+def test_every_suitable_method_is_ranked_once(table, task):
+    advice = recommend(*table)
     suited = [
         key
         for key, selector in registry().items()
@@ -49,7 +48,32 @@ def test_every_suitable_method_is_ranked_once_and_none_is_run(table, task, monke
 def test_it_knows_a_table_again_and_quotes_its_figures():
     advice = recommend(*CANCER, model="linear")
     assert advice.similar[0].name == "wdbc"
-    assert any(f"{advice.traits['overlap']:.2f}" in why for entry in advice.ranking for why in entry.reasons)
+    assert any(
+        DESCRIBED[name].said(format(value, DESCRIBED[name].spec), advice.task, "5 best columns") in why
+        for name, value in advice.traits.items()
+        for why in advice.ranking[-1].reasons
+    )
+
+
+def test_only_a_sample_is_tried(rng, monkeypatch):
+    seen, rank = [], Selector.rank
+    monkeypatch.setattr(
+        Selector, "rank", lambda self, data: seen.append(data.n_rows * data.n_columns) or rank(self, data)
+    )
+    recommend(rng.normal(size=(3000, 300)), np.arange(3000) % 2, screen=False)
+    assert seen == [200_000] * 5
+
+
+def test_the_first_entry_quotes_its_leaf_or_says_that_it_is_the_fixed_method():
+    assert recommend(*CANCER, model="linear").ranking[0].reasons[-1].startswith("The rule of thumb")
+    first = recommend(CANCER[0]).ranking[0]
+    assert first.method == "reconstruction"
+    assert "has been shown to beat always using this method" in first.reasons[1]
+
+
+def test_methods_differ_less_when_most_of_the_table_is_kept():
+    few, most = (recommend(*load_digits(return_X_y=True), k=k).ranking[-1].shortfall for k in (6, 48))
+    assert most < few / 2
 
 
 def test_redundancy_counts_against_single_column_rankings(rng):

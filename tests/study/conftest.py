@@ -4,7 +4,7 @@ import pytest
 
 from featpick import study
 
-QUICK = study.Settings(n_folds=2)
+QUICK = study.Settings(n_folds=2, n_derived=2, n_generated=2)
 
 
 def made_table(seed, regression=False):

@@ -29,13 +29,18 @@ def test_own_knowledge_replaces_the_shipped(finished, tmp_path):
     loaded = featpick.Knowledge.of(tmp_path / "own.json")
     ours, read = (knowledge.tasks["classification"] for knowledge in (learned, loaded))
     np.testing.assert_allclose(read.regrets, ours.regrets, atol=0.051)
+    assert len(ours.derived.k) > len(ours.names)
+    np.testing.assert_allclose(np.sqrt(read.derived.regrets), np.sqrt(ours.derived.regrets), atol=1 / 31)
+    np.testing.assert_allclose(read.derived.traits, ours.derived.traits, rtol=1e-3, atol=1e-6)
     assert read.families == ("f1", "f1", "f2", "f3", "f4", "f5", "f6")
     advice = featpick.recommend(*load_wine(return_X_y=True), knowledge=loaded)
     assert advice.n_known == 7
     assert advice.unfamiliar
     assert {table.name for table in advice.similar} <= set(read.names)
-    borrowed = featpick.recommend(*load_diabetes(return_X_y=True), knowledge=loaded)
-    assert "too few regression tables" in borrowed.notes[-1]
+    assert "has been shown to beat always using this method" in advice.ranking[0].reasons[1]
+    X, y = load_diabetes(return_X_y=True)
+    borrowed = featpick.recommend(X, y, event=X[:, 1] > 0, knowledge=loaded)
+    assert "too few survival tables" in borrowed.notes[-1]
     assert featpick.AutoSelector(2, knowledge=loaded).fit_transform(*load_wine(return_X_y=True)).shape[1] == 2
 
 
@@ -93,7 +98,12 @@ def test_prices_extrapolate(rng):
     loads = [Workload(n, d, 0, d, 2, k, False) for n, d, k in shapes]
     traits = MetaFeatures(*np.ones(len(MetaFeatures._fields)))
     runs = pl.DataFrame(
-        [traits._asdict() | load._asdict() | {"method": "m", "seconds": cost(load)} for load in loads]
+        [
+            traits._asdict()
+            | load._asdict()
+            | {"method": "m", "task": "classification", "seconds": cost(load)}
+            for load in loads
+        ]
     )
     large = Workload(200_000, 300, 0, 300, 2, 20, False)
     assert fit_runtime_models(runs)["m"].seconds(Job.of(large, traits)) == pytest.approx(

@@ -21,8 +21,8 @@ def test_every_result_of_the_study_is_read_and_reported(released):
     folder = released / "study"
     stored = {
         experiment: sum(pl.read_parquet(path).height for path in (folder / experiment).glob("*.parquet"))
-        for experiments in study.PARTS.values()
-        for experiment in experiments
+        for part in ("advice", "goswami", "oreski")
+        for experiment in study.PARTS[part]
     }
     assert all(stored.values())
     assert {experiment: Store(folder).results(experiment).height for experiment in stored} == stored
@@ -37,7 +37,12 @@ def test_every_result_of_the_study_is_read_and_reported(released):
 def test_the_knowledge_is_saved_again_as_it_was_read(released, tmp_path):
     knowledge = featpick.Knowledge.of(released / "knowledge.json")
     knowledge.save(tmp_path / "again.json")
-    assert (tmp_path / "again.json").read_bytes() == (released / "knowledge.json").read_bytes()
+    again, stored = (
+        json.loads(path.read_bytes()) for path in (tmp_path / "again.json", released / "knowledge.json")
+    )
+    assert all(not task.pop("derived")["families"] for task in again["tasks"].values())
+    assert again == stored | {"format": 2}
+    assert featpick.Knowledge.of(tmp_path / "again.json").mvs == knowledge.mvs
     advice = featpick.recommend(*load_wine(return_X_y=True), knowledge=knowledge)
     assert advice.n_known == len(knowledge.tasks["classification"].names)
 

@@ -12,8 +12,8 @@ from featpick import InputError, study
 from featpick.advice.recipes import recipe_names
 from featpick.selectors.registry import lookup
 from featpick.study.corpus import find_sources
-from featpick.study.scores import studied_tasks
 from featpick.study.store import Store
+from featpick.study.tasks import studied_tasks
 
 KILLED = """
 import sys, time
@@ -41,7 +41,7 @@ def small(corpus, tmp_path):
 
 def test_every_cell_is_there_once(finished):
     cells = scores(finished).filter(table="t0", task="classification")
-    assert cells.height == len(recipe_names("classification")) * 4 * 3 * 2
+    assert cells.height == len(recipe_names("classification")) * 5 * (3 * 2 + 1)
     assert not cells.select("method", "model", "size", "repeat").is_duplicated().any()
     means = dict(cells.filter(model="linear", size="half").group_by("method").agg(pl.mean("score")).rows())
     assert means["orthogonal_forward"] > 85 > 80 > means["random_subset"]

@@ -123,4 +123,8 @@ class MetaDataset:
         return by_model[:, [model in ("linear", "trees") for model in self.models]].mean(axis=1)
 
     def mean_regrets(self, kind: str) -> Floats:
-        return self.shares @ self.under(kind, self.examples.regrets)
+        return self.under(kind, self._means[None])[0]
+
+    @cached_property
+    def _means(self) -> Floats:
+        return np.tensordot(self.shares, self.examples.regrets, 1)

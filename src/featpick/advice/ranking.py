@@ -38,7 +38,7 @@ def sizes_to_forecast(n_columns: int, k: int | None, size_weight: float | None) 
     sizes = studied_sizes(n_columns)
     if k is not None:
         return {min(("usual", "half", "double"), key=lambda size: abs(math.log(sizes[size] / k))): k}
-    return {"usual": sizes["usual"]} if size_weight is None else sizes
+    return {"usual": sizes["usual"]} if size_weight is None else {size: sizes[size] for size in SIZES}
 
 
 def forecasts(

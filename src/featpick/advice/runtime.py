@@ -47,7 +47,11 @@ class Workload(NamedTuple):
         cells, log_n, regress, outputs = n * d, math.log2(n + 1), float(c == 0), c if c > 2 else 1
         # The Laplacian score, the forests and the forward search each sample the rows of a long table.
         sampled, grown, searched = min(n, 5000), min(n, 20_000), min(n, 50_000)
-        pool, levels, tree = min(d, 50) * t / d, (t - d) / max(nominal, 1), grown * math.log2(grown + 1)
+        pool, levels, tree = (
+            min(d, max(50, k)) * t / d,
+            (t - d) / max(nominal, 1),
+            grown * math.log2(grown + 1),
+        )
         return {
             "call": 1,
             "picks": k,
@@ -69,6 +73,10 @@ class Workload(NamedTuple):
             "small systems": (k * outputs) ** 2,
             "pool by picks": searched * pool * k,
             "pool by picks by classes": searched * pool * k * c,
+            "pool by paths": searched * pool * k * (k * t / d),
+            "pool by systems": pool * k * (k * t / d) ** 2,
+            "columns by pairs of picks": d * k * k,
+            "terms by picks by outputs": n * t * k * outputs,
             "pool by levels": searched * pool * k * levels,
             "terms by levels": n * t * levels,
             "pairs of columns by classes": min(d, 2000) ** 2 * c,

@@ -33,16 +33,17 @@ def run(
 
     Examples:
       featpick study run tables --out study
-      featpick study run tables --out study --part goswami,oreski
+      featpick study run tables --out study --part advice,derived,goswami,oreski
 
     Parameters
     ----------
     corpus
-        A folder of tables. An index.csv in it may give each name a family, a target and a task.
+        A folder of tables. An index.csv in it may give each name a family, a target, an event and a task.
     out
         The study's own folder.
     part
-        advice (the default) is what 'learn' needs; goswami and oreski reproduce the two papers.
+        advice (the default) is what 'learn' needs; derived gives it ten times the tasks;
+        goswami and oreski reproduce the two papers.
     target
         The target of every table. By default the column called target, or else the last one.
     folds

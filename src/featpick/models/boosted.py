@@ -135,7 +135,9 @@ class Boosting(Proxy):
             start = np.log(start / (1 - start) if len(targets) == 1 else start)
         scores = start.repeat(len(codes), axis=1)
         columns = Columns(codes, starts, sample.nominal[positions])
-        gains = boost_in_stages(columns, targets, weights / weights.mean(), classifying, self.settings, scores)
+        gains = boost_in_stages(
+            columns, targets, weights / weights.mean(), classifying, self.settings, scores
+        )
         predictions = scores[:, len(train) :]
         if classifying:
             predictions = probabilities_of(predictions - start * problem.metric.sees_only_order)

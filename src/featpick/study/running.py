@@ -109,12 +109,15 @@ def run(
         _check_target(sources)
     store = Store.begin(out, settings)
     generated = [Generated(number) for number in range(store.settings.n_generated)]
-    tables: dict[str, Sequence[Source | Generated]] = {
-        name: [*sources, *generated] if name in PARTS["derived"] else sources for name in experiments
-    }
-    digests = {source: source.digest() for source in set().union(*tables.values())}
-    store.enlist({name: [source.name for source in own] for name, own in tables.items()})
-    jobs = [_Job(name, source, digests[source]) for name, own in tables.items() for source in own]
+    tables: list[Source | Generated] = [*sources, *generated]
+    digests = {table: table.digest() for table in tables}
+    jobs = [
+        _Job(name, table, digests[table])
+        for table in tables
+        for name in experiments
+        if isinstance(table, Source) or name in PARTS["derived"]
+    ]
+    store.enlist({name: [job.source.name for job in jobs if job.experiment == name] for name in experiments})
     todo = [job for job in jobs if not store.has(job.experiment, job.source.name, job.digest)]
     n_run, cpu_seconds, started = 0, 0.0, time.monotonic()
     with workers(n_jobs):

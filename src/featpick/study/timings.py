@@ -39,7 +39,7 @@ def describe_derived(source: Source | Generated, settings: Settings) -> Iterator
 
 
 def time_table(source: Source, settings: Settings) -> Iterator[Row]:
-    """Yield the processor time of each method, alone on as much of the table as the caps allow."""
+    """Yield each method's processor time at two sizes, alone on as much of the table as the caps allow."""
     data = source.dataset()
     columns = sample(data.n_columns, _WIDER * settings.most_columns, settings.seed)
     data = data.take(sample(data.n_rows, settings.most_timed_cells // len(columns), settings.seed), columns)
@@ -47,12 +47,12 @@ def time_table(source: Source, settings: Settings) -> Iterator[Row]:
     rng = np.random.default_rng([settings.seed, data.n_rows, data.n_columns])
     tasks = {name: without_target(data) for name in recipe_names("unsupervised")}
     for name, table in (tasks | dict.fromkeys(recipe_names(data.task), data)).items():
-        k = int(rng.choice(sizes))
-        cell = {"method": name, **Workload.of(table, k)._asdict(), "pace": machine_pace()}
-        try:
-            yield cell | {"seconds": timed(Recipe.named(name).build(settings.seed, k), table)[1]}
-        except Exception as error:  # One method's fault must not cost the study the table.
-            yield cell | {"failure": describe(error)}
+        for k in rng.choice(sizes, 2, replace=False).tolist():
+            cell = {"method": name, **Workload.of(table, k)._asdict(), "pace": machine_pace()}
+            try:
+                yield cell | {"seconds": timed(Recipe.named(name).build(settings.seed, k), table)[1]}
+            except Exception as error:  # One method's fault must not cost the study the table.
+                yield cell | {"failure": describe(error)}
 
 
 def timed(selector: Selector, data: Dataset) -> tuple[Ranking, float]:
