@@ -96,7 +96,7 @@ def test_compare_recommend_and_profile(labels, rng):
     found = featpick.compare(table, BOTH, k=2, model="linear", cv=2)
     assert found.entries[-1].method == "random_subset" and not any(entry.failure for entry in found.entries)
     advice = featpick.recommend(table, BOTH, k=2)
-    assert any("No study covers" in note for note in advice.notes)
+    assert advice.metric == ("roc_auc" if labels else "r2")
     kept = advice.selector().fit(table.drop(BOTH), table.select(BOTH)).get_feature_names_out()
     assert kept.tolist() == ["x1", "x3"]
     assert featpick.profile(table, BOTH).n_features == 8

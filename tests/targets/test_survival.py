@@ -88,7 +88,6 @@ def test_select_from_start_to_end(rng, tmp_path):
     ]
     low, middle, high = result.risk_groups
     assert low.rows + middle.rows + high.rows == 240 and low.events < middle.events < high.events
-    assert any("No study covers survival" in note for note in result.notes)
     assert json.loads(json.dumps(result.to_dict()))["event"] == "died"
     result.save(tmp_path / "choice.json")
     kept = featpick.Choice.load(tmp_path / "choice.json").apply(second)

@@ -147,7 +147,7 @@ def recommend(
     reading: Reading = _READING,
     typed: Typed,
 ) -> None:
-    """Rank the methods for a table without running them, and say why.
+    """Rank the methods for a table, and say why.
 
     Examples:
       featpick recommend churn.csv --target Churn --model trees
