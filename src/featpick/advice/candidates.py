@@ -19,7 +19,7 @@ from featpick.selectors.base import Selector
 MOST_CANDIDATES = 7
 
 _MOST_UNSUPERVISED = _FEWEST = 3
-_CLEAR_LEAD, _LEAST_CHANCE = 0.5, 0.07  # points; a share of the similar tasks
+_CLEAR_LEAD, _LEAST_CHANCE = 0.5, 0.04  # points; a share of the similar tasks
 # Besides those that always enter, a race may cost what these would.
 _ALLOWANCE = ("cmim", "orthogonal_forward", "cfs", "jmi", "mrmr")
 _UNSUPERVISED_ALLOWANCE: tuple[str, ...] = ("pfa", "feature_similarity")
