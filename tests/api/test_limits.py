@@ -155,3 +155,15 @@ def test_without_time_the_profile_takes_a_sample_of_the_columns(rng, monkeypatch
     assert result.profile.n_features == 5
     assert "The profile rests on a sample of 5 columns." in result.notes
     assert "sample of 5 columns" in result.to_html()
+
+
+def test_a_step_that_is_cut_off_does_not_lose_the_race_before_it(rng, now, monkeypatch):
+    def overrun(*_):
+        now.seconds += 100
+        cutoff.checkpoint()
+
+    monkeypatch.setattr("featpick.search.pipeline.choose_size", overrun)
+    selector = AutoSelector(model="linear", time_budget=10, n_jobs=1).fit(*planted(rng, 2))
+    assert now.seconds == 100
+    assert HURRIED not in selector.notes_
+    assert {0, 1, 2} < set(selector.get_support(indices=True))

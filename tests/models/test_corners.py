@@ -5,7 +5,9 @@ import polars as pl
 import pytest
 from sklearn.linear_model import LogisticRegression
 
+from featpick import discover
 from featpick.data.dataset import Dataset
+from featpick.discovery import regression
 from featpick.models import boosted
 from featpick.models.blend import BlendedModels
 from featpick.models.logistic import Logistic
@@ -88,3 +90,14 @@ def test_l1_starts_only_the_paths_of_the_classes_that_it_reaches(rng, monkeypatc
     X = rng.normal(size=(2000, 6)) + 4 * (y[:, None] == [3, 200, 40, 200, 200, 200])
     assert l1.L1(k=2).fit(X, y.astype(str)).get_support(indices=True).tolist() == [0, 2]
     assert len(started) == 2
+
+
+def test_the_products_of_the_classes_are_inverted_once_for_all_columns(rng, monkeypatch):
+    sizes, invert = [], regression._pseudo_inverse
+    monkeypatch.setattr(
+        regression,
+        "_pseudo_inverse",
+        lambda grams, floor: sizes.append(grams.shape[1]) or invert(grams, floor),
+    )
+    discover(*with_text(rng, 12, 4, 300), n_jobs=1)
+    assert sorted(sizes) == [4, 4, 4, 4, 12]
