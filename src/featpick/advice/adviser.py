@@ -118,7 +118,7 @@ class Adviser:
 
     def neighbourhood(self, point: Floats) -> Floats:
         """Return a weight for each example, greater the more alike it is. They sum to 1."""
-        weights = self.known.weights * (closeness(2 * self.place(point[None]), 2 * self._places)[0] + 1e-3)
+        weights = self.known.shares * (closeness(2 * self.place(point[None]), 2 * self._places)[0] + 1e-3)
         return weights / weights.sum()
 
     def distances(self, points: Floats) -> Floats:
