@@ -163,9 +163,18 @@ class ColumnSelector(SelectorMixin, BaseEstimator):
     support_: Mask
 
     def transform(self, X: Any) -> Any:
-        """Return the kept columns in their original order, in the kind of table that came in.
+        """Keep the chosen columns.
 
-        If the target was given by name, the table may still hold it.
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_columns)
+            A table with the columns that `fit` saw. If the target was given by name, the table may still hold
+            it.
+
+        Returns
+        -------
+        array, sparse matrix or frame
+            The same kind of table, with the kept columns in their original order.
         """
         check_is_fitted(self)
         kept = np.flatnonzero(self.support_)
@@ -265,7 +274,20 @@ class Selector(ColumnSelector):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Rank the columns of ``X``: an array, a sparse matrix, or a pandas, polars or Arrow table."""
+        """Rank the columns.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_rows, n_columns)
+            The table. Nominal columns and missing cells need no encoding.
+        y : array of shape (n_rows,) or None, default None
+            The target. A method that uses none ignores it.
+
+        Returns
+        -------
+        Selector
+            This selector, fitted.
+        """
         with workers(self.n_jobs):
             data = Dataset.of(X, y, task=self.task) if self.method.uses_target else Dataset.of(X)
             ranking = self.rank(data)
@@ -281,6 +303,8 @@ class Selector(ColumnSelector):
 
         The columns at the positions ``given`` lead the order, count toward ``k`` and are always kept. A
         method that sees redundancy ranks the others by what they add to those.
+
+        :meta private:
         """
         if data.task not in self.method.tasks:
             name = type(self).__name__
