@@ -31,18 +31,25 @@ _BYTES = {"family": "<u4", "traits": "<f2", "k": "<u2", "shortfalls": "u1"}
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Knowledge:
-    """The figures behind `recommend` and the prior of `AutoSelector`. It holds no table's data.
+    """What a study has learned about the methods, which `recommend` and the race of `AutoSelector` use.
+
+    It holds meta-features, regrets and runtime models, and no table's data. Get one from `shipped`, from `of`
+    or from `featpick.study.learn`, and pass it as ``knowledge``.
 
     Attributes
     ----------
     tasks : dict of str to MetaDataset
+        For each task, the known tables and how the methods did on them.
     runtime_models : dict of str to RuntimeModel
-        What each recipe's time depends on.
+        What each method's time depends on.
     pace : float
-        The `machine_pace` of the machine that was timed.
+        The speed of the machine that was timed, by which forecasts are scaled to another.
+    mvs : dict of str to float
+        The multivariate score of each known table that has one, by name.
 
     Examples
     --------
+    >>> from featpick import Knowledge
     >>> known = Knowledge.shipped()
     >>> "iris" in known.mvs, "iris" in known.without_family("iris").mvs
     (True, False)
@@ -63,12 +70,30 @@ class Knowledge:
     @staticmethod
     @cache
     def shipped() -> "Knowledge":
-        """Return the knowledge that comes with featpick."""
+        """Return the knowledge that comes with featpick.
+
+        Returns
+        -------
+        Knowledge
+            The same object at every call.
+        """
         return _parse(json.loads(files("featpick.advice").joinpath("knowledge.json").read_bytes()))
 
     @classmethod
     def of(cls, given: Any = None) -> "Knowledge":
-        """Accept a `Knowledge` or a path. None means the file in FEATPICK_KNOWLEDGE, or the shipped one."""
+        """Load knowledge from a file.
+
+        Parameters
+        ----------
+        given : path, Knowledge or None, default None
+            A file from ``featpick study learn``. None means the file in ``FEATPICK_KNOWLEDGE``, or else what
+            is shipped.
+
+        Returns
+        -------
+        Knowledge
+            What the file holds. A `Knowledge` is returned as it is.
+        """
         if isinstance(given, Knowledge):
             return given
         if given is None and not (given := os.environ.get(VARIABLE)):
@@ -89,7 +114,18 @@ class Knowledge:
         return {name: float(mvs) for name, mvs in sorted(pairs) if np.isfinite(mvs)}
 
     def without_family(self, name: str) -> "Knowledge":
-        """Forget the results of a family, given by its own name or by that of one of its tables."""
+        """Forget the results of one family of tables, for a fair test on them.
+
+        Parameters
+        ----------
+        name : str
+            The name of the family, or of one of its tables.
+
+        Returns
+        -------
+        Knowledge
+            A copy without that family.
+        """
         families = {name}
         for known in self.tasks.values():
             families |= {
@@ -99,15 +135,27 @@ class Knowledge:
         return replace(self, tasks={task: known for task, known in rest.items() if known.is_enough})
 
     def covering(self, task: str) -> "Knowledge":
-        """Return this knowledge or, if its study had no tables of the task, the shipped one."""
+        """Return this knowledge or, if its study had no tables of the task, the shipped one.
+
+        :meta private:
+        """
         return self if task in self.tasks else self.shipped()
 
     def seconds(self, recipe: str, task: str, job: Job) -> float:
-        """Forecast a selection's time on the machine that was timed."""
+        """Forecast a selection's time on the machine that was timed.
+
+        :meta private:
+        """
         return self.runtime_models.get(runtime_key(recipe, task), self.runtime_models[recipe]).seconds(job)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write JSON, a table a line. Regrets are whole tenths of a point."""
+        """Write the knowledge as JSON.
+
+        Parameters
+        ----------
+        path : str or path
+            The file. It has a line for each table, and its regrets are whole tenths of a point.
+        """
         tasks = {task: _as_plain(known) for task, known in self.tasks.items()}
         plain = {
             "format": FORMAT,

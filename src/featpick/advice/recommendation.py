@@ -55,25 +55,40 @@ class SimilarTable:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Recommendation(Renderable):
-    """The methods for a table, most promising first.
+    """The answer of `recommend`: the methods for a table, the most promising first.
 
     Attributes
     ----------
     ranking : tuple of Advice
+        Each method's expected shortfall and time, with the reasons.
     paper_rule : PaperRule
-        What the rule of Goswami, Chakrabarti and Chakraborty says. Its method is in the ranking too.
+        What the rule of Goswami, Chakrabarti and Chakraborty says. Its ``method`` is in the ranking too.
     similar : tuple of SimilarTable
-        The nearest known tables, one a family.
+        The nearest known tables, one from each family.
     unfamiliar : tuple of str
         How the table is unlike every known one; empty if it is not.
     task, model, metric : str
+        What the advice is for, and the metric in whose points the shortfalls are.
     rows, n_columns : int
+        The shape of the table.
     n_known : int
-        The tables that the advice rests on.
+        The number of tables that the advice rests on.
     traits : dict of str to float
+        The meta-features of the table.
     set_aside : dict of str to str
         The reason for each column that screening took out before the table was measured.
-    questions, notes : tuple of str
+    questions : tuple of str
+        What only you can settle, such as whether a very strong column is a leak.
+    notes : tuple of str
+        How the table was treated, and what was assumed.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featpick import recommend
+    >>> advice = recommend(*load_iris(return_X_y=True), k=2)
+    >>> advice.metric, advice.ranking[0].k
+    ('balanced_accuracy', 2)
     """
 
     ranking: tuple[Advice, ...]
@@ -95,7 +110,18 @@ class Recommendation(Renderable):
         return f"<Recommendation: {', '.join(entry.method for entry in self.ranking[:3])}, ...>"
 
     def selector(self, k: float | None = None) -> ColumnSelector:
-        """Build the first entry; see `Advice.selector`."""
+        """Build the first method of the ranking, with the settings that were studied.
+
+        Parameters
+        ----------
+        k : int, float or None, default None
+            The number of columns to keep, or their share; by default the advised number.
+
+        Returns
+        -------
+        transformer
+            The selector, not yet fitted.
+        """
         return self.ranking[0].selector(k)
 
     def to_dict(self) -> dict[str, Any]:

@@ -51,39 +51,75 @@ def recommend(
     n_jobs: int | None = None,
     random_state: Any = 0,
 ) -> Recommendation:
-    """Rank the methods by how they did on tables like this one. Five quick ones are tried on a sample.
+    """Rank the methods by how they did on tables like this one.
 
-    The order is by expected shortfall + ``size_weight`` log2(k) + ``time_weight`` log10(seconds). A
-    shortfall is in points (hundredths) of balanced accuracy, of R², or of the table's variance rebuilt.
+    It measures the table and tries five quick methods on a sample. The order is by
+    ``shortfall + size_weight * log2(k) + time_weight * log10(seconds)``. The shortfall is the expected
+    regret, in points (hundredths) of the task's metric.
 
     Parameters
     ----------
-    X : array, sparse matrix or frame of shape (n_rows, n_features)
-    y, event
-        As for `select`.
-    model : {"auto", "naive_bayes", "linear", "trees", "knn"} or estimator
-        The model that will use the columns. "auto", or an estimator, weighs linear and tree models alike.
-    k : int, float or None
-        The columns to keep, or their share. By default about the root of their number.
-    size_weight : float or None
-        The points that you would give to halve the number of columns. Each method then takes the best of
-        three sizes: the default, half that and double.
-    time_weight : float
-        The points that you would give for a tenfold speed.
-    costs, max_cost
-        As for `AutoSelector`. The advice is for as many columns as the budget buys at their mean price.
-    knowledge : path, Knowledge or None
-        By default the file in ``FEATPICK_KNOWLEDGE``, or what is shipped.
-
-    The other parameters are those of `select`.
+    X : array, sparse matrix or frame of shape (n_rows, n_columns)
+        The table, as for `select`.
+    y : array, str, list of str or None, default None
+        The target, or the name of its column, as for `select`.
+    event : array of shape (n_rows,), str or None, default None
+        For survival, whether the event happened at the time ``y``.
+    model : str or estimator, default "auto"
+        The model that will use the columns: "linear", "boosted_trees", "trees", "naive_bayes" or "knn".
+        "auto", or an estimator, weighs linear and tree models alike.
+    k : int, float or None, default None
+        The number of columns to keep or, as a float, their share. By default it is about the square root of
+        their number.
+    size_weight : float or None, default None
+        The points that you would give to halve the number of columns. Each method is then ranked at the best
+        of several sizes. It cannot go with ``k``.
+    time_weight : float, default 0.0
+        The points that you would give for a method that is ten times as fast.
+    task : {"classification", "regression", "unsupervised"} or None, default None
+        By default it is inferred from the target.
+    groups, time, sample_weight : array of shape (n_rows,), str or None, default None
+        Each row's subject, place in time and weight, as for `select`.
+    keep, exclude : sequence of str or int, default ()
+        Columns that must be kept, and columns that must not.
+    costs : mapping or None, default None
+        The price of each column, as in `AutoSelector`.
+    max_cost : float or None, default None
+        The budget. The advice is for as many columns as it buys at their mean price.
+    screen : bool, default True
+        Set aside constants, copies, identifiers and leaks before the table is measured.
+    independent : bool, default False
+        Take the rows to be independent. By default screening looks for related rows.
+    memory : int, str or None, default None
+        The cap on memory, as in `AutoSelector`.
+    knowledge : path, Knowledge or None, default None
+        What a study has learned about the methods, as in `AutoSelector`.
+    n_jobs : int or None, default None
+        The number of threads; by default, one for each available core.
+    random_state : int or None, default 0
+        Seeds the screening and the advised selectors.
 
     Returns
     -------
     Recommendation
+        The methods, the most promising first, and the answer of the paper's rule.
+
+    See Also
+    --------
+    compare : Run the methods, and score them on this table.
+
+    References
+    ----------
+    Goswami, Chakrabarti and Chakraborty (2016). A proposal for recommendation of feature selection algorithm
+    based on data set characteristics. Journal of Universal Computer Science 22(6).
+
+    Oreski, Oreski and Klicek (2017). Effects of dataset characteristics on the performance of feature
+    selection techniques. Applied Soft Computing.
 
     Examples
     --------
     >>> from sklearn.datasets import load_wine
+    >>> from featpick import recommend
     >>> X, y = load_wine(return_X_y=True)
     >>> advice = recommend(X, y, model="linear")
     >>> advice.paper_rule.method, advice.selector(k=3).fit_transform(X, y).shape
