@@ -50,10 +50,11 @@ def run(examples, names):
 
 
 def small_table(seed, target):
+    """With fewer than 100 rows, `select` would run twice as many folds."""
     rng = np.random.default_rng(seed)
-    X = rng.normal(size=(80, 6)) + seed % 3 * rng.normal(size=(80, 1))
+    X = rng.normal(size=(100, 6)) + seed % 3 * rng.normal(size=(100, 1))
     return pl.DataFrame(X).with_columns(
-        pl.Series(target, np.where(X[:, 0] + rng.normal(size=80) > 0, "yes", "no"))
+        pl.Series(target, np.where(X[:, 0] + rng.normal(size=100) > 0, "yes", "no"))
     )
 
 
