@@ -18,7 +18,7 @@ test: .venv/installed
 	.venv/$(BIN)/ruff format --check .
 	.venv/$(BIN)/mypy
 	.venv/$(BIN)/lint-imports
-	.venv/$(BIN)/pytest -q
+	.venv/$(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 .venv-demo/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-demo

@@ -7,6 +7,7 @@ import pytest
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits
+from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
 
 from featpick import InputError, recommend
@@ -74,6 +75,7 @@ def test_the_first_entry_quotes_its_leaf_or_says_that_it_is_the_fixed_method():
 def test_methods_differ_less_when_most_of_the_table_is_kept():
     few, most = (recommend(*load_digits(return_X_y=True), k=k).ranking[-1].shortfall for k in (6, 48))
     assert most < few / 2
+    assert "makes no difference" in recommend(*CANCER, k=30).notes[-1]
 
 
 def test_redundancy_counts_against_single_column_rankings(rng):
@@ -185,7 +187,8 @@ def test_awkward_tables_get_finite_advice(X, y):
     json.dumps(recommend(X, y, screen=False).to_dict(), allow_nan=False)
 
 
-def test_an_estimator_is_advised_as_an_unknown_model():
+def test_an_estimator_is_advised_as_its_kind_of_model():
+    assert recommend(*CANCER, model=GaussianNB()).ranking == recommend(*CANCER, model="naive_bayes").ranking
     assert recommend(*CANCER, model=SVC()).ranking == recommend(*CANCER).ranking
 
 

@@ -2,6 +2,7 @@
 
 import time
 import tracemalloc
+from dataclasses import replace
 from threading import Event
 from types import SimpleNamespace
 
@@ -16,6 +17,7 @@ from featpick.execution import run, workers
 from featpick.models import linear, trees
 from featpick.models.naive_bayes import NaiveBayes
 from featpick.search.hurried import HURRIED
+from featpick.validation.nested import OuterFolds
 from tests.models.problems import planted, problem_of
 
 
@@ -167,3 +169,26 @@ def test_a_step_that_is_cut_off_does_not_lose_the_race_before_it(rng, now, monke
     assert now.seconds == 100
     assert HURRIED not in selector.notes_
     assert {0, 1, 2} < set(selector.get_support(indices=True))
+
+
+def test_a_test_table_that_the_budget_did_not_reach_is_named(rng, now):
+    X, y = planted(rng, 2)
+    result = select(X, y, test=(X, y), model=endless(now), time_budget=10, n_jobs=1)
+    assert result.test_score is None
+    assert "The run ended before the test table was scored." in result.notes
+
+
+def test_folds_that_were_cut_short_are_scored_at_the_delivered_size(rng, now, monkeypatch):
+    repeat = OuterFolds.repeat
+
+    def cut_to_one(self, search, clock):
+        found = repeat(self, search, clock)
+        clock.cut_short.set()
+        return [replace(each, groups=each.groups[:1]) for each in found]
+
+    table, options = planted(rng, 2), {"model": "linear", "time_budget": 10, "n_jobs": 1}
+    whole = select(*table, **options).score.selected
+    monkeypatch.setattr(OuterFolds, "repeat", cut_to_one)
+    result = select(*table, **options)
+    assert result.score.selected == pytest.approx(whole, abs=0.01)
+    assert "expected to lose" not in result.to_html()

@@ -94,3 +94,13 @@ def test_the_users_own_time_and_word_stand(rng):
     assert screened(X, y, time=rng.permutation(N)).groups is None
     for related in ("none", "subjects"):
         assert screen(Dataset.of(X, y), related=related).data.groups is None
+
+
+def test_sorting_by_labels_within_each_class_makes_no_dependence():
+    codes = np.array(list(itertools.product(range(6), repeat=4)))
+    table = pl.DataFrame(np.array(list("abcdef"))[codes], schema=list("wxyz"))
+    # The first class starts with later levels, so they do not first appear in their sorted order.
+    y = np.where((codes[:, 0] > 0) | (codes[:, 1] > 3), (codes[:, 0] + codes[:, 1] + codes[:, 2] // 3) % 3, 2)
+    rows = np.argsort(y, kind="stable")
+    data = screened(table[rows], y[rows])
+    assert data.groups is None and data.time is None

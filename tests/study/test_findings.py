@@ -59,6 +59,11 @@ def test_our_figures_stand_beside_the_papers(sections, finished):
     assert sections["First paper: the groups"].sentences[0].startswith("7 of the paper's 63")
 
 
+def test_no_share_is_given_of_a_gap_that_may_be_nothing(sections):
+    shares = [row[-1] for row in sections["The advice: unsupervised"].tables[0].rows]
+    assert set(shares) == {"not defined"}
+
+
 def test_all_128_combinations_are_counted(sections):
     rows = sections["Second paper: the characteristics"].tables[1].rows
     assert (len(rows), sum(row[-1] for row in rows)) == (128, 7)

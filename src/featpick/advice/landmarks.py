@@ -30,6 +30,14 @@ PICKERS = {
     "forest": "a small forest",
     "wrapper": "a cross-validated search",
 }
+# The methods on which each picker's result bears directly.
+KIN = {
+    "f_test": ("f_test",),
+    "forward": ("orthogonal_forward", "l1"),
+    "cmim": ("cmim", "jmi", "jmim"),
+    "forest": ("forest_importance", "boruta"),
+    "wrapper": ("linear_forward",),
+}
 JUDGES = {"linear": "a linear model", "trees": "a forest", "bayes": "naive Bayes"}
 LANDMARKS = (
     "strongest_f",

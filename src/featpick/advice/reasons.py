@@ -1,13 +1,16 @@
 """The advice in plain words, from the table's own figures."""
 
+from functools import cache
+
 import numpy as np
 
 from featpick.advice.adviser import Adviser
+from featpick.advice.landmarks import KIN
 from featpick.advice.meta_features import MetaFeatures
 from featpick.advice.recipes import Recipe, studied_sizes
 from featpick.advice.rules import leaf_of
 from featpick.advice.traits import DESCRIBED
-from featpick.arrays import Floats
+from featpick.arrays import Floats, Mask
 from featpick.phrases import capital
 
 _WORTH_SAYING = 0.1  # points
@@ -38,7 +41,8 @@ def reasons(adviser: Adviser, point: Floats, kind: str, task: str) -> list[tuple
         sentences = [f"{Recipe.named(name).method.summary}."]
         if r == adviser.fixed(kind) and not adviser.beats_fixed(kind):
             sentences.append(_FIXED)
-        for side, effect in (("In its favour", effects[:, r]), ("Against it", -effects[:, r])):
+        own = effects[:, r] * _tells_of(known.traits, Recipe.named(name).method.key)
+        for side, effect in (("In its favour", own), ("Against it", -own)):
             if effect[t := int(effect.argmax())] >= _WORTH_SAYING:
                 fact, spec = _fact(adviser, point, t, task)
                 sentences.append(
@@ -53,11 +57,18 @@ def reasons(adviser: Adviser, point: Floats, kind: str, task: str) -> list[tuple
     return said
 
 
+@cache
+def _tells_of(traits: tuple[str, ...], method: str) -> Mask:
+    """How an unrelated method's picks fared may move a forecast, but it explains nothing to a reader."""
+    pickers = (trait.partition("_gains_from_")[2] for trait in traits)
+    return np.array([not picker or method in KIN[picker] for picker in pickers])
+
+
 def own_rule(adviser: Adviser, point: Floats, kind: str, task: str, first: str) -> str:
     """Say what the rule of thumb makes of the table, and whether the advice, ``first``, departs from it."""
     leaf = leaf_of(adviser, kind, point)
     agrees = Recipe.named(adviser.known.recipes[leaf.recipe]).method.key == first
-    verdict = "agrees" if agrees else "sees less of the table, and differs"
+    verdict = "agrees" if agrees else "differs, but it sees less of the table and does worse than this advice"
     return f"The rule of thumb {verdict}: {leaf.said(adviser, task)}"
 
 

@@ -39,14 +39,14 @@ DESCRIBED = {
     "overlap": Trait("each of the {leaders} correlates by {} with a better one", ".2f"),
     "best": Trait("the best column alone explains {} of {target}", scale="root"),
     "leaders": Trait("the {leaders} together explain {} of {target}", scale="root"),
-    "search_gain": Trait("a forward search improves on the {leaders} by {} beyond chance"),
+    "search_gain": Trait("a forward search changes the fit of the {leaders} by {}, net of chance", "+.0%"),
     "naive_loss": Trait("treating the {leaders} as independent loses {} of {target}", ".1%", "root"),
     "bends": Trait("a bend in one column explains {} of {target} that a straight line misses", ".1%", "root"),
     "concentration": Trait("the {leaders} hold {} of the single columns' signal"),
     "strongest_f": Trait("the best column has an F statistic of {}", ",.1f", "log"),
     "weakest_f": Trait("the last of the {leaders} has an F statistic of {}", ",.1f", "log"),
     "trees_over_linear": Trait(
-        "on a sample, a forest explains {} of {target} more than a linear model", "+.1%", "signed log"
+        "on a sample, a forest's lead over a linear model is {} of {target}", "+.1%", "signed log"
     ),
     **{
         f"{judge}_explains": Trait(f"on a sample, {title} explains {{}} of {{target}}")
@@ -54,7 +54,7 @@ DESCRIBED = {
     },
     **{
         f"{judge}_gains_from_{picker}": Trait(
-            f"on a sample, {title} explains {{}} more with the picks of {method} than on average",
+            f"on a sample, the picks of {method} score {{}} against the average under {title}",
             "+.1%",
             "signed log",
         )

@@ -10,7 +10,7 @@ from featpick.data.sparse import MOST_RANKED_COLUMNS, is_large
 from featpick.errors import Option
 from featpick.findings import Caution
 from featpick.models.family import ModelFamily
-from featpick.phrases import capital, listed
+from featpick.phrases import capital, counted, listed
 from featpick.prepare import Prepared
 from featpick.search.hurried import HURRIED
 from featpick.search.race import TIE, Contender
@@ -19,6 +19,10 @@ from featpick.search.selection import Selection
 from featpick.selectors.registry import registry
 from featpick.validation.nested import OuterFolds
 from featpick.validation.problem import Problem
+
+UNTESTED = Caution("The run ended before the test table was scored.")
+CUT_SHORT = Caution("The time budget cut the work short.")
+INTERRUPTED = Caution("The run was interrupted; this is the best answer so far.")
 
 _TITLES = {"auto": "race and refine", "paper": "the first paper's rule"}
 
@@ -95,7 +99,7 @@ def _blind_spot(loser: Contender, leader: Contender) -> str:
 
 def split_in_words(folds: OuterFolds) -> str:
     data, splitter = folds.problem.data, folds.problem.splitter
-    words = f"{len(folds.splits)} folds"
+    words = counted(len(folds.splits), "fold")
     if data.time is not None:
         words += ", each tested on later rows than it was trained on"
         words += f" with a gap of {splitter.gap} steps" if splitter.gap else ""
@@ -151,9 +155,9 @@ def effort_notes(n_rows: int, n_profiled: int, n_searched: int, score: Score, cl
     samples = {"The profile": n_profiled, "The choice": n_searched, "The score": score.rows}
     notes = [f"{what} rests on a sample of {n:,} rows." for what, n in samples.items() if 0 < n < n_rows]
     if clock.stopped.is_set():
-        notes.append(Caution("The run was interrupted; this is the best answer so far."))
+        notes.append(INTERRUPTED)
     elif clock.cut_short.is_set() or score.all_columns is None or score.random_subset is None:
-        notes += [Caution("The time budget cut the work short.")] if math.isfinite(clock.deadline) else []
+        notes += [CUT_SHORT] if math.isfinite(clock.deadline) else []
     if score.p_value is None and score.metric == "reconstruction_r2" and score.folds:
         notes.append("Every column is kept, so none is left to reconstruct.")
     elif score.p_value is None:

@@ -18,9 +18,11 @@ from featpick.api.steps import Options, Run
 from featpick.data.naming import outcomes_of
 from featpick.data.sampling import as_unweighted
 from featpick.errors import InputError, Option
-from featpick.models.registry import family_of
+from featpick.findings import Caution
+from featpick.models.registry import family_of, resembling
 from featpick.search.costs import size_for_budget
 
+_ALL_KEPT = Caution("Every usable column is kept, so the method makes no difference.")
 _ON_COSTS = (
     "No single method weighs prices: an advised selector only passes over the columns that would break the "
     "budget. AutoSelector and select do weigh them."
@@ -67,7 +69,7 @@ def recommend(
         For survival, whether the event happened at the time ``y``.
     model : str or estimator, default "auto"
         The model that will use the columns: "linear", "boosted_trees", "trees", "naive_bayes" or "knn".
-        "auto", or an estimator, weighs linear and tree models alike.
+        "auto", or an estimator of no known kind, weighs linear and tree models alike.
     k : int, float or None, default None
         The number of columns to keep or, as a float, their share. By default it is about the square root of
         their number.
@@ -133,7 +135,8 @@ def recommend(
         prepared = run.prepare(X, outcomes_of(X, y, event), groups, time, sample_weight)
         prepared.require_candidates()
         data = as_unweighted(prepared.candidates)
-        kind, used = family_of(model, data).key, given.covering(data.task)
+        family, used = family_of(model, data), given.covering(data.task)
+        kind = (resembling(family, data) or family).key
         traits, rule = measure_traits(data), paper_rule(data, run.seed)
         size = run.size(prepared) or (None if max_cost is None else size_for_budget(prepared.space))
         sizes = sizes_to_forecast(data.n_columns, size, size_weight)
@@ -167,7 +170,12 @@ def recommend(
         traits,
         prepared.reasons,
         tuple(question.text for question in prepared.questions),
-        (*prepared.notes, *borrowed, *[_ON_COSTS] * (costs is not None)),
+        (
+            *prepared.notes,
+            *borrowed,
+            *[_ON_COSTS] * (costs is not None),
+            *[_ALL_KEPT] * (first.k >= data.n_columns),
+        ),
     )
 
 

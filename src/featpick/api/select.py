@@ -125,20 +125,21 @@ def select(
         chosen, covariates = selection.groups, prepared.covariates
         selector._fitted(prepared, reduced, selection, y)
 
-        subsets = [each.groups for each in folds.repeat(search.for_folds(), clock.share(0.55, (0.2, 0.8)))]
+        # The user asked for the test table by name, so under a budget it comes before the folds.
+        is_due = not clock.stopped.is_set()
+        tested = clock.attempt(second.score, search.model, chosen, prepared) if second and is_due else None
+        test_score, shifts = tested or (None, [explain.UNTESTED] * (second is not None))
+        repeats = folds.repeat(search.for_folds(), clock.share(0.55, (0.2, 0.8)))
+        subsets = [each.groups for each in repeats]
+        if clock.cut_short.is_set() and problem.space.costs is None:
+            # The folds had less time to settle their sizes, and the score must be of the size delivered.
+            subsets = [problem.space.leading(each.order, len(chosen)) for each in repeats]
         scoring = clock.share(0.8, (0.8, 1))
         score, predictions = score_selection(folds, search.model, subsets, chosen, covariates, scoring)
         subsets = subsets[: len(folds.splits)]
         by_risk = () if predictions is None else risk_groups(folds.held_out, predictions)
         score, questions = _with_other_split(score, run, prepared)
         signal = None if score.p_value is None else score.p_value < SIGNIFICANCE
-        tested = (
-            clock.attempt(second.score, search.model, chosen, prepared)
-            if second and not clock.stopped.is_set()
-            else None
-        )
-        test_score, shifts = tested or (None, [])
-
         scored_by, worth = search.proxied_by or families().get(score.model or ""), None
         if signal and scored_by:
             worth = clock.attempt(contributions, folds, scored_by, subsets, chosen, clock.share(0.8))

@@ -78,10 +78,15 @@ def _is_sorted(data: Dataset, rows: Ints) -> bool:
 
 def _sort_keys(data: Dataset, columns: Ints, by_target: bool) -> list[int]:
     """Return the columns that the rows are sorted by, each within the ties of those before it."""
-    block = data.block(columns)
-    for j in np.flatnonzero(data.n_levels[columns]):  # Levels are in order if they come one after another.
+    block, nominal = data.block(columns), np.flatnonzero(data.n_levels[columns])
+    # Levels are in order if they come one after another, or as their labels sort.
+    by_label = np.full((len(nominal), data.n_rows), np.nan)
+    for j, ranked in zip(nominal, by_label, strict=True):
+        labels, known = np.array(data.table.levels[data.columns[columns[j]]], str), np.isfinite(block[j])
+        ranked[known] = labels.argsort().argsort()[block[j, known].astype(np.intp)]
         _, first, level = np.unique(block[j], return_index=True, return_inverse=True)
         block[j] = first[level]
+    block, columns = np.vstack([block, by_label]), np.append(columns, columns[nominal])
     steps = np.diff(block)
     tied = np.diff(data.y) == 0 if by_target else np.ones(data.n_rows - 1, bool)
     keys: list[int] = []
@@ -91,7 +96,7 @@ def _sort_keys(data: Dataset, columns: Ints, by_target: bool) -> list[int]:
             break
         keys += columns[found].tolist()
         tied &= (steps[found] == 0).all(axis=0)
-    return keys
+    return list(dict.fromkeys(keys))
 
 
 def find_period(data: Dataset) -> int:

@@ -20,6 +20,7 @@ ADVICE, FIXED, PAPER, ORACLE = "featpick's advice", "best fixed method", "the pa
 HINDSIGHT = "best fixed method in hindsight"
 
 _FEWEST_FAMILIES = 5
+_LEAST_GAP, _UNDEFINED = 0.05, "not defined"
 _NOTICEABLE = 0.1  # seconds
 _TIMING_FOLDS = 10
 
@@ -75,14 +76,17 @@ def worth_section(task: str, cells: Cells) -> Section | None:
     # Picked and scored on the same folds, much of an oracle's lead would be noise.
     scores[ORACLE] = sum(at(halves[..., h], halves[..., 1 - h].argmax(axis=-1)) for h in (0, 1)) / 2  # type: ignore[assignment]
     pooled = {name: by_model.mean(axis=1) for name, by_model in scores.items()}
-    gaps = {name: gap_closed(pooled[name], pooled[FIXED], pooled[ORACLE], known.families) for name in pooled}
-    strict = {
-        name: gap_closed(pooled[name], pooled[HINDSIGHT], pooled[ORACLE], known.families) for name in pooled
-    }
+
+    def closed(name: str, base: str) -> str:
+        """A share of a gap means nothing unless the oracle surely leads."""
+        if estimate(pooled[ORACLE] - pooled[base], known.families).low <= _LEAST_GAP:
+            return _UNDEFINED
+        return f"{gap_closed(pooled[name], pooled[base], pooled[ORACLE], known.families):.0%}"
+
+    gaps, strict = ({name: closed(name, base) for name in pooled} for base in (FIXED, HINDSIGHT))
     leads = {name: estimate(pooled[name] - pooled[FIXED], known.families) for name in pooled}
     rows = (
-        [name, *scores[name].mean(axis=0), f"{leads[name]:+.2f}", f"{gaps[name]:.0%}", f"{strict[name]:.0%}"]
-        for name in scores
+        [name, *scores[name].mean(axis=0), f"{leads[name]:+.2f}", gaps[name], strict[name]] for name in scores
     )
     means = np.array([known.mean_regrets(model) for model in known.models])
     order = np.argsort(means.mean(axis=0), kind="stable")
@@ -92,8 +96,8 @@ def worth_section(task: str, cells: Cells) -> Section | None:
         (
             f"On {len(known.names)} tables, each with its family held out, the first recommendation less the"
             f" paper's rule is {estimate(pooled[ADVICE] - pooled[PAPER], known.families):+.2f} points.",
-            f"It closes {gaps[ADVICE]:.0%} of the gap between the best fixed method and an oracle, or"
-            f" {strict[ADVICE]:.0%} if the fixed method is chosen in hindsight.",
+            f"Of the gap from the best fixed method to an oracle, the share closed is {gaps[ADVICE]}."
+            f" If the fixed method is chosen in hindsight, it is {strict[ADVICE]}.",
             f"It has learned from {len(known.names) + cells.n_derived:,} tasks.",
             f"Its {COVERAGE:.0%} intervals hold {covered:.0%} of the shortfalls.",
         ),

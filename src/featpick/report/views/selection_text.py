@@ -2,12 +2,14 @@
 
 import math
 
+from featpick.api.explain import CUT_SHORT, INTERRUPTED
 from featpick.api.result import Result
 from featpick.api.score import Score
 from featpick.measures.figure import percent
 from featpick.phrases import capital, counted, listed
 from featpick.report.views.common import task_name
 from featpick.report.wording import interval, measure, model_name, price, score, scores_beside, scores_listed
+from featpick.validation.intervals import SIGNIFICANCE
 
 _MOST_TARGETS = 6
 
@@ -56,8 +58,13 @@ def worth(result: Result) -> str:
         return f"The choice of {size(result)} was not scored on unseen rows."
     measured = f"{measure(found)} {score(found.selected)} on unseen rows{_bounds(found)}."
     if result.signal is False:
-        return f"No signal{_within_budget(result)}, so no column is kept. The subset tried reaches {measured}"
+        tried = f"The subset tried reaches {measured} {_not_shown(found)}"
+        return f"No signal{_within_budget(result)}, so no column is kept. {tried}"
     return f"With {size(result)}, the model reaches {measured}"
+
+
+def _not_shown(found: Score) -> str:
+    return f"Its p-value is {found.p_value:.2g}, and a signal needs less than {SIGNIFICANCE:g}."
 
 
 def baselines(result: Result) -> str:
@@ -117,6 +124,13 @@ def size_rule(result: Result) -> str:
     """Say how the size was chosen, if it was. The margin is in the units of the score."""
     if not (result.curve and result.selected):
         return ""
+    if {CUT_SHORT, INTERRUPTED} & set(result.notes):
+        return "The size is the best that was found in the time; another may do better."
+    if result.task == "unsupervised":
+        return (
+            f"The size is the smallest that is expected to reconstruct all but about {result.margin:.0%} of "
+            "the whole table. The score counts the dropped columns alone, so it is lower."
+        )
     margin = price(float(f"{result.margin:.2g}"))
     return f"The size is the smallest that is expected to lose at most {margin} of {measure(result.score)}."
 
@@ -168,7 +182,7 @@ def answer(result: Result) -> list[str]:
         return [
             f"No subset of the columns{_within_budget(result)} was shown to {aim} better than {rival}.",
             f"On unseen rows the subset tried reaches {measured}, against {score(level)} for {rival}.",
-            "No column is kept. There may be no signal, or too few rows to show one.",
+            f"{_not_shown(found)} No column is kept. There may be no signal, or too few rows to show one.",
             on_test_table(result),
         ]
     n_aside = len(set_aside(result))
