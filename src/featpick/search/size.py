@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
-from featpick.arrays import Floats, Ints
+from featpick.arrays import Floats, Ints, Mask
 from featpick.clock import Clock
 from featpick.data.space import SearchSpace, Subset
 from featpick.data.sparse import MOST_RANKED_COLUMNS
@@ -31,7 +31,7 @@ _LEAST_GAIN, _ROWS_IN_DOUBT = 0.02, 100
 _STEADY, MOST_ROUNDS, _MOST_TESTED_ROWS = 0.08, 6, 6000
 _MOST_WORK = 2_000_000
 _MOST_PRUNED, _FEWEST_ROWS_TO_PRUNE, _MOST_ELIMINATED = 12, 250, 100
-_RELEVANT, _NEARLY_EXACT = 0.01, 0.05
+_RELEVANT, _NEARLY_EXACT, _NEAR_COPY = 0.01, 0.05, 0.95
 
 
 @dataclass(frozen=True)
@@ -186,9 +186,9 @@ def _curve(problem: Problem, sizes: list[int], rounds: list[Round]) -> tuple[Cur
 
 
 def prune(problem: Problem, model: ModelFamily, subset: Subset, margin: float, clock: Clock) -> Subset:
-    """Drop from a small subset the groups that say nothing alone, if their absence stays within the margin.
+    """Drop from a small subset the groups that say nothing new, if their absence stays within the margin.
 
-    Beyond a sharp bend in the curve, the expected size holds a few columns of noise.
+    Beyond a sharp bend in the curve, the expected size holds a few columns of noise, or near copies.
     """
     space, is_small = problem.space, max(1, len(problem.space.forced)) < len(subset) <= _MOST_PRUNED
     if not (is_small and problem.data.supervised):
@@ -197,6 +197,7 @@ def prune(problem: Problem, model: ModelFamily, subset: Subset, margin: float, c
     log_p = np.minimum.reduceat(evidence_alone(part.data), part.starts[:-1])
     # The subset holds the luckiest of all the columns.
     is_idle = log_p > math.log(_RELEVANT / math.sqrt(len(space)))
+    is_idle |= _repeats_a_stronger(part, log_p)
     idle = [group for group in part.space.groups[is_idle][::-1].tolist() if group not in space.forced]
     # A model that fits these columns worse would drop and keep them more by chance.
     proxy = model.preferred(problem, subset).proxy(part) if idle else None
@@ -219,3 +220,11 @@ def prune(problem: Problem, model: ModelFamily, subset: Subset, margin: float, c
         subset, _ = smaller[int(np.argmin(losses))], idle.pop(int(np.argmin(losses)))
         smallest = subset if min(losses) <= margin else smallest
     return smallest
+
+
+def _repeats_a_stronger(problem: Problem, log_p: Floats) -> Mask:
+    """Mark each single column that is nearly a copy of one with more evidence."""
+    starts = problem.design.starts
+    single, firsts = np.diff(starts) == 1, problem.design.matrix[starts[:-1]]
+    is_close = np.abs(firsts @ firsts.T) > _NEAR_COPY * problem.data.n_rows
+    return single & (is_close & single & (log_p < log_p[:, None])).any(axis=1)
