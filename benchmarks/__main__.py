@@ -31,7 +31,7 @@ NAMES = (
     "targets",
     "costs",
 )
-ON_FOLDERS = ("quality", "boosted", "outcomes", "steadiness", "coverage", "discovery", "costs")
+ON_FOLDERS = ("quality", "boosted", "outcomes", "steadiness", "coverage", "advice", "discovery", "costs")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("names", nargs="*", default=NAMES, help=", ".join(NAMES))

@@ -57,6 +57,8 @@ def to_figure(chart: Chart, *, titled: bool = True) -> Figure:
         chart.draw(figure.add_subplot())
         if titled:
             figure.suptitle(visible(chart.title), x=0.01, ha="left", weight="bold")
+            for legend in figure.legends:  # The title takes their place.
+                legend.set_loc("outside lower right")
     return figure
 
 
