@@ -28,14 +28,17 @@ def test_a_derived_task_belongs_to_its_tables_family(finished):
 
 def test_each_side_of_a_design_moves_its_characteristic():
     def measured(**high):
-        design = Design(**dict.fromkeys(Design._fields, False) | {"rows": True, "normality": True} | high)
+        design = Design(
+            **dict.fromkeys(Design._fields, False) | {"rows": True, "normality": True, "dsr": True} | high
+        )
         return profile_of(Dataset.of(*Generated(DESIGNS.index(design)).draw(0)))
 
     low = measured()
     assert measured(normality=False).normality < low.normality
+    sparse, dense = (measured(columns=True, normality=False, dsr=side).log_dsr for side in (False, True))
+    assert sparse < -3.1 < dense
     for side, name in [
         ("columns", "n_features"),
-        ("dsr", "log_dsr"),
         ("correlation", "mean_correlation"),
         ("sdr", "sdr"),
         ("noise", "feature_noise"),
