@@ -17,6 +17,7 @@ import featpick
 SHAPES = {"small": (500, 30), "wide": (100, 20_000), "tall": (200_000, 50)}
 _WRITE = """
 import pickle, sys, time
+import featpick
 with open(sys.argv[1], "rb") as file:
     result = pickle.load(file)
 featpick.recommend([[0, 1], [1, 0], [2, 2]], [0, 1, 1])  # A run has started Numba.
