@@ -43,6 +43,14 @@ def test_the_size_hardly_depends_on_the_seed():
     assert max(sizes) <= 2 * min(sizes) < 30
 
 
+@pytest.mark.parametrize("n_columns", [200, 2000])
+def test_sizes_that_are_clearly_worse_than_the_best_add_nothing_to_the_size(rng, n_columns):
+    X, y = rng.normal(size=(300, n_columns)), rng.integers(2, size=300)
+    X[:, :8] += 0.8 * y[:, None]
+    kept = AutoSelector(model="linear").fit(X, y).support_
+    assert kept[:8].sum() >= 7 and kept[8:].sum() <= 3
+
+
 def test_the_margin_is_in_points_of_the_metric(rng):
     X = rng.normal(size=(3000, 8))
     y = X @ 0.6 ** np.arange(8) + rng.normal(size=3000)

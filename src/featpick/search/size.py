@@ -157,14 +157,16 @@ def _log_size(sizes: list[int], rounds: list[Round], margin: float, shift: float
     """Return the expected logarithm of the smallest size within the margin, were the losses so much higher.
 
     Where the curve is flat within its noise, the first size to pass would be a lottery. So each step up
-    counts by the chance that no smaller size is enough. The lowest loss is partly luck too, so the best is
-    taken to be a mean of the sizes that come close to it.
+    counts by the chance that no smaller size is enough, but by no more than the chance that a larger one is
+    any good. The lowest loss is partly luck too, so the best is taken to be a mean of the sizes close to it.
     """
     behind, noise = _behind_the_best(rounds)[0], _noise(rounds, margin)
     weights = np.exp(-behind / (margin + noise + 1e-12))
     excess = behind - np.average(behind, weights=weights) + shift + _CAUTION * noise - margin
     too_small = ndtr(excess / math.hypot(_SOFTNESS * noise, margin / 3 + 1e-12))
-    return math.log(sizes[0]) + float(np.minimum.accumulate(too_small)[:-1] @ np.diff(np.log(sizes)))
+    best_beyond = np.maximum.accumulate(weights[::-1])[::-1][1:]
+    steps_up = np.minimum(np.minimum.accumulate(too_small)[:-1], best_beyond)
+    return math.log(sizes[0]) + float(steps_up @ np.diff(np.log(sizes)))
 
 
 def _is_steady(sizes: list[int], rounds: list[Round], margin: float) -> bool:
