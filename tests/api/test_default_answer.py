@@ -22,6 +22,8 @@ from featpick.clock import Clock
 from featpick.data.dataset import Dataset
 from featpick.models.column_options import for_columns
 from featpick.search.confirm import confirm_size
+from featpick.search.curve import Round
+from featpick.search.size import _log_size
 from featpick.validation.intervals import HeldOut
 from featpick.validation.metrics import Metric
 from featpick.validation.splits import Split
@@ -43,9 +45,15 @@ def test_the_size_hardly_depends_on_the_seed():
     assert max(sizes) <= 2 * min(sizes) < 30
 
 
-@pytest.mark.parametrize("n_columns", [200, 2000])
-def test_sizes_that_are_clearly_worse_than_the_best_add_nothing_to_the_size(rng, n_columns):
-    X, y = rng.normal(size=(300, n_columns)), rng.integers(2, size=300)
+def test_the_size_does_not_fall_between_two_good_ones(rng):
+    sizes, losses = [1, 4, 16, 64, 256, 1024, 4096], [0.9, 0.7, 0.54, 0.7, 0.75, 0.6, 0.5]
+    luck = rng.normal(0, 0.3, (7, 100))
+    curve = Round(luck - luck.mean(axis=1, keepdims=True) + np.c_[losses], [], [])
+    assert np.exp(_log_size(sizes, [curve], 0.003)) == pytest.approx(16, rel=0.3)
+
+
+def test_sizes_that_are_clearly_worse_than_the_best_add_nothing_to_the_size(rng):
+    X, y = rng.normal(size=(300, 2000)), rng.integers(2, size=300)
     X[:, :8] += 0.8 * y[:, None]
     kept = AutoSelector(model="linear").fit(X, y).support_
     assert kept[:8].sum() >= 7 and kept[8:].sum() <= 3

@@ -23,7 +23,7 @@ UNSUPERVISED_MARGIN = 0.1
 _MOST_CELLS = 4_000_000
 # In standard errors. On 27 small tables of the corpus, these give up as much as the margin on average, and
 # five seeds differ least in size. The rest of the constants were set on the same tables.
-_CAUTION, _SOFTNESS = 0.5, 0.85
+_CAUTION, _SOFTNESS, _CLEARLY_WORSE = 0.5, 0.85, 2.5
 _LEAST_POINTS_A_LOSS, _MOST_POINTS_A_LOSS = 0.2, 2
 # A gain over the null loss counts as at least this, or as what so many of the tested rows amount to.
 _LEAST_GAIN, _ROWS_IN_DOUBT = 0.02, 100
@@ -154,19 +154,31 @@ def _noise(rounds: list[Round], margin: float) -> float:
 
 
 def _log_size(sizes: list[int], rounds: list[Round], margin: float, shift: float = 0) -> float:
-    """Return the expected logarithm of the smallest size within the margin, were the losses so much higher.
+    """Return the logarithm of the size to keep, were the losses so much higher."""
+    logs, behind, noise = np.log(sizes), _behind_the_best(rounds)[0], _noise(rounds, margin)
+    expected = _expected_log_size(logs, behind, noise, margin, shift)
+    # A few columns and nearly all may both be good, while the sizes between them overfit.
+    passed = np.append(behind[logs <= expected], np.interp(expected, logs, behind))
+    best = int(passed.argmin())
+    peak = best + int(passed[best:].argmax())
+    if passed[peak] > passed[best] + _CLEARLY_WORSE * noise + margin:
+        return _expected_log_size(logs[:peak], behind[:peak] - passed[best], noise, margin, shift)
+    return expected
+
+
+def _expected_log_size(logs: Floats, behind: Floats, noise: float, margin: float, shift: float) -> float:
+    """Return the expected logarithm of the smallest size within the margin.
 
     Where the curve is flat within its noise, the first size to pass would be a lottery. So each step up
     counts by the chance that no smaller size is enough, but by no more than the chance that a larger one is
     any good. The lowest loss is partly luck too, so the best is taken to be a mean of the sizes close to it.
     """
-    behind, noise = _behind_the_best(rounds)[0], _noise(rounds, margin)
     weights = np.exp(-behind / (margin + noise + 1e-12))
     excess = behind - np.average(behind, weights=weights) + shift + _CAUTION * noise - margin
     too_small = ndtr(excess / math.hypot(_SOFTNESS * noise, margin / 3 + 1e-12))
     best_beyond = np.maximum.accumulate(weights[::-1])[::-1][1:]
     steps_up = np.minimum(np.minimum.accumulate(too_small)[:-1], best_beyond)
-    return math.log(sizes[0]) + float(steps_up @ np.diff(np.log(sizes)))
+    return float(logs[0] + steps_up @ np.diff(logs))
 
 
 def _is_steady(sizes: list[int], rounds: list[Round], margin: float) -> bool:
