@@ -50,6 +50,8 @@ QUESTIONS = {
     "If so, pass {as_groups}.",
     "may_be_a_feature": "{name} is taken to name subjects. Will new rows have the same levels? "
     "If so, pass {independent}.",
+    "may_be_independent": "There is no signal once rows that lie close together are held out together. Were "
+    "the rows measured independently? If so, pass {independent}.",
 }
 NOTES = {
     "code": "{code} is treated as missing in {names}.",
@@ -70,6 +72,8 @@ _TEMPLATES = SET_ASIDE | QUESTIONS | NOTES
 
 IDENTIFYING = ("identifier", "row_counter", "subject")
 """The kinds of column that say which row is which."""
+ABOUT_THE_SPLIT = ("may_be_subjects", "may_be_a_feature", "may_be_independent")
+BY_ORDER = ("split_by_place", "split_forward", "split_in_stretches")
 LEAKING = ("leak", "one_class")
 REQUESTED = ("excluded", "not_advised", "groups", "time", "weights")
 

@@ -26,7 +26,7 @@ from featpick.data.sampling import sample_rows
 from featpick.data.space import SearchSpace
 from featpick.data.table import is_lazy
 from featpick.errors import InputError, Option
-from featpick.findings import IDENTIFYING, NOTES, QUESTIONS, Finding
+from featpick.findings import BY_ORDER, IDENTIFYING, NOTES, QUESTIONS, Finding
 from featpick.screening import checks
 from featpick.screening.outcomes import question_outcome
 from featpick.screening.repeats import group_repeated_rows
@@ -56,6 +56,8 @@ class Prepared:
     """The forced groups that are only adjusted for."""
     covariate_names: tuple[str, ...] = ()
     """Their names in the user's table, where an annotation may have become several columns."""
+    is_split_by_order: bool = False
+    """Whether screening found the rows to be related through their order."""
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -86,9 +88,10 @@ class Prepared:
         return replace(self, data=replace(self.data, notes=(*self.notes, note)))
 
     def if_settled_otherwise(self, doubt: Finding) -> "Prepared":
-        """Return the table as it would be with the other answer to a question about subjects."""
-        j = doubt.column
-        assert j is not None
+        """Return the table as it would be with the other answer to a question about related rows."""
+        if (j := doubt.column) is None:
+            shuffled = group_repeated_rows(replace(self.candidates, groups=None, time=None))[0]
+            return replace(self, data=replace(self.data, groups=shuffled.groups, time=None))
         groups, space = None, self.space.narrowed(np.union1d(self.space.groups, [j]))
         if doubt.kind == "may_be_subjects":
             groups = np.unique(column(self.data, j), return_inverse=True)[1]
@@ -189,8 +192,9 @@ def prepare(
     names = [data.names[j] for j in space.columns_of(adjusting)] if covariates == asked else asked
     questions = tuple(each for each in findings if each.kind in QUESTIONS and each.column not in barred)
     notes = (*data.notes, *(each.text for each in findings if each.kind in NOTES))
+    by_order = any(each.kind in BY_ORDER for each in findings)
     return Prepared(
-        replace(data, notes=notes), space, set_aside, questions, X, census, adjusting, tuple(names)
+        replace(data, notes=notes), space, set_aside, questions, X, census, adjusting, tuple(names), by_order
     )
 
 

@@ -38,6 +38,8 @@ def test_undeclared_subjects_give_no_signal(rng, name):
 def test_unrelated_walks_give_no_signal(rng):
     result = select(table(rng, 300).cumsum(), rng.normal(size=300).cumsum(), k=3, model="trees")
     assert result.signal is False and "later rows" in result.split
+    assert result.score.other_split > 0.5 and f"{result.score.other_split:.3f}" in result.questions[-1]
+    assert "independent=True" in result.questions[-1]
 
 
 def test_ten_levels_are_asked_about_and_scored_both_ways(rng):

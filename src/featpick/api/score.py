@@ -72,7 +72,7 @@ class Score:
     positive : str or None
         The class that the metric looks for, if that makes a difference.
     other_split : float or None
-        If a question asks whether a column names subjects, the score with the other answer.
+        If a question asks whether the rows are related, the score with the other answer.
     by_target : tuple of TargetScore
         Of several targets, each one's ``name``, ``selected``, ``interval``, ``all_columns`` and ``rows``. The
         overall ``selected`` is their mean.

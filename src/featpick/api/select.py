@@ -23,7 +23,7 @@ from featpick.data.outcomes import by_name, column_labels
 from featpick.data.sampling import sample_rows
 from featpick.data.space import Groups
 from featpick.errors import Message
-from featpick.findings import Finding
+from featpick.findings import ABOUT_THE_SPLIT, Finding
 from featpick.measures.profile import profile_of
 from featpick.measures.result import Profile
 from featpick.models.registry import families
@@ -138,8 +138,8 @@ def select(
         score, predictions = score_selection(folds, search.model, subsets, chosen, covariates, scoring)
         subsets = subsets[: len(folds.splits)]
         by_risk = () if predictions is None else risk_groups(folds.held_out, predictions)
-        score, questions = _with_other_split(score, run, prepared)
         signal = None if score.p_value is None else score.p_value < SIGNIFICANCE
+        score, questions = _with_other_split(score, signal, run, prepared)
         scored_by, worth = search.proxied_by or families().get(score.model or ""), None
         if signal and scored_by:
             worth = clock.attempt(contributions, folds, scored_by, subsets, chosen, clock.share(0.8))
@@ -222,12 +222,15 @@ def _profile(prepared: Prepared, problem: Problem, clock: Clock) -> Profile:
     return measure(sample_rows(data, _FEWEST_PROFILED, problem.seed).take(columns=np.sort(columns)))
 
 
-def _with_other_split(score: Score, run: Run, prepared: Prepared) -> tuple[Score, tuple[str, ...]]:
-    """Where a column may or may not name subjects, score the other answer too, and say so in the question."""
+def _with_other_split(
+    score: Score, signal: bool | None, run: Run, prepared: Prepared
+) -> tuple[Score, tuple[str, ...]]:
+    """Where the rows may or may not be related, score the other answer too, and say so in the question."""
     questions: list[str] = []
-    for question in prepared.questions:
+    is_lost = signal is False and prepared.is_split_by_order
+    for question in (*prepared.questions, *[Finding("may_be_independent")] * is_lost):
         questions.append(question.text)
-        is_doubt = question.kind in ("may_be_subjects", "may_be_a_feature") and score.selected is not None
+        is_doubt = question.kind in ABOUT_THE_SPLIT and score.selected is not None
         if is_doubt and (other := run.clock.attempt(_score_otherwise, run, prepared, question)) is not None:
             questions[-1] = Message(
                 question.text, f" The score would then be {other:.3f}, not {score.selected:.3f}."
