@@ -1,5 +1,7 @@
 """What the report of `discover` shows."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -31,6 +33,13 @@ def test_a_report_of_nothing_says_so(rng):
     found = featpick.discover(rng.normal(size=(100, 5)), rng.normal(size=100))
     assert "no discovery among 5 columns" in found.to_html()
     assert found.charts() == {}
+
+
+def test_linked_columns_without_a_discovery_are_not_called_nothing(rng):
+    factor = rng.normal(size=150)
+    X = factor[:, None] + rng.normal(size=(150, 5))
+    found = replace(featpick.discover(X, factor + rng.normal(size=150)), discoveries=())
+    assert "Some columns go with the target" in str(found) and "no column matters" not in str(found)
 
 
 def test_a_column_is_charted_by_the_means_of_the_target():

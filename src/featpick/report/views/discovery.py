@@ -126,7 +126,11 @@ def _answer(found: Discoveries) -> list[str]:
         )
         said.append(f"{which} of similar columns that the data cannot tell apart.")
     if not n_found:
-        said.append("Either no column matters, or there are too few rows to show which.")
+        said.append(
+            "Some columns go with the target, but no column or small set is sure enough to be named."
+            if _n_linked(found)
+            else "Either no column matters, or there are too few rows to show which."
+        )
     return said + [f"The analysis is adjusted for {listed(found.covariates)}."] * bool(found.covariates)
 
 
@@ -140,8 +144,12 @@ def _effects_of_sets(found: Discoveries) -> str:
     return _effects(found, "the first column of each set" if has_sets else "each column")
 
 
+def _n_linked(found: Discoveries) -> int:
+    return int((found.columns["q_value"] <= found.fdr).sum())
+
+
 def _marginal(found: Discoveries) -> str:
-    if not (n_linked := int((found.columns["q_value"] <= found.fdr).sum())):
+    if not (n_linked := _n_linked(found)):
         return f"Tested one at a time, no column has a q-value of {found.fdr:g} or less."
     return (
         f"Tested one at a time, {counted(n_linked, 'column has', 'columns have')} a q-value of "
