@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,8 +7,10 @@ import pytest
 from featpick import Knowledge
 from featpick.advice.adviser import Adviser
 from featpick.advice.landmarks import LANDMARKS, measure_landmarks
+from featpick.advice.recipes import Recipe
 from featpick.advice.regression import KernelRidge
 from featpick.advice.rules import MOST_LEAVES, leaf_of, rule_of_thumb
+from featpick.advice.traits import DESCRIBED
 from featpick.data.dataset import Dataset
 
 KNOWN = Knowledge.shipped().tasks["classification"].without_landmarks
@@ -75,3 +78,16 @@ def test_landmarks_tell_whose_picks_serve(rng):
         0.48, abs=0.08
     )
     assert found["trees_over_linear"] < 0 == found["bayes_explains"]
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_the_manual_gives_the_shipped_rules(task):
+    manual = (Path(__file__).parents[2] / "docs" / "advice.md").read_text(encoding="utf-8")
+    adviser = Adviser.of(Knowledge.shipped().tasks[task])
+    for leaf in (leaf for model in adviser.known.models for leaf in rule_of_thumb(adviser, model)):
+        bounds = [
+            f"`{trait}` {'>' if is_above else '≤'} {threshold:{DESCRIBED[trait].spec.lstrip('+')}}"
+            for trait, threshold, is_above in leaf.conditions
+        ]
+        method = type(Recipe.named(adviser.known.recipes[leaf.recipe]).build()).__name__
+        assert f"| {' and '.join(bounds) or 'Always'} | `{method}(" in manual
