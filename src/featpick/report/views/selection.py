@@ -90,7 +90,7 @@ def page(result: Result, origin: Origin) -> Page:
         _facts(result),
         common.chosen(result.selected),
         common.some(result.questions),
-        "Kept, the forced columns first" if result.forced else "Kept, the most useful first",
+        "Kept, the forced columns first" if result.forced else "Kept",
     )
 
 
