@@ -89,15 +89,16 @@ class Prepared:
 
     def if_settled_otherwise(self, doubt: Finding) -> "Prepared":
         """Return the table as it would be with the other answer to a question about related rows."""
+        data, space = replace(self.data, groups=None), self.space
         if (j := doubt.column) is None:
-            shuffled = group_repeated_rows(replace(self.candidates, groups=None, time=None))[0]
-            return replace(self, data=replace(self.data, groups=shuffled.groups, time=None))
-        groups, space = None, self.space.narrowed(np.union1d(self.space.groups, [j]))
-        if doubt.kind == "may_be_subjects":
-            groups = np.unique(column(self.data, j), return_inverse=True)[1]
-            space = space.narrowed(space.without([j]))
-        other = replace(self, data=replace(self.data, groups=groups), space=space)
-        return replace(other, data=replace(self.data, groups=group_repeated_rows(other.candidates)[0].groups))
+            data = replace(data, time=None)
+        elif doubt.kind == "may_be_subjects":
+            data = replace(data, groups=np.unique(column(data, j), return_inverse=True)[1])
+            space = space.narrowed(np.setdiff1d(space.groups, [j]))
+        else:
+            space = space.narrowed(np.union1d(space.groups, [j]))
+        other = replace(self, data=data, space=space)
+        return replace(other, data=replace(data, groups=group_repeated_rows(other.candidates)[0].groups))
 
     def require_candidates(self) -> None:
         if not len(self.space):
