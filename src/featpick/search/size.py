@@ -23,7 +23,7 @@ UNSUPERVISED_MARGIN = 0.1
 _MOST_CELLS = 4_000_000
 # In standard errors. On 27 small tables of the corpus, these give up as much as the margin on average, and
 # five seeds differ least in size. The rest of the constants were set on the same tables.
-_CAUTION, _SOFTNESS, _CLEARLY_WORSE = 0.5, 0.85, 2.5
+_CAUTION, _SOFTNESS = 0.5, 0.85
 _LEAST_POINTS_A_LOSS, _MOST_POINTS_A_LOSS = 0.2, 2
 # A gain over the null loss counts as at least this, or as what so many of the tested rows amount to.
 _LEAST_GAIN, _ROWS_IN_DOUBT = 0.02, 100
@@ -31,6 +31,8 @@ _LEAST_GAIN, _ROWS_IN_DOUBT = 0.02, 100
 _STEADY, MOST_ROUNDS, _MOST_TESTED_ROWS = 0.08, 6, 6000
 _MOST_WORK = 2_000_000
 _MOST_PRUNED, _FEWEST_ROWS_TO_PRUNE, _MOST_ELIMINATED = 12, 250, 100
+# In standard errors. At 1, the chance dips of a flat curve passed for humps.
+_CLEARLY_WORSE = 2.5
 _RELEVANT, _NEARLY_EXACT, _NEAR_COPY = 0.01, 0.05, 0.95
 
 
